@@ -1,0 +1,102 @@
+"""Blocks: cells as upright stacks of words, the form in which engines and arrays hand them over."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from incubator.cells.spans import PLANES, SPAN, X, cover, low_bits, shifted
+from incubator.geometry import Box
+from incubator.limits import require_memory
+from incubator.native import Ints, driver
+from incubator.native.primitives import count_ones, highest_bit, lowest_bit
+
+_FAR = 2**62
+
+
+class Blocks(NamedTuple):
+    """A view of `words[block, plane, row]`, where the blocks listed in `index` are in use.
+
+    Bit i of row r of block `index[k]` is the cell (`x[k]` + i, `y[k]` + r). The first and last
+    `margin` rows of a block are not cells. No word is negative, or has cells `SPAN` or more apart.
+    """
+
+    words: Ints
+    index: Ints
+    x: Ints
+    y: Ints
+    margin: int
+
+    def measure(self) -> tuple[int, Box]:
+        """The population and the bounding box."""
+        corners = np.empty(4, np.int64)
+        population = _measure(self, corners)
+        return population, Box.spanning(*corners.tolist()) if population else Box()
+
+    def spans(self) -> Ints:
+        """The cells as spans. Blocks with different y must not share a row."""
+        order = np.lexsort((self.x, self.y))
+        blocks = Blocks(self.words, self.index[order], self.x[order], self.y[order], self.margin)
+        planes = self.words.shape[1]
+        most = _pack(blocks, np.zeros((0, PLANES + planes), np.int64))
+        require_memory(self.words.nbytes + most * (PLANES + planes) * 8, "the pattern")
+        spans = np.zeros((most, PLANES + planes), np.int64)
+        return spans[: _pack(blocks, spans)]
+
+
+def _live(words: Ints, block: int, row: int) -> int:
+    live: int = words[block, 0, row]
+    for plane in range(1, words.shape[1]):
+        live |= words[block, plane, row]
+    return live
+
+
+@driver
+def _measure(blocks: Blocks, corners: Ints) -> int:
+    population = 0
+    left, top, right, bottom = _FAR, _FAR, -_FAR, -_FAR
+    for k in range(len(blocks.index)):
+        block = blocks.index[k]
+        first, last = blocks.margin, blocks.words.shape[2] - blocks.margin - 1
+        columns = 0
+        for row in range(first, last + 1):
+            live = _live(blocks.words, block, row)
+            population += count_ones(live)
+            columns |= live
+        if columns:
+            left = min(left, blocks.x[k] + lowest_bit(columns))
+            right = max(right, blocks.x[k] + highest_bit(columns))
+            while blocks.y[k] + first < top and not _live(blocks.words, block, first):
+                first += 1
+            while blocks.y[k] + last > bottom and not _live(blocks.words, block, last):
+                last -= 1
+            top = min(top, blocks.y[k] + first)
+            bottom = max(bottom, blocks.y[k] + last)
+    corners[0], corners[1], corners[2], corners[3] = left, top, right, bottom
+    return population
+
+
+@driver
+def _pack(blocks: Blocks, spans: Ints) -> int:
+    """Turn blocks in reading order into spans. Given no spans, count the most there can be."""
+    words = blocks.words
+    count = start = 0
+    while start < len(blocks.index):
+        end = start + 1
+        while end < len(blocks.index) and blocks.y[end] == blocks.y[start]:
+            end += 1
+        for row in range(blocks.margin, words.shape[2] - blocks.margin):
+            for k in range(start, end):
+                live = _live(words, blocks.index[k], row)
+                if not len(spans):
+                    count += live != 0
+                    continue
+                while live:
+                    count = cover(spans, count, blocks.x[k] + lowest_bit(live), blocks.y[k] + row)
+                    offset = blocks.x[k] - spans[count - 1, X]
+                    taken = live & low_bits(min(SPAN - offset, 63))
+                    for plane in range(words.shape[1]):
+                        bits = words[blocks.index[k], plane, row] & taken
+                        spans[count - 1, PLANES + plane] |= shifted(bits, offset)
+                    live ^= taken
+        start = end
+    return count

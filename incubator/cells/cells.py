@@ -1,0 +1,172 @@
+"""An immutable set of live cells, with their states."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from incubator.cells.blocks import Blocks
+from incubator.cells.spans import PLANES, SPAN, X, Y, list_cells, paint
+from incubator.errors import ArgumentError, LimitError
+from incubator.geometry import Box
+from incubator.limits import MAX_COORDINATE, MAX_STATES, require_memory
+from incubator.native import Ints
+
+_TOO_FAR = "a cell lies beyond the limit of 2^60 from the origin"
+
+
+def planes_for(highest_state: int) -> int:
+    return max(1, highest_state.bit_length())
+
+
+class Cells:
+    """Live cells as an array of spans, with no more planes than their highest state needs."""
+
+    def __init__(self, spans: Ints) -> None:
+        columns = spans.shape[1]
+        while columns > PLANES + 1 and not spans[:, columns - 1].any():
+            columns -= 1
+        self.spans = np.ascontiguousarray(spans[:, :columns])
+        self.spans.flags.writeable = False
+        _require_within_reach(self.bounds)
+
+    @classmethod
+    def from_rows(cls, rows: ArrayLike) -> "Cells":
+        """From rows of x, y or of x, y, state, in any order."""
+        table = _integers(rows, "cells")
+        if not table.size:
+            return cls.stacked([])
+        if table.ndim != 2 or table.shape[1] not in (2, 3):
+            raise ArgumentError("cells must be rows of x, y or of x, y, state")
+        if max(int(table[:, :2].max()), -int(table[:, :2].min())) > MAX_COORDINATE:
+            raise LimitError(_TOO_FAR)
+        x, y = table[:, 0].astype(np.int64), table[:, 1].astype(np.int64)
+        states = _states(table[:, 2]) if table.shape[1] == 3 else np.ones(len(x), np.uint8)
+
+        order = np.lexsort((x, y))
+        x, y, states = x[order], y[order], states[order]
+        clashes = np.flatnonzero((x[1:] == x[:-1]) & (y[1:] == y[:-1]) & (np.diff(states) != 0))
+        if clashes.size:
+            raise ArgumentError(f"the cell ({x[clashes[0]]}, {y[clashes[0]]}) is given two states")
+        planes = np.arange(planes_for(int(states.max())), dtype=np.int64)
+        words = (states[:, None] >> planes & 1)[:, :, None]  # Each cell is a block of one row.
+        return cls(Blocks(words, np.arange(len(x)), x, y, 0).spans())
+
+    @classmethod
+    def from_array(cls, array: ArrayLike, left: int = 0, top: int = 0) -> "Cells":
+        """From states indexed [y, x], whose first is the cell (left, top)."""
+        states = _states(_integers(array, "an array of states"))
+        if states.ndim != 2:
+            raise ArgumentError(f"an array of states has 2 dimensions, not {states.ndim}")
+        height, width = states.shape
+        strips, planes = -(-width // SPAN), planes_for(int(states.max(initial=0)))
+        octets = np.zeros((strips, planes, height, 8), np.uint8)
+        packed = np.zeros((height, strips * SPAN // 8), np.uint8)
+        for plane in range(planes):
+            packed[:, : -(-width // 8)] = np.packbits(states & 1 << plane, 1, bitorder="little")
+            octets[:, plane, :, : SPAN // 8] = packed.reshape(height, strips, SPAN // 8).swapaxes(
+                0, 1
+            )
+        words = octets.view("<i8").reshape(strips, planes, height).astype(np.int64, copy=False)
+        index = np.arange(strips)
+        return cls(Blocks(words, index, left + index * SPAN, np.full(strips, top), 0).spans())
+
+    @classmethod
+    def stacked(cls, bands: Sequence["Cells"]) -> "Cells":
+        """The union of sets of cells, each of which lies wholly below the one before."""
+        columns = max((band.spans.shape[1] for band in bands), default=PLANES + 1)
+        spans = np.zeros((sum(len(band.spans) for band in bands), columns), np.int64)
+        start = 0
+        for band in bands:
+            spans[start : start + len(band.spans), : band.spans.shape[1]] = band.spans
+            start += len(band.spans)
+        return cls(spans)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Cells) and np.array_equal(self.spans, other.spans)
+
+    def __hash__(self) -> int:
+        return hash((self.population, self.bounds))
+
+    @cached_property
+    def population(self) -> int:
+        return int(np.bitwise_count(self._live()).sum(dtype=np.int64))
+
+    @cached_property
+    def bounds(self) -> Box:
+        if not len(self.spans):
+            return Box()
+        x = self.spans[:, X]
+        rightmost = x > x.max() - SPAN  # Only these spans can reach furthest.
+        reach = self._live()[rightmost]
+        for distance in (1, 2, 4, 8, 16, 32):
+            reach |= reach >> distance
+        right = int((x[rightmost] + np.bitwise_count(reach)).max()) - 1
+        return Box.spanning(int(x.min()), int(self.spans[0, Y]), right, int(self.spans[-1, Y]))
+
+    @cached_property
+    def highest_state(self) -> int:
+        if self.spans.shape[1] == PLANES + 1:
+            return min(len(self.spans), 1)
+        highest, leaders = 0, self._live()
+        for plane in reversed(range(self.spans.shape[1] - PLANES)):
+            if (ahead := leaders & self.spans[:, PLANES + plane]).any():
+                highest, leaders = highest | 1 << plane, ahead
+        return highest
+
+    def moved(self, dx: int, dy: int) -> "Cells":
+        if not (len(self.spans) and (dx or dy)):
+            return self
+        box = self.bounds
+        _require_within_reach(box._replace(x=box.x + dx, y=box.y + dy))
+        spans = self.spans.copy()
+        spans[:, X] += dx
+        spans[:, Y] += dy
+        return Cells(spans)
+
+    def to_rows(self) -> Ints:
+        """Rows of x, y, state, in reading order."""
+        require_memory(self.population * 24, f"a list of {self.population:,} cells")
+        rows = np.empty((self.population, 3), np.int64)
+        list_cells(self.spans, rows)
+        return rows
+
+    def to_array(self, box: Box) -> NDArray[np.uint8]:
+        """The states in `box`, indexed [y, x]. It may leave out rows, but not columns, of cells."""
+        require_memory(box.width * box.height, f"an array of {box.width}x{box.height} cells")
+        states = np.zeros((box.height, box.width), np.uint8)
+        first, last = np.searchsorted(self.spans[:, Y], [box.y, box.y + box.height])
+        paint(self.spans[first:last], states, box.x, box.y)
+        return states
+
+    def _live(self) -> Ints:
+        live: Ints = self.spans[:, PLANES]
+        for column in range(PLANES + 1, self.spans.shape[1]):
+            live = live | self.spans[:, column]
+        return live
+
+
+def _require_within_reach(box: Box) -> None:
+    if max(-box.x, -box.y, box.right, box.bottom) > MAX_COORDINATE:
+        raise LimitError(_TOO_FAR)
+
+
+def _integers(values: ArrayLike, what: str) -> NDArray[Any]:
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        raise ArgumentError(f"{what} must have rows of one length") from None
+    whole = array.dtype.kind in "biu" or (
+        array.dtype.kind == "f" and bool(np.all(np.isfinite(array) & (array == np.round(array))))
+    )
+    if not whole:
+        raise ArgumentError(f"{what} must hold whole numbers of at most 64 bits")
+    return array
+
+
+def _states(values: NDArray[Any]) -> NDArray[np.uint8]:
+    if values.size and not 0 <= int(values.min()) <= int(values.max()) < MAX_STATES:
+        raise ArgumentError(f"a state must be from 0 to {MAX_STATES - 1}")
+    return values.astype(np.uint8, copy=False)

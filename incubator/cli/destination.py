@@ -1,0 +1,110 @@
+"""Where results go, in which format, and without one ever overwriting another."""
+
+import os
+import re
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO
+
+from incubator.cli import console
+from incubator.cli.start import Input
+from incubator.errors import FileError, FormatError, IncubatorError, Place
+from incubator.formats import files, table
+from incubator.formats.draft import Style
+from incubator.formats.table import Format
+from incubator.pattern import Pattern
+
+INPUT = "an input"
+
+
+@dataclass
+class Destination:
+    """`template` is a file name that may hold {name} and {gen}, or None for stdout."""
+
+    template: str | None
+    format: Format | None
+    style: Style
+    in_place: bool  # Under -f.
+    several: bool  # Whether a stream may get more than one pattern.
+    _taken: dict[str, str] = field(default_factory=dict)  # From real paths to what holds them.
+    _device: IO[bytes] | None = None
+    _closer: ExitStack = field(default_factory=ExitStack)
+
+    def __post_init__(self) -> None:
+        self.is_stream = self.template is None or files.is_stream(Path(self.template))
+        self.is_numbered = "{gen}" in (self.template or "")
+        self.is_named = "{name}" in (self.template or "")
+
+    def close(self) -> None:
+        self._closer.close()
+
+    def reserve(self, path: str | Path, holder: str) -> None:
+        self._taken[identity(path)] = holder
+
+    def path(self, name: str, generation: int, last: int) -> Path:
+        fields = {"{name}": name, "{gen}": str(generation).zfill(len(str(last)))}
+        return Path(re.sub("{name}|{gen}", lambda key: fields[key[0]], self.template or ""))
+
+    def prepare(self, item: Input, start: Pattern, last: int) -> None:
+        """Raise now, before the run, whatever can be foreseen."""
+        chosen = self._format(item, start)
+        chosen.check(start if start.topology.is_finite else _emptied(start))
+        if self.in_place and not chosen.keeps_rule(start, self.style):
+            raise FormatError(f"-f would lose {start.rule}{start.topology}; use -i and -o instead")
+        if not self.is_stream:
+            self._require_free(item, self.path(item.name, last, last))
+
+    def write(self, item: Input, pattern: Pattern, last: int) -> None:
+        chunks = self._format(item, pattern).chunks(pattern, self.style)
+        if self.template is None:
+            console.write_bytes(chunks)
+        elif self.is_stream:
+            # Opened once, since the reader of a named pipe takes its closing for the end.
+            self._device = self._device or self._closer.enter_context(
+                files.writing(Path(self.template))
+            )
+            with files.reporting("write", self.template):
+                self._device.writelines(chunks)
+                self._device.flush()
+        else:
+            path = self.path(item.name, pattern.generation, last)
+            self._require_free(item, path)
+            files.save(path, chunks)
+            self.reserve(path, f"the result of {item.name}")
+
+    def _require_free(self, item: Input, path: Path) -> None:
+        files.require_writable(path)
+        holder = self._taken.get(identity(path))
+        if item.path and identity(item.path) == identity(path):
+            holder = "other patterns too" if item.has_company else holder
+            holder = None if holder == INPUT else holder
+        if holder:
+            message = f"it holds {holder}, so the result of {item.name} needs another name"
+            raise FileError(message, Place(str(path)))
+
+    def _format(self, item: Input, pattern: Pattern) -> Format:
+        if self.format:
+            return self.format
+        if self.in_place and not self.is_stream:
+            if not item.format.write:
+                raise FormatError(f"-f cannot write {item.format.names[0]}; use -i and -o instead")
+            return item.format
+        if not self.is_stream:
+            return table.for_output(self.path(item.name, 0, 0))
+        if self.several or not (item.format is table.PLAINTEXT or self.in_place):
+            return table.RLE
+        try:
+            item.format.check(pattern)
+        except IncubatorError:
+            return table.RLE
+        return item.format if item.format.write else table.RLE
+
+
+def identity(path: str | Path) -> str:
+    return os.path.normcase(os.path.realpath(path))
+
+
+def _emptied(pattern: Pattern) -> Pattern:
+    """On the plane a pattern may shrink, so only its rule and grid say what a format must hold."""
+    return Pattern(pattern.packed.stacked([]), pattern.rule, pattern.topology)

@@ -1,0 +1,117 @@
+"""The main job for one pattern: advance it, hand out the generations wanted, and lose no work."""
+
+import shlex
+import sys
+import time
+from collections.abc import Iterable
+from contextlib import closing
+from dataclasses import dataclass
+from itertools import chain
+
+from incubator.cli import console, signals
+from incubator.cli.destination import Destination
+from incubator.cli.progress import Bar
+from incubator.cli.start import Input
+from incubator.cli.stats import Stats
+from incubator.engines import Run
+from incubator.errors import FormatError, IncubatorError, LimitError
+from incubator.formats import files, table
+from incubator.formats.draft import Style
+from incubator.limits import MAX_GENERATIONS, memory_limit, usable_memory
+
+_MOST_ROWS = 10**6
+_MOST_FILES = 1000
+
+
+@dataclass(frozen=True)
+class Job:
+    generations: int
+    stop_at: int | None
+    every: int | None
+    engine: str
+    threads: int | None
+    destination: Destination | None
+    stats: Stats | None
+    resume_options: list[str]  # What a run that goes on from a saved state must be told again.
+
+    def run(self, item: Input) -> None:
+        began = time.perf_counter()
+        start = item.load()
+        loaded = time.perf_counter()
+        last = self._last_generation(start.generation)
+        run = Run(start, self.engine, self.threads)
+        if self.destination:
+            self.destination.prepare(item, start, last)
+        try:
+            stepping = self._advance(item, run, last)
+        except (signals.Interrupted, LimitError, FormatError, MemoryError) as failure:
+            if self.stats:
+                self.stats.cut_short = True
+            if saved := self._save(item, run, last):
+                failure.add_note(saved)
+            raise
+        console.detail(
+            f"{item.name}: {last - start.generation:,} generations in {stepping:.3f} s "
+            f"(engine {run.engine_type.name}, threads {run.threads}); reading {loaded - began:.3f} s, "
+            f"writing {time.perf_counter() - loaded - stepping:.3f} s"
+        )
+
+    def _last_generation(self, first: int) -> int:
+        last = first + self.generations if self.stop_at is None else self.stop_at
+        if last < first:
+            raise IncubatorError(f"--stop-at {last}: the pattern is already at generation {first}")
+        if last - first > MAX_GENERATIONS:
+            raise LimitError("a run is limited to 2^60 generations")
+        numbered = self.destination and self.destination.is_numbered
+        most, things = (_MOST_FILES, "files") if numbered else (_MOST_ROWS, "rows")
+        if (numbered or self.stats) and not self.every and last - first > most:
+            every = 10 ** len(str((last - first - 1) // most))
+            raise LimitError(f"that would make {last - first + 1:,} {things}; try --every {every}")
+        return last
+
+    def _advance(self, item: Input, run: Run, last: int) -> float:
+        """Give the seconds spent on stepping."""
+        destination, first = self.destination, run.generation
+        series = bool(
+            destination and (destination.is_numbered or (destination.is_stream and self.every))
+        )
+        stops: Iterable[int] = range(first, last, self.every or 1) if series or self.stats else ()
+        prints = (series or self.stats) and console.is_terminal(sys.stdout) and self._uses_stdout()
+        stepping = 0.0
+        with closing(Bar(item.name, last - first, wanted=not prints)) as bar:
+            for stop in chain(stops, [last]):
+                began = time.perf_counter()
+                while run.generation < stop:
+                    with signals.held_back():
+                        run.step_toward(stop)
+                    bar.show(run.generation - first)
+                stepping += time.perf_counter() - began
+                if self.stats:
+                    self.stats.add(item.name, stop, *run.measure())
+                if destination and series and stop < last:
+                    destination.write(item, run.pattern(), last)
+        if destination:
+            destination.write(item, run.pattern(), last)
+        return stepping
+
+    def _uses_stdout(self) -> bool:
+        return self.destination is None or (self.destination.is_stream and bool(self.every))
+
+    def _save(self, item: Input, run: Run, last: int) -> str | None:
+        """Save the state reached beside the output file, and say how to go on from it."""
+        destination = self.destination
+        if not destination or destination.is_stream or run.generation == run.start.generation:
+            return None
+        output = destination.path(item.name, last, last)
+        saved = output.with_name(f"{table.stem_and_extension(output)[0]}.gen{run.generation}.rle")
+        try:
+            with memory_limit(usable_memory()):
+                files.save(saved, table.RLE.chunks(run.pattern(), Style()))
+        except IncubatorError as error:
+            return f"the state reached could not be saved: {error}"
+        template = (destination.template or "").replace("{name}", item.name)
+        words = ["incubate", "-i", str(saved), "--stop-at", str(last), "-o", template]
+        if destination.in_place and not destination.format:
+            words += ["--to", item.format.names[0]]
+        command = shlex.join(words + self.resume_options)
+        return f"saved generation {run.generation} in {saved}; to go on, run: {command}"

@@ -1,0 +1,29 @@
+"""`incubate patterns`."""
+
+from typing import Annotated
+
+import typer
+
+from incubator.cli import console
+from incubator.formats import comments, read, shipped
+
+EPILOG = """[bold]Examples[/bold]
+incubate patterns
+incubate patterns glider > glider.rle
+"""
+
+
+def command(
+    name: Annotated[str | None, typer.Argument(metavar="NAME", hidden=True)] = None,
+) -> None:
+    """List the shipped patterns, or print one as RLE."""
+    if name is not None:
+        console.write_bytes([shipped.path_of(name).read_bytes()])
+        return
+    rows = []
+    for path in shipped.paths():
+        pattern = read(path)
+        about = next(line for line in pattern.comments if line.startswith("#C"))
+        size = f"{pattern.bounds.width}x{pattern.bounds.height}"
+        rows.append((path.stem, pattern.rule, size, comments.to_prose(about)))
+    console.table(["Name", "Rule", "Size", "What it is"], rows)

@@ -1,0 +1,180 @@
+"""`incubate run`, the default command: its options, and the loop over its inputs."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import Annotated
+
+from incubator.cli import console, options, signals, values
+from incubator.cli.destination import INPUT, Destination, identity
+from incubator.cli.job import Job
+from incubator.cli.options import MESSAGES, OUTPUT, RUN, flag
+from incubator.cli.start import STANDARD_STREAM, Input, Setting, inputs
+from incubator.cli.stats import open_stats
+from incubator.engines import ENGINE_NAMES
+from incubator.errors import ArgumentError, IncubatorError, excerpt
+from incubator.formats import table
+from incubator.formats.draft import Style
+from incubator.formats.files import is_stream
+from incubator.limits import memory_limit
+
+EPILOG = """[bold]Examples[/bold]
+incubate -i in.rle -o out.rle -n 1000
+incubate -p acorn -n 5206 --stats - --every 1000
+incubate --random 0.4 -S 256 -W -R HighLife -n 1e4 -o soup.rle
+incubate *.rle -n 100 -o 'out/{name}.rle'
+incubate -p glider -n 4 | incubate --to plain
+
+[bold]Other commands[/bold], each with its own --help
+incubate rules      List the named rules, or describe one
+incubate patterns   List the shipped patterns, or print one
+incubate bench      Measure this machine
+incubate --version
+"""
+_ALIVE_CHARS = ("O", "@", "*")
+
+
+def command(
+    files: options.Files = None,
+    input_files: options.InputFiles = None,
+    many: options.Many = False,
+    pattern: options.PatternName = None,
+    density: options.Density = None,
+    seed: options.Seed = None,
+    input_format: options.InputFormat = None,
+    rule: options.RuleText = None,
+    width: options.Width = None,
+    height: options.Height = None,
+    square_size: options.SquareSize = None,
+    topology: options.TopologyName = None,
+    wrap: options.Wrap = False,
+    generations: Annotated[
+        str | None,
+        flag(RUN, "-n --generations", "How many more: 1000, 1e9, 2^40. Default 0.", "N"),
+    ] = None,
+    stop_at: Annotated[
+        str | None, flag(RUN, "--stop-at", "Run until the pattern's own count is G.", "G")
+    ] = None,
+    engine: Annotated[str, flag(RUN, "--engine", f"{', '.join(ENGINE_NAMES)}.", "NAME")] = "auto",
+    threads: options.Threads = None,
+    max_memory: Annotated[
+        str | None, flag(RUN, "--max-memory", "512M, 8G. Default: half of what there is.", "SIZE")
+    ] = None,
+    output: Annotated[
+        str | None,
+        flag(OUTPUT, "-o --output-file", "Default: stdout. May hold {gen} and {name}.", "FILE"),
+    ] = None,
+    both: Annotated[str | None, flag(OUTPUT, "-f --file", "Both -i and -o.", "FILE")] = None,
+    to: Annotated[
+        str | None, flag(OUTPUT, "--to", "The format. Default: by extension.", "FORMAT")
+    ] = None,
+    bare: Annotated[
+        bool, flag(OUTPUT, "--bare", "No comments, position or generation, for diff.")
+    ] = False,
+    alive_char: Annotated[
+        str, flag(OUTPUT, "--alive-char", "The live cell of plaintext: O, @ or *.", "C")
+    ] = "O",
+    every: Annotated[
+        str | None,
+        flag(OUTPUT, "--every", "Take every Kth generation for stdout, {gen} or --stats.", "K"),
+    ] = None,
+    stats: Annotated[
+        str | None,
+        flag(OUTPUT, "--stats", "Population and box, as CSV or .jsonl; - for stdout.", "FILE"),
+    ] = None,
+    quiet: Annotated[bool, flag(MESSAGES, "-q --quiet", "Errors only.")] = False,
+    verbose: Annotated[bool, flag(MESSAGES, "-v --verbose", "Add the engine and timing.")] = False,
+) -> int:
+    """Read a pattern, advance it exactly, and write it. Several FILEs are run in order."""
+    console.verbosity = console.QUIET if quiet else console.VERBOSE if verbose else console.NORMAL
+    paths = [*(input_files or []), *(files or [])]
+    if both is not None:
+        if paths or output is not None:
+            raise ArgumentError("-f names both the input and the output, so it takes no others")
+        paths, output = [both], both
+    if generations is not None and stop_at is not None:
+        raise ArgumentError("give -n or --stop-at, not both")
+    if engine.lower() not in ENGINE_NAMES:
+        raise ArgumentError(
+            f"--engine: choose from {', '.join(ENGINE_NAMES)}, not {excerpt(engine)}"
+        )
+    if alive_char not in _ALIVE_CHARS:
+        raise ArgumentError(f"--alive-char: choose O, @ or *, not {excerpt(alive_char)}")
+    if "" in (*paths, output, stats):
+        raise ArgumentError("a file name is empty")
+    more = values.count("-n", "0" if generations is None else generations)
+    last = None if stop_at is None else values.count("--stop-at", stop_at)
+    interval = None if every is None else values.count("--every", every, least=1)
+    memory = None if max_memory is None else values.byte_size("--max-memory", max_memory)
+
+    setting = Setting.of(rule, topology, wrap, width, height, square_size)
+    items = inputs(setting, paths, pattern, density, seed, input_format, many)
+    several = many or len(paths) > 1
+    style = Style(bare, alive_char)
+    destination = _destination(output, to, style, both is not None, several, bool(interval))
+    _reserve(destination, paths, stats)
+    resume = {"--to": to, "--every": every, "--alive-char": alive_char != "O" and alive_char}
+    resume_options = [word for pair in resume.items() if pair[1] for word in map(str, pair)]
+    resume_options += ["--bare"] * bare
+
+    with ExitStack() as stack:
+        stack.enter_context(memory_limit(memory))
+        stack.enter_context(closing(destination))
+        table_of_stats = stack.enter_context(open_stats(stats, named=several))
+        replaced = stats == STANDARD_STREAM and destination.template is None
+        receiver = None if replaced else destination
+        job = Job(
+            more, last, interval, engine.lower(), threads, receiver, table_of_stats, resume_options
+        )
+        return _run_all(job, items, several)
+
+
+def _destination(
+    output: str | None, to: str | None, style: Style, in_place: bool, several: bool, series: bool
+) -> Destination:
+    with values.option("--to"):
+        chosen = None if to is None else table.writable(to)
+    template = None if output == STANDARD_STREAM else output
+    destination = Destination(template, chosen, style, in_place, several or series)
+    if destination.is_stream and series and chosen not in (None, table.RLE):
+        console.warning("a series on one stream is always RLE; put {gen} in -o for other formats")
+        destination.format = table.RLE
+    if template and not (destination.is_stream or chosen or in_place):
+        with values.option("-o"):
+            table.for_output(Path(template))
+    return destination
+
+
+def _reserve(destination: Destination, paths: list[str], stats: str | None) -> None:
+    """Keep results off one another, off inputs still to be read, and off the table."""
+    if len(paths) > 1 and not (destination.is_stream or destination.is_named):
+        raise ArgumentError("-o: several results would overwrite one file; put {name} in its name")
+    for path in paths:
+        destination.reserve(path, INPUT)
+    if stats and stats != STANDARD_STREAM and not is_stream(Path(stats)):
+        if any(
+            path and identity(path) == identity(stats) for path in (*paths, destination.template)
+        ):
+            raise ArgumentError("--stats would overwrite the input or the output")
+        destination.reserve(stats, "the table of --stats")
+
+
+def _run_all(job: Job, items: Iterator[Input], several: bool) -> int:
+    """A bad pattern is reported, and the rest still run."""
+    status = 0
+    for item in items:
+        try:
+            job.run(item)
+        except (IncubatorError, MemoryError, signals.Interrupted) as failure:
+            if isinstance(failure, IncubatorError):
+                console.error(
+                    f"{item.name}: {failure}" if several and not failure.place else failure
+                )
+            elif isinstance(failure, MemoryError):
+                console.error("the system has run out of memory")
+            for advice in getattr(failure, "__notes__", ()):
+                console.urgent(advice)
+            if isinstance(failure, signals.Interrupted):
+                return failure.status
+            status = 1
+    return status

@@ -1,0 +1,66 @@
+"""Advancing a pattern."""
+
+from dataclasses import replace
+from numbers import Integral
+
+from incubator.cells import Cells
+from incubator.engines.choice import choose
+from incubator.engines.engine import Engine
+from incubator.errors import ArgumentError, LimitError
+from incubator.geometry import Box
+from incubator.limits import MAX_GENERATIONS, usable_cores
+from incubator.pattern import Pattern, under
+from incubator.rules import Rule
+from incubator.topology import Topology
+
+
+class Run:
+    """A pattern on its way. The engine is loaded at the first step, and kept for the next."""
+
+    def __init__(self, start: Pattern, engine: str = "auto", threads: int | None = None) -> None:
+        if threads is not None and (not isinstance(threads, Integral) or threads < 1):
+            raise ArgumentError(f"threads must be a whole number from 1 up, not {threads!r}")
+        self.start = start
+        self.generation = start.generation
+        self.threads = int(threads or usable_cores())
+        self.engine_type = choose(start, engine)
+        self._engine: Engine | None = None
+
+    def step_toward(self, generation: int) -> None:
+        """Advance for a fraction of a second at most, so that the caller stays responsive."""
+        if self._engine is None:
+            self._engine = self.engine_type(self.start, self.threads)
+        self.generation += self._engine.step(generation - self.generation)
+
+    def measure(self) -> tuple[int, Box]:
+        """The population and the bounding box."""
+        if self._engine is None:
+            return self.start.population, self.start.bounds
+        return self._engine.blocks().measure()
+
+    def pattern(self) -> Pattern:
+        if self._engine is None:
+            return self.start
+        cells = Cells(self._engine.blocks().spans())
+        return replace(self.start, packed=cells, generation=self.generation)
+
+
+def advance(
+    pattern: Pattern,
+    generations: int,
+    *,
+    rule: Rule | str | None = None,
+    topology: Topology | str | None = None,
+    engine: str = "auto",
+    threads: int | None = None,
+) -> Pattern:
+    """The pattern this many generations later, under another rule or grid if one is given."""
+    if not isinstance(generations, Integral) or generations < 0:
+        raise ArgumentError(f"generations must be a whole number from 0 up, not {generations!r}")
+    if generations > MAX_GENERATIONS:
+        raise LimitError("a run is limited to 2^60 generations")
+    run = Run(under(pattern, rule, topology), engine, threads)
+    last = pattern.generation + int(generations)
+    while run.generation < last:
+        run.step_toward(last)
+    return run.pattern()

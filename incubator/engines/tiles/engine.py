@@ -1,0 +1,86 @@
+"""The Python side of the tiles engine: it sizes each step, and makes room when the table fills."""
+
+from typing import ClassVar
+
+import numpy as np
+
+from incubator.cells import Blocks
+from incubator.engines.column import CORE, MARGIN, Kernels, Scratch
+from incubator.engines.crew import WORK_PER_STEP, Crew, crew_size, work_together
+from incubator.engines.edges import RUN_FIELDS, Edges, pass_length
+from incubator.engines.tiles.passes import FULL, Plan, make_passes
+from incubator.engines.tiles.table import AWAKE, PASSES, TILES, WORK, Table, load
+from incubator.engines.tiles.waking import WINDOW_ROWS, disturb_all
+from incubator.pattern import Pattern
+from incubator.rules.rule import fills_empty_space
+
+_LEAST_CAPACITY = 1024
+_MOST_HALO_RUNS = WINDOW_ROWS**2 - CORE**2
+
+
+class Tiles:
+    name: ClassVar[str] = "tiles"
+
+    @staticmethod
+    def objection(pattern: Pattern) -> str | None:
+        rule, grid = pattern.rule, pattern.topology
+        if not fills_empty_space(rule) or (rule.states == 2 and not grid.has_edges):
+            return None
+        remedy = "use the dense engine" if grid.is_finite else "give it a width and a height"
+        return f"{rule} brings empty space to life, so every cell of a grid is needed; {remedy}"
+
+    def __init__(self, pattern: Pattern, threads: int) -> None:
+        self._origin = pattern.topology.box
+        self._threads = threads
+        self._edges = Edges.of(pattern.topology) if pattern.topology.has_edges else None
+        self._kernels = Kernels.of(pattern)
+        self._pass_length = pass_length(pattern)
+        self._scratch = Scratch(pattern.rule)
+        self._parity = pattern.generation % 2
+        self._latest_pass: tuple[int, int] | None = None
+        self._full = False
+
+        self._table = Table.empty(_LEAST_CAPACITY, self._scratch.planes)
+        spans = pattern.packed.spans
+        while len(spans := spans[load(self._table, spans, self._origin.x, self._origin.y) :]):
+            self._table = self._table.rebuilt(2 * len(self._table.slots))
+
+    def step(self, generations: int) -> int:
+        length = min(generations, self._pass_length)
+        this_pass = length, self._kernels.odd if self._parity else self._kernels.even
+        if this_pass != self._latest_pass:
+            self._latest_pass = this_pass
+            disturb_all(self._table)
+
+        if self._full:
+            self._table = self._table.rebuilt(_LEAST_CAPACITY)
+        while not (passes := self._make_passes(length, generations // length)):
+            self._table = self._table.rebuilt(2 * len(self._table.slots))
+        self._parity = (self._parity + passes * length) % 2
+        return passes * length
+
+    def _make_passes(self, length: int, passes: int) -> int:
+        table = self._table
+        work_per_tile = WINDOW_ROWS * length * self._kernels.cost
+        size = crew_size(self._threads, int(table.counts[AWAKE]) * work_per_tile, passes)
+        budget = WORK_PER_STEP * size // work_per_tile
+        plan = Plan(self._kernels, self._parity, length, passes, budget)
+        table.counts[WORK] = 0
+        outcomes = []
+
+        def work(crew: Crew, member: int) -> None:
+            runs = np.empty((_MOST_HALO_RUNS, RUN_FIELDS), np.int64)
+            outcomes.append(
+                make_passes(table, self._edges, plan, crew, self._scratch[member], runs)
+            )
+
+        work_together(size, work)
+        self._full = FULL in outcomes
+        return int(table.counts[PASSES])
+
+    def blocks(self) -> Blocks:
+        table = self._table
+        tiles = slice(1, table.counts[TILES])
+        x = self._origin.x + table.places[tiles, 0] * CORE - MARGIN
+        y = self._origin.y + table.places[tiles, 1] * CORE
+        return Blocks(table.words, table.slots[tiles].astype(np.int64), x, y, 0)

@@ -1,0 +1,125 @@
+"""The tiles that exist, and how to find them.
+
+Tile (x, y) holds the cells from (x * CORE, y * CORE). A tile that is not in the table is empty and
+asleep. Tile 0 stands for all of those, so that reading a neighbour needs no test.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from incubator.cells.spans import PLANES, X, Y, live_bits
+from incubator.engines.column import CORE, piece_of_span
+from incubator.limits import require_memory
+from incubator.native import Ints, driver
+from incubator.native.primitives import highest_bit
+
+ITSELF = 4  # Directions are 3 * (dy + 1) + dx + 1, so the opposite of d is 8 - d.
+TILES, AWAKE, PASSES, WORK, STAMP = range(5)  # The entries of `Table.counts`.
+_BOOKKEEPING_BYTES = 100
+
+
+class Table(NamedTuple):
+    """Arrays indexed by tile, but for the last four."""
+
+    places: Ints  # [tile] is x, y.
+    links: NDArray[np.int32]  # [tile, direction] is the tile there.
+    slots: NDArray[np.int32]  # Where in `words` a tile is: 2 * tile, or the slot after, by turns.
+    changes: NDArray[np.int32]  # A bit for each direction in which its last change can be seen.
+    stamps: Ints  # The value of counts[STAMP] when it was last woken.
+    awake: NDArray[np.int32]  # [0] lists the tiles of the latest pass. [1] is room to work in.
+    words: Ints  # [slot, plane, row]
+    buckets: NDArray[np.int32]  # A hash table of tiles by place, with linear probing.
+    counts: Ints
+
+    @classmethod
+    def empty(cls, capacity: int, planes: int, besides: int = 0) -> "Table":
+        """A table with room for `capacity` tiles, if memory has that beside `besides` bytes."""
+        size = capacity * (2 * planes * CORE * 8 + _BOOKKEEPING_BYTES)
+        require_memory(besides + size, "the pattern")
+        return cls(
+            places=np.zeros((capacity, 2), np.int64),
+            links=np.zeros((capacity, 9), np.int32),
+            slots=np.arange(0, 2 * capacity, 2, dtype=np.int32),
+            changes=np.zeros(capacity, np.int32),
+            stamps=np.zeros(capacity, np.int64),
+            awake=np.zeros((2, capacity), np.int32),
+            words=np.zeros((2 * capacity, planes, CORE), np.int64),
+            buckets=np.zeros(2 << capacity.bit_length(), np.int32),
+            counts=np.array([1, 0, 0, 0, 0], np.int64),
+        )
+
+    def rebuilt(self, least_capacity: int) -> "Table":
+        """The tiles that still matter, in reading order, with as much room again."""
+        tiles = np.arange(1, self.counts[TILES])
+        occupied = self.words[: 2 * self.counts[TILES]].any(axis=(1, 2))[self.slots[tiles]]
+        kept = tiles[occupied | (self.changes[tiles] != 0)]
+        kept = kept[np.lexsort(self.places[kept].T)]
+        table = Table.empty(
+            max(least_capacity, 2 * len(kept)), self.words.shape[1], self.words.nbytes
+        )
+        _copy_tiles(self, kept, table)
+        return table
+
+
+def _bucket(table: Table, x: int, y: int) -> int:
+    """The bucket that holds the tile at this place, or the empty one where it would go."""
+    last = len(table.buckets) - 1
+    mixed = x * 0x2545F4914F6CDD1D + y * 0x5851F42D4C957F2D
+    bucket = (mixed ^ mixed >> 32) * 0x2545F4914F6CDD1D >> 32 & last
+    while True:
+        tile = table.buckets[bucket]
+        if tile == 0 or (table.places[tile, 0] == x and table.places[tile, 1] == y):
+            return bucket
+        bucket = bucket + 1 & last
+
+
+def find(table: Table, x: int, y: int) -> int:
+    return int(table.buckets[_bucket(table, x, y)])
+
+
+def obtain(table: Table, x: int, y: int) -> int:
+    """The tile at this place, added if need be, or 0 if the table is full."""
+    bucket = _bucket(table, x, y)
+    tile: int = table.counts[TILES]
+    if table.buckets[bucket] or tile == len(table.slots):
+        return int(table.buckets[bucket])
+    table.counts[TILES] += 1
+    table.buckets[bucket] = tile
+    table.places[tile, 0], table.places[tile, 1] = x, y
+    for direction in range(9):
+        neighbour = find(table, x + direction % 3 - 1, y + direction // 3 - 1)
+        if neighbour:
+            table.links[tile, direction] = neighbour
+            table.links[neighbour, 8 - direction] = tile
+    return tile
+
+
+@driver
+def load(table: Table, spans: Ints, left: int, top: int) -> int:
+    """Add spans, with (left, top) as the origin, until the table is full. Say how many."""
+    for index in range(len(spans)):
+        x, y = spans[index, X] - left, spans[index, Y] - top
+        for column in range(x // CORE, (x + highest_bit(live_bits(spans, index))) // CORE + 1):
+            tile = obtain(table, column, y // CORE)
+            if not tile:
+                return index
+            for plane in range(spans.shape[1] - PLANES):
+                piece = piece_of_span(spans, index, plane, left + column * CORE)
+                table.words[table.slots[tile], plane, y % CORE] |= piece
+    return len(spans)
+
+
+@driver
+def _copy_tiles(old: Table, kept: Ints, new: Table) -> int:
+    for position in range(len(kept)):
+        was = kept[position]
+        tile = obtain(new, old.places[was, 0], old.places[was, 1])
+        new.changes[tile] = old.changes[was]
+        new.awake[0, position] = tile
+        for plane in range(old.words.shape[1]):
+            for row in range(CORE):
+                new.words[new.slots[tile], plane, row] = old.words[old.slots[was], plane, row]
+    new.counts[AWAKE] = len(kept)
+    return 0

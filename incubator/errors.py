@@ -1,0 +1,68 @@
+"""Everything that the library raises or warns of."""
+
+import warnings
+from typing import NamedTuple
+
+
+class Place(NamedTuple):
+    """A spot in a file. Lines and columns count from 1, and 0 means unknown."""
+
+    source: str
+    line: int = 0
+    column: int = 0
+
+    def __str__(self) -> str:
+        return ":".join(str(part) for part in self if part)
+
+
+class IncubatorError(Exception):
+    """The base of every failure. Its text names the cause, after the place if there is one."""
+
+    def __init__(self, message: str, place: Place | None = None) -> None:
+        super().__init__(message)
+        self.message = message
+        self.place = place
+
+    def __str__(self) -> str:
+        return f"{self.place}: {self.message}" if self.place else self.message
+
+
+class ArgumentError(IncubatorError, ValueError):
+    """An argument that makes no sense, such as a negative number of generations."""
+
+
+class RuleError(IncubatorError, ValueError):
+    """A rule that cannot be understood, or that does not fit the cells."""
+
+
+class GridError(IncubatorError, ValueError):
+    """An impossible grid, or a live cell outside its grid."""
+
+
+class FormatError(IncubatorError, ValueError):
+    """Text that is not a pattern, or a pattern that a format cannot hold."""
+
+
+class FileError(IncubatorError):
+    """A file that cannot be read or written."""
+
+
+class LimitError(IncubatorError):
+    """A job past one of the stated limits, memory included."""
+
+
+class EngineError(IncubatorError):
+    """A job that the chosen engine, or this processor, cannot do."""
+
+
+class IncubatorWarning(UserWarning):
+    """Something doubtful that did not stop the work."""
+
+
+def warn(message: str, place: Place | None = None) -> None:
+    warnings.warn(f"{place}: {message}" if place else message, IncubatorWarning, stacklevel=2)
+
+
+def excerpt(text: str, longest: int = 60) -> str:
+    """A user's text, quoted and cut to a length that suits a message."""
+    return repr(text if len(text) <= longest else text[:longest] + "...")

@@ -1,0 +1,48 @@
+"""Patterns as text and as files."""
+
+import os
+from pathlib import Path
+
+from incubator.formats import files, shipped, table
+from incubator.formats.draft import Style
+from incubator.formats.source import Source
+from incubator.pattern import Pattern, rule_and_grid
+from incubator.rules import Rule
+
+
+def read(
+    path: str | os.PathLike[str], format: str | None = None, *, rule: Rule | str | None = None
+) -> Pattern:
+    """The pattern in a file, whose extension or content gives the format. `rule` overrides its own."""
+    return _only_pattern(files.read_source(Path(path)), format, rule)
+
+
+def loads(text: str, format: str | None = None, *, rule: Rule | str | None = None) -> Pattern:
+    """The pattern in a piece of text, whose content gives the format."""
+    return _only_pattern(Source.of(text, "<text>"), format, rule)
+
+
+def named(name: str) -> Pattern:
+    """A shipped pattern, such as `glider` or `acorn`."""
+    return read(shipped.path_of(name))
+
+
+def dumps(pattern: Pattern, format: str = "rle", *, bare: bool = False) -> str:
+    """A pattern as text. `bare` leaves out its comments, position and generation."""
+    return b"".join(table.writable(format).chunks(pattern, Style(bare))).decode()
+
+
+def write(
+    pattern: Pattern, path: str | os.PathLike[str], format: str | None = None, *, bare: bool = False
+) -> None:
+    """Save a pattern in the format that the extension names. An old file stays whole on failure."""
+    chosen = table.writable(format) if format else table.for_output(Path(path))
+    files.save(Path(path), chosen.chunks(pattern, Style(bare)))
+
+
+def _only_pattern(source: Source, format: str | None, rule: Rule | str | None) -> Pattern:
+    chosen = table.named(format) if format else table.for_input(source)
+    first, *others = chosen.split(source)
+    if others:
+        others[0].warn(0, "only the first of several patterns was read")
+    return chosen.read(first).pattern(*rule_and_grid(rule))

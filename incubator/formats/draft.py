@@ -1,0 +1,81 @@
+"""What a reader finds in a file, before the user's options settle its rule, grid and position."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from incubator.cells import Cells
+from incubator.errors import IncubatorError, Place
+from incubator.formats.source import Source
+from incubator.pattern import Pattern, missing_state
+from incubator.rules import Rule
+from incubator.rules.parser import LIFE, split_suffix
+from incubator.topology import GridRequest, Topology
+
+_AS_IT_IS = GridRequest()
+
+
+class Style(NamedTuple):
+    """The choices that a writer has."""
+
+    bare: bool = False
+    alive_char: str = "O"
+
+
+@dataclass
+class Draft:
+    """`cells` count from the corner of the file's box, which is at `position` if the file says."""
+
+    source: Source
+    cells: Cells = field(default_factory=lambda: Cells.stacked([]))
+    stated_size: tuple[int, int] = (0, 0)
+    position: tuple[int, int] | None = None
+    generation: int = 0
+    comments: list[str] = field(default_factory=list)
+    rule: str = ""
+    rule_offset: int | None = None
+    highest_state_offset: int | None = None
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """The file's box, grown to hold every cell."""
+        box = self.cells.bounds
+        return max(self.stated_size[0], box.right + 1), max(self.stated_size[1], box.bottom + 1)
+
+    def own_grid(self) -> Topology:
+        with self._blaming(self.rule_offset):
+            return Topology.parse(split_suffix(self.rule)[1] or "")
+
+    def pattern(
+        self,
+        rule: Rule | None = None,
+        grid: Topology | None = None,
+        request: GridRequest = _AS_IT_IS,
+    ) -> Pattern:
+        """The pattern. `rule` and `grid` replace the file's, and `request` then alters the grid."""
+        with self._blaming(self.rule_offset):
+            rule = rule or Rule.parse(split_suffix(self.rule)[0].strip() or LIFE)
+        with self._blaming(self.highest_state_offset):
+            if self.cells.highest_state >= rule.states:
+                raise missing_state(self.cells.highest_state, rule)
+        own_grid = self.own_grid()
+        with self._blaming(None):
+            grid = request.resolve(grid or own_grid, self.size)
+            if grid.has_edges and grid != own_grid:
+                corner = grid.centred(*self.size)
+            else:
+                corner = self.position or own_grid.centred(*self.size)
+            cells = self.cells.moved(*corner)
+            return Pattern(cells, rule, grid, self.generation, tuple(self.comments))
+
+    @contextmanager
+    def _blaming(self, offset: int | None) -> Iterator[None]:
+        """Give an error that has no place the one in this file."""
+        try:
+            yield
+        except IncubatorError as error:
+            line = self.source.first_line if self.source.first_line > 1 else 0
+            here = Place(self.source.name, line) if offset is None else self.source.place(offset)
+            error.place = error.place or here
+            raise

@@ -1,0 +1,112 @@
+"""Bytes in and out: size limits, gzip, devices, and files that are never left half written."""
+
+import os
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from io import BytesIO
+from pathlib import Path
+from typing import IO, cast
+
+from incubator.atomic import replacing
+from incubator.errors import FileError, FormatError, LimitError, Place
+from incubator.formats.source import Source
+from incubator.limits import MAX_INPUT_BYTES, require_memory
+
+_GZIP_MAGIC = b"\x1f\x8b"
+_PIECE_BYTES = 2**22
+_COPIES_OF_INPUT = 3  # A reader holds the text, and up to two working copies of it.
+_OWN_STREAMS = ("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/")
+
+
+@contextmanager
+def reporting(action: str, name: object) -> Iterator[None]:
+    """Turn the system's refusal into ours. A closed pipe is left for the program to handle."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        reason = (error.strerror or str(error)).lower()
+        raise FileError(f"cannot {action} it: {reason}", Place(str(name))) from error
+
+
+def read_source(path: Path) -> Source:
+    with reporting("read", path), path.open("rb") as file:
+        _require_room(os.fstat(file.fileno()).st_size, str(path))
+        return read_stream(file, str(path), path)
+
+
+def read_stream(stream: IO[bytes], name: str, path: Path | None = None) -> Source:
+    with reporting("read", name):
+        data = _read_all(stream, name)
+    if data.startswith(_GZIP_MAGIC):
+        import gzip
+
+        try:
+            data = _read_all(cast(IO[bytes], gzip.GzipFile(fileobj=BytesIO(data))), name)
+        except (OSError, EOFError, zlib.error) as error:
+            raise FormatError(f"the gzip data is damaged: {error}", Place(name)) from error
+    return Source.decode(data, name, path)
+
+
+def _read_all(stream: IO[bytes], name: str) -> bytes:
+    data = BytesIO()
+    while piece := stream.read(_PIECE_BYTES):
+        _require_room(data.tell() + len(piece), name)
+        data.write(piece)
+    return data.getvalue()
+
+
+def _require_room(size: int, name: str) -> None:
+    if size > MAX_INPUT_BYTES:
+        raise LimitError("input is limited to 1 GiB, once unzipped", Place(name))
+    require_memory(size * _COPIES_OF_INPUT, f"reading {name}")
+
+
+def is_stream(path: Path) -> bool:
+    """Whether this is a device or a pipe, which is written through and never replaced."""
+    with reporting("write", path):
+        special = path.exists() and not path.is_file() and not path.is_dir()
+    return special or str(path.absolute()).startswith(_OWN_STREAMS)
+
+
+def require_writable(path: Path) -> None:
+    """Raise now what writing would raise after the run."""
+    if is_stream(path):
+        return
+    target = Path(os.path.realpath(path))
+    if target.is_dir():
+        reason = "it is a folder"
+    elif not target.parent.is_dir():
+        reason = f"the folder {target.parent if path.is_symlink() else path.parent} does not exist"
+    elif not os.access(target.parent, os.W_OK):
+        reason = "its folder is read-only"
+    elif target.exists() and not os.access(target, os.W_OK):
+        reason = "it is read-only"
+    elif target.is_symlink():
+        reason = "it is a link that leads back to itself"
+    else:
+        return
+    raise FileError(f"cannot write it: {reason}", Place(str(path)))
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[IO[bytes]]:
+    """Open a file that appears, zipped if it is named `.gz`, only when the block ends well."""
+    require_writable(path)
+    with reporting("write", path), ExitStack() as stack:
+        opened = path.open("ab") if is_stream(path) else replacing(Path(os.path.realpath(path)))
+        file: IO[bytes] = stack.enter_context(opened)
+        if path.suffix.lower() == ".gz":
+            import gzip
+
+            # With no name or time inside, the same pattern always gives the same bytes.
+            file = cast(IO[bytes], stack.enter_context(gzip.GzipFile("", "wb", 6, file, mtime=0)))
+        yield file
+
+
+def save(path: Path, chunks: Iterable[bytes]) -> None:
+    with writing(path) as file:
+        for chunk in chunks:
+            file.write(chunk)

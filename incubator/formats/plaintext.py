@@ -1,0 +1,128 @@
+"""Plaintext: a picture of the cells, with `!` lines for comments and for our own facts."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from incubator.cells import Cells
+from incubator.cells.spans import PLANES, SPAN, append_run
+from incubator.errors import FormatError, LimitError, Place, excerpt, warn
+from incubator.formats import comments
+from incubator.formats.draft import Draft, Style
+from incubator.formats.source import BLANKS, Source
+from incubator.geometry import Box
+from incubator.limits import MAX_PLAINTEXT_CELLS, require_memory
+from incubator.native import Ints, driver
+from incubator.pattern import Pattern, frame, is_plain_life
+
+ALIVE_CHARS = "O@*o"
+_DOT, _NEWLINE, _SPACE = b".\n "
+_CELLS_AT_A_TIME = 2**22
+
+_COMMENT = rf"(?m)^{BLANKS}!(.*)\n?"
+_ROW = rf"(?m)^({BLANKS})[.O@*o]"
+_STRAY = rf"(?m)^{BLANKS}(?!!)[.O@*o]*+(?!{BLANKS}$)(.)"
+_FACT = r"Rule: *(\S.*)|Position: (-?[0-9]{1,30}),(-?[0-9]{1,30})|Generation: ([0-9]{1,100})"
+
+
+def claims(text: str) -> bool:
+    return not re.search(_STRAY, text) and bool(re.search(_ROW, text))
+
+
+def read(source: Source) -> Draft:
+    text = source.text
+    if stray := re.search(_STRAY, text):
+        message = f"unexpected {excerpt(stray[1])}; a row of plaintext has only . and O, @ or *"
+        first_row = re.search(_ROW, text)
+        if not (first_row and first_row.start() <= stray.start()):
+            message = f"this is not a pattern: {message}"
+        raise source.error(stray.start(1), message)
+
+    draft = Draft(source)
+    for comment in re.finditer(_COMMENT, text):
+        _take_comment(draft, comment[1].rstrip(), comment.start(1))
+    rows = re.sub(_COMMENT, "", text) if "!" in text else text
+    if "." not in rows and len(set(re.findall(_ROW, rows))) > 1:
+        message = "rows are indented unevenly; if spaces stand for dead cells, write . instead"
+        raise FormatError(message, Place(source.name))
+    rows = rows.strip()
+    if not rows:
+        raise FormatError("this is not a pattern: it has no rows of cells", Place(source.name))
+    if len(used := [char for char in ALIVE_CHARS if char in rows]) > 1:
+        warn(f"live cells are written as both {' and '.join(used)}", Place(source.name))
+
+    height = rows.count("\n") + 1
+    most_spans = min(len(rows) // SPAN + height, len(rows) - rows.count(".") - height + 1)
+    require_memory(most_spans * 48, "the pattern")
+    spans, width = np.zeros((most_spans, PLANES + 1), np.int64), np.zeros(1, np.int64)
+    data = np.frombuffer(rows.encode("ascii", "ignore"), np.uint8)  # Only blanks are not ASCII.
+    draft.cells = Cells(spans[: _scan(data, spans, width)])
+    draft.stated_size = int(width[0]), height
+    return draft
+
+
+def _take_comment(draft: Draft, text: str, offset: int) -> None:
+    fact = re.fullmatch(_FACT, text)
+    if not fact:
+        draft.comments.append(comments.from_prose(text))
+    elif fact[1]:
+        draft.rule, draft.rule_offset = fact[1], offset + fact.start(1)
+    elif fact[2]:
+        draft.position = int(fact[2]), int(fact[3])
+    else:
+        draft.generation = int(fact[4])
+
+
+@driver
+def _scan(rows: NDArray[np.uint8], spans: Ints, width: Ints) -> int:
+    count = x = y = widest = 0
+    for char in rows:
+        if char == _NEWLINE:
+            x, y = 0, y + 1
+        elif char > _SPACE:
+            if char != _DOT:
+                count = append_run(spans, count, x, y, 1, 1)
+            x += 1
+            widest = max(widest, x)
+    width[0] = widest
+    return count
+
+
+def check(pattern: Pattern) -> None:
+    if pattern.rule.states > 2:
+        raise FormatError(
+            f"plaintext holds two states, and {pattern.rule} has {pattern.rule.states}; use RLE"
+        )
+    box = frame(pattern)
+    if box.width * box.height > MAX_PLAINTEXT_CELLS:
+        raise LimitError(
+            f"plaintext is limited to 2^30 cells, and this is {box.width}x{box.height}; use RLE"
+        )
+
+
+def keeps_rule(pattern: Pattern, style: Style) -> bool:
+    return not style.bare or is_plain_life(pattern)
+
+
+def write(pattern: Pattern, style: Style) -> Iterator[bytes]:
+    box = frame(pattern)
+    box = box._replace(width=max(box.width, 1), height=max(box.height, 1))
+    if not style.bare:
+        prose = map(comments.to_prose, pattern.comments)
+        # A space keeps a comment that looks like a fact from being read as one.
+        lines = [f"! {text}" if re.fullmatch(_FACT, text) else f"!{text}" for text in prose]
+        lines.append(f"!Rule: {pattern.rule}{pattern.topology}")
+        lines += [f"!Position: {box.x},{box.y}", f"!Generation: {pattern.generation}"]
+        yield comments.encode(lines)
+
+    rows = max(1, _CELLS_AT_A_TIME // box.width)
+    for top in range(box.y, box.bottom + 1, rows):
+        band = pattern.packed.to_array(
+            Box(box.x, top, box.width + 1, min(rows, box.bottom + 1 - top))
+        )
+        band *= ord(style.alive_char) ^ _DOT
+        band ^= _DOT
+        band[:, -1] = _NEWLINE
+        yield band.tobytes()

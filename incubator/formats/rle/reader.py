@@ -1,0 +1,153 @@
+"""Reading all that surrounds an RLE body: titles, comments, directives and the header."""
+
+import re
+from itertools import pairwise
+
+from incubator.errors import excerpt
+from incubator.formats.draft import Draft
+from incubator.formats.rle.scanner import scan
+from incubator.formats.source import BLANKS, Source
+
+_KEY = rf"[a-z_]\w*+{BLANKS}=(?!=)"  # A MAP rule may end in ==.
+_HEADER = rf"(?:{BLANKS}{_KEY}.*\n?)++"
+_COMMENT_LINES = rf"(?m)(?:{BLANKS}(?:#.*)?\n)*+"
+_WHOLE_BODY = rf"(?m)^{BLANKS}[0-9bo.$](?:[0-9bo.$]|[^\S\n])*+!"
+_BODY_LINE = rf"{_COMMENT_LINES}{BLANKS}[0-9bo.$A-Xp-z](?:[0-9bo.$A-Xp-z]|[^\S\n])*+(?:[!#]|$)"
+_MARK_OF_RLE = rf"(?m)^{BLANKS}(?!!)[^!#\n0-9$b]*+[!0-9$b]"
+
+_POSITION = r"#[PR]\s+([-+]?[0-9]{1,30})[\s,]+([-+]?[0-9]{1,30})"
+_RULE = r"#r\s+(\S.*)|#R\s+([^\s/]*/\S*)"
+
+
+def claims(text: str) -> bool:
+    """Whether there is a header, or else a body that ends as only RLE does."""
+    return bool(_headers(text)) or (resembles(text) and bool(re.search(_WHOLE_BODY, text)))
+
+
+def resembles(text: str) -> bool:
+    """Whether text with no header starts like a body, and has something that plaintext lacks."""
+    return bool(re.match(_BODY_LINE, text) and re.search(_MARK_OF_RLE, text))
+
+
+def _headers(text: str) -> list[re.Match[str]]:
+    """Each run of `key = value` lines that gives a size, and the first if it gives only a rule."""
+    found: list[re.Match[str]] = []
+    header = re.compile(_HEADER, re.IGNORECASE)
+    position = 0
+    while (equals := text.find("=", position)) >= 0:  # Far quicker than a search line by line.
+        lines = header.match(text, text.rfind("\n", 0, equals) + 1)
+        position = lines.end() if lines else text.find("\n", equals) + 1 or len(text)
+        if lines:
+            keys = {key.lower() for key in re.findall(r"\b(\w++)\s*=", lines[0])}
+            if keys >= {"x", "y"} or (not found and keys & {"x", "y", "rule"}):
+                found.append(lines)
+    return found
+
+
+def split(source: Source) -> list[Source]:
+    """A piece of text for each pattern. One starts at its header, or at the `#` lines above it."""
+    text = source.text
+    headers = _headers(text)
+    if headers and not re.search(_WHOLE_BODY, text[: headers[0].start()]):
+        del headers[0]
+    starts = [0, *(_start_of_comments(text, header.start()) for header in headers), len(text)]
+    pieces, line = [], source.first_line
+    for start, end in pairwise(starts):
+        pieces.append(source._replace(text=text[start:end], first_line=line))
+        line += text.count("\n", start, end) if end < len(text) else 0
+    return pieces
+
+
+def _start_of_comments(text: str, header: int) -> int:
+    start = line = header
+    while line:
+        end, line = line, text.rfind("\n", 0, line - 1) + 1
+        if text[line:end].lstrip().startswith("#"):
+            start = line
+        elif text[line:end].strip():
+            break
+    return start
+
+
+def read(source: Source) -> Draft:
+    text = source.text
+    draft = Draft(source)
+    header = next(iter(_headers(text)), None)
+    if header:
+        _take_prose(draft, 0, header.start())
+    elif not resembles(text):
+        first = re.match(rf"{_COMMENT_LINES}{BLANKS}", text)
+        message = "this is not RLE: expected a header such as x = 3, y = 3, or runs such as 2bo$3o!"
+        raise source.error(first.end() if first else 0, message)
+
+    body = header.end() if header else 0
+    scanned = scan(source, body)
+    if not header and not scanned.saw_cells:
+        raise source.error(0, "this is not a pattern: it has no header and no cells")
+    if scanned.end is None:
+        source.warn(len(text.rstrip()), "there is no final !, so the file may be cut short")
+    draft.cells, draft.highest_state_offset = scanned.cells, scanned.highest_state_offset
+
+    end = len(text) if scanned.end is None else scanned.end
+    for comment in re.compile("#.*").finditer(text, header.start() if header else 0, end):
+        _take_comment(draft, comment[0].rstrip(), comment.start())
+    if header:
+        _take_header(draft, header)
+    draft.comments += [as_comment(line) for line in text[end:].split("\n") if line.strip()]
+    return draft
+
+
+def as_comment(line: str) -> str:
+    """A line of text as one that RLE will take for a comment and nothing more."""
+    line = line.strip()
+    is_directive = line.startswith("#CXRLE") or re.fullmatch(f"{_POSITION}|{_RULE}", line)
+    return line if line.startswith("#") and not is_directive else f"#C {line}".rstrip()
+
+
+def _take_prose(draft: Draft, start: int, end: int) -> None:
+    for line in re.compile(r"\S.*").finditer(draft.source.text, start, end):
+        _take_comment(draft, line[0].rstrip(), line.start())
+
+
+def _take_comment(draft: Draft, line: str, offset: int) -> None:
+    if line.startswith("#CXRLE"):
+        _take_extension(draft, line, offset)
+    elif position := re.fullmatch(_POSITION, line):
+        draft.position = draft.position or (int(position[1]), int(position[2]))
+    elif rule := re.fullmatch(_RULE, line):
+        draft.rule, draft.rule_offset = rule[1] or rule[2], offset
+    else:
+        draft.comments.append(as_comment(line))
+
+
+def _take_extension(draft: Draft, line: str, offset: int) -> None:
+    for key in re.finditer(r"(?i)\b(pos|gen)\s*=\s*", line):
+        rest = line[key.end() :]
+        if key[1].lower() == "gen":
+            if not (value := re.match(r"[0-9]{1,100}(?!\S)", rest)):
+                raise draft.source.error(offset + key.end(), "Gen must be a whole number from 0 up")
+            draft.generation = int(value[0])
+        else:
+            if not (
+                value := re.match(r"([-+]?[0-9]{1,100})\s*,\s*([-+]?[0-9]{1,100})(?!\S)", rest)
+            ):
+                raise draft.source.error(offset + key.end(), "Pos must be two whole numbers: x,y")
+            draft.position = int(value[1]), int(value[2])
+
+
+def _take_header(draft: Draft, header: re.Match[str]) -> None:
+    lines = re.sub("#.*", lambda comment: " " * len(comment[0]), header[0])
+    keys = list(re.finditer(rf"(?i)(?<![^\s,;])({_KEY})\s*+", lines))
+    size = {"x": 0, "y": 0}
+    for key, end in zip(keys, [*(key.start() for key in keys[1:]), len(lines)], strict=True):
+        name, offset = key[1][:-1].strip().lower(), header.start() + key.end()
+        value = lines[key.end() : end].strip().rstrip(",;").strip()
+        if name == "rule" and value:
+            draft.rule, draft.rule_offset = value, offset
+        elif name in size:
+            digits = "".join(value.split())
+            if not re.fullmatch("[0-9]{1,30}", digits):
+                message = f"{name} in the header must be a size, not {excerpt(value)}"
+                raise draft.source.error(offset, message)
+            size[name] = int(digits)
+    draft.stated_size = size["x"], size["y"]

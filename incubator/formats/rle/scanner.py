@@ -1,0 +1,144 @@
+"""Scanning the runs of an RLE body into spans, at compiled speed."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from incubator.cells import Cells
+from incubator.cells.cells import planes_for
+from incubator.cells.spans import PLANES, append_run, spans_for_run
+from incubator.errors import LimitError, excerpt
+from incubator.formats.source import Source
+from incubator.limits import MAX_COORDINATE, MAX_STATES, require_memory
+from incubator.native import Ints, driver
+
+LETTERS_PER_PREFIX = 24  # States 1 to 24 are A to X, 25 to 48 are pA to pX, and so on to yO.
+
+# What a byte means. From 0 up, it is a state.
+_DIGIT, _ROW_END, _BLANK, _COMMENT, _END, _PREFIX, _STRAY = range(-1, -8, -1)
+_MEANINGS = np.full(256, _STRAY, np.int64)
+for _chars, _meaning in {
+    b"0123456789": _DIGIT,
+    b"$": _ROW_END,
+    b" \t\n\v\f": _BLANK,
+    b"#": _COMMENT,
+    b"!": _END,
+    b"pqrstuvwxy": _PREFIX,
+    b"b.": 0,
+    b"oz": 1,
+}.items():
+    _MEANINGS[list(_chars)] = _meaning
+_MEANINGS[ord("A") : ord("X") + 1] = range(1, LETTERS_PER_PREFIX + 1)
+_ZERO, _NEWLINE, _A, _X, _FIRST_PREFIX, _FIRST_LIVE_PREFIX = b"0\nAXpx"
+
+_FINISHED, _RAN_OUT, _NEEDS_ROOM, _UNEXPECTED, _TOO_FAR, _EMPTY_RUN = range(6)
+_FURTHEST = 2 * MAX_COORDINATE + 1
+
+
+class Scanned(NamedTuple):
+    cells: Cells
+    end: int | None  # The offset after the `!`.
+    saw_cells: bool  # Dead ones count.
+    highest_state_offset: int
+
+
+class _Progress(NamedTuple):
+    """Where a scan stands. At a stop, `offset` is the letter of the run that it could not take."""
+
+    offset: int = 0
+    x: int = 0
+    y: int = 0
+    run: int = -1  # The count so far, or -1 before its first digit.
+    spans: int = 0
+    highest_state: int = 0
+    highest_offset: int = 0
+
+
+def scan(source: Source, start: int) -> Scanned:
+    body = source.text[start:]
+    if not body.isascii():
+        body = re.sub(r"[^\S\n]|\u200b", " ", body)  # Web pages add no-break and zero-width spaces.
+    data = np.frombuffer(body.encode("ascii", "replace"), np.uint8)  # Still one byte a character.
+
+    spans = np.zeros((min(len(data), 4096), PLANES + 1), np.int64)
+    state = np.array(_Progress(), np.int64)
+    while True:
+        status = _scan(data, _MEANINGS, spans, state)
+        progress = _Progress(*state.tolist())
+        offset = start + progress.offset
+        if status == _NEEDS_ROOM:
+            spans = _enlarged(spans, progress, source, offset)
+        elif status == _TOO_FAR:
+            raise LimitError("this run goes beyond the limit of 2^60", source.place(offset))
+        elif status == _EMPTY_RUN:
+            raise source.error(offset, "a run cannot have a count of 0")
+        elif status == _UNEXPECTED:
+            found = excerpt(source.text[offset])
+            raise source.error(offset, f"unexpected {found}; RLE has counts, b, o, $ and a final !")
+        else:
+            end = offset + 1 if status == _FINISHED else None
+            saw_cells = bool(progress.x or progress.y or progress.spans)
+            cells = Cells(spans[: progress.spans].copy())
+            return Scanned(cells, end, saw_cells, start + progress.highest_offset)
+
+
+def _enlarged(spans: Ints, progress: _Progress, source: Source, offset: int) -> Ints:
+    needed = progress.spans + spans_for_run(progress.run) + 1
+    rows = len(spans) if needed <= len(spans) else max(needed, 2 * len(spans))
+    columns = PLANES + planes_for(progress.highest_state)
+    try:
+        require_memory(2 * rows * columns * 8, "the pattern")
+    except LimitError as error:
+        raise LimitError(error.message, source.place(offset)) from None
+    larger = np.zeros((rows, columns), np.int64)
+    larger[: progress.spans, : spans.shape[1]] = spans[: progress.spans]
+    return larger
+
+
+@driver
+def _scan(data: NDArray[np.uint8], meanings: Ints, spans: Ints, state: Ints) -> int:
+    offset, x, y, run, count, highest = state[0], state[1], state[2], state[3], state[4], state[5]
+    status = _RAN_OUT
+    while offset < len(data):
+        meaning, width = meanings[data[offset]], 1
+        if meaning == _PREFIX:
+            meaning, width = _prefixed(data, offset)
+        if meaning >= 0 or meaning == _ROW_END:
+            length = 1 if run < 0 else run
+            if length == 0 or (y if meaning == _ROW_END else x) + length > _FURTHEST:
+                status = _TOO_FAR if length else _EMPTY_RUN
+                break
+            if meaning > highest:
+                highest, state[6] = meaning, offset
+            if meaning > 0:
+                full = count + spans_for_run(length) >= len(spans)
+                if full or meaning >> spans.shape[1] - PLANES:
+                    status = _NEEDS_ROOM
+                    break
+                count = append_run(spans, count, x, y, length, meaning)
+            x, y = (0, y + length) if meaning == _ROW_END else (x + length, y)
+            run = -1
+        elif meaning == _DIGIT:
+            run = min(max(run, 0), _FURTHEST // 10 + 1) * 10 + (int(data[offset]) - _ZERO)
+        elif meaning == _COMMENT:
+            while offset + 1 < len(data) and data[offset + 1] != _NEWLINE:
+                offset += 1
+        elif meaning != _BLANK:
+            status = _FINISHED if meaning == _END else _UNEXPECTED
+            break
+        offset += width
+    state[0], state[1], state[2], state[3], state[4], state[5] = offset, x, y, run, count, highest
+    return status
+
+
+def _prefixed(data: NDArray[np.uint8], offset: int) -> tuple[int, int]:
+    """The meaning and the length of what starts with a letter from p to y."""
+    prefix, after = np.int64(data[offset]), offset + 1
+    while after < len(data) and data[after] <= 32:  # A line may be wrapped between the two.
+        after += 1
+    if after < len(data) and _A <= data[after] <= _X:
+        state = (prefix - _FIRST_PREFIX + 1) * LETTERS_PER_PREFIX + (data[after] - _A + 1)
+        return int(state) if state < MAX_STATES else _STRAY, after - offset + 1
+    return 1 if prefix >= _FIRST_LIVE_PREFIX else _STRAY, 1

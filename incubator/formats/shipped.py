@@ -1,0 +1,27 @@
+"""The patterns that come with the package."""
+
+from pathlib import Path
+
+from incubator.errors import ArgumentError, excerpt
+from incubator.rules.catalogue import plain_name
+
+_PACKAGE = Path(__file__).parent.parent
+
+
+def paths() -> list[Path]:
+    """In a wheel the folder is inside the package, and in a checkout it is beside it."""
+    inside = _PACKAGE / "patterns"
+    return sorted((inside if inside.is_dir() else _PACKAGE.parent / "patterns").glob("*.rle"))
+
+
+def path_of(name: str) -> Path:
+    by_name = {plain_name(path.stem): path for path in paths()}
+    if path := by_name.get(plain_name(name)):
+        return path
+    from difflib import get_close_matches
+
+    close = [key for key in by_name if plain_name(name) in key][:3]
+    close = close or get_close_matches(plain_name(name), by_name)
+    names = " or ".join(by_name[key].stem for key in close)
+    advice = f"did you mean {names}?" if names else "`incubate patterns` lists them"
+    raise ArgumentError(f"no shipped pattern is called {excerpt(name)}; {advice}")

@@ -1,0 +1,57 @@
+"""Text to be read, with enough about its origin to name the place of an error."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from incubator.errors import FormatError, Place, warn
+
+BLANKS = r"[^\S\n]*+"
+"""A regular expression for any white space within a line."""
+
+_NOT_TEXT = {
+    b"\xff\xfe": "UTF-16 text; save it as UTF-8",
+    b"\xfe\xff": "UTF-16 text; save it as UTF-8",
+    b"PK\x03\x04": "a zip archive, which is not supported; unzip it and give the pattern inside",
+    b"{\\rtf": "a rich text document; save it as plain text",
+}
+_WEB_PAGE = r"(?i)\s*<(?:!doctype|html|head|body|\?xml|!--|meta|div|pre)"
+
+
+class Source(NamedTuple):
+    """Text whose lines end in a line feed. It begins at `first_line` of the file or stream."""
+
+    text: str
+    name: str
+    path: Path | None = None
+    first_line: int = 1
+
+    @classmethod
+    def decode(cls, data: bytes, name: str, path: Path | None = None) -> "Source":
+        for start, what in _NOT_TEXT.items():
+            if data.startswith(start):
+                raise FormatError(f"this is {what}", Place(name))
+        return cls.of(data.decode("utf-8-sig", errors="replace"), name, path)
+
+    @classmethod
+    def of(cls, text: str, name: str, path: Path | None = None) -> "Source":
+        if "\0" in text:
+            raise FormatError("this is a binary file or UTF-16, not UTF-8 text", Place(name))
+        if re.match(_WEB_PAGE, text):
+            message = "this is a web page, not a pattern; download the raw file that it shows"
+            raise FormatError(message, Place(name))
+        # Byte-order marks survive in pasted and joined files, and DOS ends a file with Ctrl-Z.
+        text = text.replace("\ufeff", "").rstrip("\x1a")
+        if "\r" in text:
+            text = text.replace("\r\n", "\n").replace("\r", "\n")
+        return cls(text, name, path)
+
+    def place(self, offset: int) -> Place:
+        line = self.first_line + self.text.count("\n", 0, offset)
+        return Place(self.name, line, offset - self.text.rfind("\n", 0, offset))
+
+    def error(self, offset: int, message: str) -> FormatError:
+        return FormatError(message, self.place(offset))
+
+    def warn(self, offset: int, message: str) -> None:
+        warn(message, self.place(offset))

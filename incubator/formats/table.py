@@ -1,0 +1,96 @@
+"""The one table of formats, and choosing among them."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from incubator.errors import ArgumentError, FormatError, Place, excerpt, warn
+from incubator.formats import plaintext, rle
+from incubator.formats.draft import Draft, Style
+from incubator.formats.source import Source
+from incubator.pattern import Pattern
+
+
+class Format(NamedTuple):
+    names: tuple[str, ...]
+    extensions: tuple[str, ...]
+    claims: Callable[[str], bool]  # Whether a text is plainly in this format.
+    read: Callable[[Source], Draft]
+    write: Callable[[Pattern, Style], Iterator[bytes]] | None = None
+    check: Callable[[Pattern], None] = lambda pattern: None  # Raises if it cannot hold the pattern.
+    keeps_rule: Callable[[Pattern, Style], bool] = lambda pattern, style: True  # And the grid.
+    split: Callable[[Source], list[Source]] = lambda source: [source]  # A piece for each pattern.
+
+    def chunks(self, pattern: Pattern, style: Style) -> Iterator[bytes]:
+        """The pattern's text, a piece at a time. Any objection is raised before the first."""
+        assert self.write
+        self.check(pattern)
+        if not self.keeps_rule(pattern, style):
+            warn(f"this {self.names[0]} output does not record {pattern.rule}{pattern.topology}")
+        return self.write(pattern, style)
+
+
+RLE = Format(("rle",), (".rle",), rle.claims, rle.read, rle.write, split=rle.split)
+PLAINTEXT = Format(
+    ("plaintext", "plain", "cells"),
+    (".cells",),
+    plaintext.claims,
+    plaintext.read,
+    plaintext.write,
+    plaintext.check,
+    plaintext.keeps_rule,
+)
+FORMATS = (PLAINTEXT, RLE)
+
+# Plaintext under one of these names would be a lie.
+_FOREIGN_EXTENSIONS = (
+    ".apng .avi .bmp .csv .doc .docx .gif .htm .html .jpeg .jpg .json .jsonl .lif .life .mc .mcl "
+    ".mkv .mov .mp4 .npy .npz .pbm .pdf .pgm .png .ppm .rule .svg .tdsl .tif .tiff .webm .webp "
+    ".xml .7z .bz2 .tar .xz .zip .zst"
+)
+
+
+def named(name: str) -> Format:
+    for candidate in FORMATS:
+        if name.lower() in candidate.names:
+            return candidate
+    choices = ", ".join(candidate.names[0] for candidate in FORMATS)
+    raise ArgumentError(f"unknown format {excerpt(name)}; choose from {choices}")
+
+
+def writable(name: str) -> Format:
+    if not (chosen := named(name)).write:
+        raise ArgumentError(f"{chosen.names[0]} can be read but not written")
+    return chosen
+
+
+def stem_and_extension(path: Path) -> tuple[str, str]:
+    """A file's name in two parts, without any `.gz`, and with the extension in lower case."""
+    if path.suffix.lower() == ".gz":
+        path = path.with_suffix("")
+    return path.stem, path.suffix.lower()
+
+
+def for_input(source: Source) -> Format:
+    """The format that the content plainly is. Failing that, the one to report what is wrong."""
+    if not source.text.strip():
+        raise FormatError("the input is empty", Place(source.name))
+    extension = stem_and_extension(source.path)[1] if source.path else ""
+    for candidate in FORMATS:
+        if candidate.claims(source.text):
+            return candidate
+    for candidate in FORMATS:
+        if extension in candidate.extensions:
+            return candidate
+    return RLE if rle.resembles(source.text) else PLAINTEXT
+
+
+def for_output(path: Path) -> Format:
+    extension = stem_and_extension(path)[1]
+    for candidate in FORMATS:
+        if extension in candidate.extensions and candidate.write:
+            return candidate
+    if extension in _FOREIGN_EXTENSIONS.split():
+        choices = ", ".join(candidate.extensions[0] for candidate in FORMATS if candidate.write)
+        raise ArgumentError(f"cannot write a pattern as {extension}; choose from {choices}")
+    return PLAINTEXT

@@ -1,0 +1,129 @@
+"""A circuit for any rule: adders where only the count of neighbours matters, else multiplexers."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeAlias
+
+from incubator.kernels.circuit import Builder, Circuit, Wire, full_adder
+from incubator.kernels.synthesis import INPUTS, synthesize
+from incubator.rules import Rule
+from incubator.rules.diagram import ORDER, Diagram
+from incubator.rules.neighbourhood import NEIGHBOURHOODS
+from incubator.rules.rule import by_count
+
+_Rows: TypeAlias = dict[int, Wire]  # The row above, this row and the row below, by dy.
+_Sum: TypeAlias = list[tuple[Wire, int]]  # A number, as wires and the weight of each.
+
+
+def circuit_for(rule: Rule) -> Circuit:
+    builder = Builder()
+    planes = range((rule.states - 1).bit_length())
+    states = {dy: [builder.row(plane, dy) for plane in planes] for dy in (-1, 0, 1)}
+    alive = {dy: _equals(state, 1) for dy, state in states.items()}
+    circuits = (
+        builder.finish(_aged(states[0], lives, rule.states))
+        for lives in _candidates(rule.table, alive)
+    )
+    return min(circuits, key=lambda circuit: circuit.cost)
+
+
+def _candidates(table: bytes, alive: _Rows) -> Iterator[Wire]:
+    """Wires that each compute a two-state table, in different ways."""
+    centre = alive[0]
+    if outcomes := by_count(table, "moore"):
+        for total in _patch_sums(alive):
+            yield _decide(centre, total, lambda own, count: outcomes.get((own, count - own)))
+        return
+    for neighbourhood in ("hexagonal", "von-neumann"):
+        if counted := by_count(table, neighbourhood):
+            cells = [(alive[dy].beside(dx), 1) for dx, dy in NEIGHBOURHOODS[neighbourhood]]
+            yield _decide(centre, _binary(cells), lambda *key, known=counted: known.get(key))
+    yield from _multiplexers(Diagram.from_table(table), {dy: [alive[dy]] for dy in alive})
+
+
+def _patch_sums(alive: _Rows) -> Iterator[_Sum]:
+    """The live cells of the whole patch, counted in two ways, since rules differ in which is best.
+
+    Each column is added once, and then shifted to serve the cells on either side.
+    """
+    low, high = full_adder(alive[-1], alive[1], alive[0])
+    ones, carry = full_adder(low.beside(-1), low.beside(1), low)
+    twos, fours = full_adder(high.beside(-1), high.beside(1), high)
+    total = [(ones, 1), (carry, 2), (twos, 2), (fours, 4)]
+    yield total
+    yield _binary(total)
+
+
+def _binary(terms: _Sum) -> _Sum:
+    """The same number with one wire of each weight."""
+    digits: _Sum = []
+    weight = 1
+    while terms:
+        column = [wire for wire, worth in terms if worth == weight]
+        terms = [term for term in terms if term[1] != weight]
+        while len(column) > 1:
+            third = column.pop(2) if len(column) > 2 else column[0].builder.zero
+            low, carry = full_adder(column.pop(0), column.pop(0), third)
+            column.append(low)
+            terms.append((carry, 2 * weight))
+        digits += [(wire, weight) for wire in column]
+        weight *= 2
+    return digits
+
+
+def _decide(centre: Wire, total: _Sum, outcome: Callable[[int, int], int | None]) -> Wire:
+    """A wire for `outcome(centre, total)`, which is None where the two cannot occur together."""
+    target = care = 0
+    for row in range(2**INPUTS):
+        count = sum(weight for index, (_, weight) in enumerate(total, 1) if row >> index & 1)
+        if row >> (len(total) + 1) == 0 and (lives := outcome(row & 1, count)) is not None:
+            care |= 1 << row
+            target |= lives << row
+    unused = [centre.builder.zero] * (INPUTS - 1 - len(total))
+    return synthesize([centre, *(wire for wire, _ in total), *unused], target, care)
+
+
+def _multiplexers(diagram: Diagram, states: dict[int, list[Wire]]) -> list[Wire]:
+    """Each plane of a diagram's answer, with a tree of multiplexers for each node."""
+    builder = states[0][0].builder
+    outputs = []
+    for plane in range(len(states[0])):
+        below = [(builder.zero, builder.one)[state >> plane & 1] for state in range(diagram.states)]
+        for (dx, dy), level in zip(reversed(ORDER), reversed(diagram.levels), strict=True):
+            state = [wire.beside(dx) for wire in states[dy]]
+            below = [_select(state, [below[child] for child in node]) for node in level.tolist()]
+        outputs.append(below[0])
+    return outputs
+
+
+def _select(state: Sequence[Wire], options: Sequence[Wire]) -> Wire:
+    """The option that the bits of `state` number. It never numbers one past the last."""
+    for bit in state:
+        options = [
+            bit.choose(*options[index : index + 2]) if index + 1 < len(options) else options[index]
+            for index in range(0, len(options), 2)
+        ]
+    return options[0]
+
+
+def _equals(state: Sequence[Wire], value: int) -> Wire:
+    same = state[0].builder.one
+    for plane, wire in enumerate(state):
+        same &= wire if value >> plane & 1 else ~wire
+    return same
+
+
+def _aged(state: Sequence[Wire], lives: Wire, states: int) -> list[Wire]:
+    """The next state under Generations: 1 if the cell lives, else one more, or 0 after the last."""
+    if states == 2:
+        return [lives]
+    dying = state[0].builder.zero
+    for wire in state[1:]:
+        dying |= wire
+    lives &= ~dying
+    ages = (dying | state[0]) & ~lives & ~_equals(state, states - 1)
+    carry, result = state[0].builder.one, []
+    for wire in state:
+        result.append((wire ^ carry) & ages)
+        carry &= wire
+    result[0] |= lives
+    return result

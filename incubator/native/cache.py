@@ -1,0 +1,56 @@
+"""The compile cache: object code on disk, under a digest of everything that shaped it.
+
+A file holds the SHA-256 of its name and its code, then the code. One that fails that check is
+rebuilt and never run. Files are replaced atomically, so racing processes need no lock.
+"""
+
+import hashlib
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+from incubator.atomic import replacing
+from incubator.native import machine
+
+_SEAL_BYTES = hashlib.sha256().digest_size
+
+
+def folder() -> Path:
+    if chosen := os.environ.get("INCUBATOR_CACHE"):
+        return Path(chosen)
+    import platformdirs
+
+    return platformdirs.user_cache_path("incubator", appauthor=False)
+
+
+def fetch(key: object, builder: Path, build: Callable[[], bytes]) -> bytes:
+    """The code stored under `key`, or else built now. `builder` is the package that builds it."""
+    identity = repr((key, _package_digest(builder), machine.identity()))
+    path = folder() / f"{hashlib.sha256(identity.encode()).hexdigest()[:32]}.code"
+    with suppress(OSError):
+        stored = path.read_bytes()
+        seal, code = stored[:_SEAL_BYTES], stored[_SEAL_BYTES:]
+        if seal == _seal(path, code):
+            return code
+    code = build()
+    with suppress(OSError):  # A cache that cannot be written costs time, and nothing else.
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with replacing(path) as file:
+            file.write(_seal(path, code) + code)
+    return code
+
+
+def _seal(path: Path, code: bytes) -> bytes:
+    return hashlib.sha256(path.name.encode() + code).digest()
+
+
+@cache
+def file_digest(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()
+
+
+@cache
+def _package_digest(package: Path) -> list[str]:
+    return [file_digest(path) for path in sorted(package.glob("*.py"))]

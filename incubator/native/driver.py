@@ -1,0 +1,121 @@
+"""Drivers: plain functions that numba compiles once, and that later runs load as object code.
+
+Importing numba takes longer than most jobs do, so a warm run never does it. The price is a small
+dialect. A driver, and every function that it calls,
+
+- takes integers, C-contiguous arrays, named tuples of those, and None. Code under a test that an
+  argument `is not None` is left out when it is None, which saves compiling it;
+- never allocates or raises. Its buffers come from NumPy, and it returns an integer, which says so
+  when they are full.
+
+`INCUBATOR_JIT=numba` runs the same source as ordinary numba, and `checked` adds bounds checks.
+"""
+
+import ctypes
+import os
+import sys
+import threading
+from collections.abc import Callable, Hashable, Iterator
+from functools import wraps
+from pathlib import Path
+from types import FunctionType
+from typing import Any, ParamSpec, TypeAlias, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from incubator.errors import EngineError, warn
+from incubator.native import cache, machine
+
+Ints: TypeAlias = NDArray[np.int64]
+Arguments = ParamSpec("Arguments")
+
+compile_listeners: list[Callable[[], None]] = []
+"""Each is called before a slow compilation, so that a program can tell its user."""
+
+# numba's convention: where to put the result and any exception, then the argument. It gives a status.
+_Entry = ctypes.CFUNCTYPE(ctypes.c_int32, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_void_p)
+_loading = threading.Lock()
+
+
+def driver(function: Callable[Arguments, int]) -> Callable[Arguments, int]:
+    """Make `function` run as machine code, without the GIL."""
+    source = cast(FunctionType, function)
+    entries: dict[Hashable, Callable[..., int] | None] = {}
+
+    @wraps(function)
+    def call(*arguments: Any) -> int:
+        mode = os.environ.get("INCUBATOR_JIT")
+        if not mode:
+            block: list[int] = []
+            signature = _flatten(arguments, block)
+            if signature not in entries:
+                with _loading:
+                    if signature not in entries:
+                        entries[signature] = _load(source, signature, arguments)
+            if entry := entries[signature]:
+                result, exception = (ctypes.c_int64 * 1)(), (ctypes.c_void_p * 1)()
+                # ctypes releases the GIL for the call.
+                if entry(result, exception, (ctypes.c_int64 * len(block))(*block)):
+                    raise AssertionError(f"the driver {function.__name__} raised an exception")
+                return int(result[0])
+        elif mode not in ("numba", "checked"):
+            raise EngineError(f"INCUBATOR_JIT must be numba or checked, not {mode!r}")
+
+        from incubator.native import ordinary
+
+        return int(ordinary.compiled(source, checked=mode == "checked")(*arguments))
+
+    return cast(Callable[Arguments, int], call)
+
+
+def _flatten(value: Any, block: list[int]) -> Hashable:
+    """Add `value` to the block of words that object code takes, and describe its type.
+
+    An integer is one word. An array is its address, then its shape. A tuple is its fields in turn.
+    """
+    if isinstance(value, np.ndarray):
+        assert value.flags.c_contiguous
+        block.append(value.ctypes.data)
+        block.extend(value.shape)
+        return value.dtype.char, value.ndim
+    if isinstance(value, tuple):
+        return getattr(value, "_fields", ()), *[_flatten(field, block) for field in value]
+    if value is None:
+        return None
+    block.append(value)
+    return "int"
+
+
+def _load(
+    function: FunctionType, signature: Hashable, arguments: tuple[Any, ...]
+) -> Callable[..., int] | None:
+    """The entry point of a driver, or None where numba's code cannot stand alone."""
+
+    def build() -> bytes:
+        for listener in compile_listeners:
+            listener()
+        try:
+            from incubator.native import standalone
+
+            return standalone.object_code(function, arguments)
+        except (ImportError, AttributeError, TypeError) as failure:
+            warn(
+                f"this numba cannot make code that starts quickly, so runs start slowly: {failure}"
+            )
+            return b""
+
+    key = (function.__name__, signature, sys.version_info[:2], sorted(set(_sources(function))))
+    code = cache.fetch(key, Path(__file__).parent, build)
+    return _Entry(machine.load(code)) if code else None
+
+
+def _sources(function: FunctionType) -> Iterator[str]:
+    """All that a function's code depends on: its file, the constants it names, and its helpers'."""
+    yield cache.file_digest(Path(function.__code__.co_filename))
+    for name in function.__code__.co_names:
+        value = function.__globals__.get(name)
+        if isinstance(value, int):
+            yield f"{name}={value}"
+        elif isinstance(value, FunctionType) and value is not function:
+            yield from _sources(value)

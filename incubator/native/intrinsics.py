@@ -1,0 +1,116 @@
+"""The LLVM instructions behind each of `primitives`, and behind a driver's block of arguments."""
+
+from collections.abc import Callable, Iterator
+from itertools import count
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+from numba.np.arrayobj import populate_array
+
+from incubator.native import primitives
+
+_WORD = ir.IntType(64)
+_ZERO_IS_UNDEFINED = ir.IntType(1)(1)
+
+
+def _of_word(emit: Callable[[Any, Any], Any]) -> Any:
+    def typed(_typing: Any, word: Any) -> Any:
+        return types.int64(types.int64), lambda _, builder, __, values: emit(builder, values[0])
+
+    return intrinsic(typed)
+
+
+def _data(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    """A pointer to the elements of the array that is the first argument."""
+    return context.make_array(signature.args[0])(context, builder, values[0]).data
+
+
+def _fetch_add(_typing: Any, counters: Any, index: Any, amount: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        counter = builder.gep(_data(context, builder, signature, values), [values[1]])
+        return builder.atomic_rmw("add", counter, values[2], "acq_rel")
+
+    return types.int64(counters, types.int64, types.int64), emit
+
+
+def _replace_if(_typing: Any, counters: Any, index: Any, expected: Any, new: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        counter = builder.gep(_data(context, builder, signature, values), [values[1]])
+        outcome = builder.cmpxchg(counter, values[2], values[3], "acq_rel", "acquire")
+        return builder.extract_value(outcome, 1)
+
+    return types.boolean(counters, types.int64, types.int64, types.int64), emit
+
+
+def _fetch(_typing: Any, counters: Any, index: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        counter = builder.gep(_data(context, builder, signature, values), [values[1]])
+        return builder.load_atomic(counter, "acquire", 8)
+
+    return types.int64(counters, types.int64), emit
+
+
+def _address_of(_typing: Any, array: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.ptrtoint(_data(context, builder, signature, values), _WORD)
+
+    return types.int64(array), emit
+
+
+def _call(_typing: Any, address: Any, arguments: Any) -> Any:
+    def emit(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        words = cgutils.unpack_tuple(builder, values[1], len(arguments))
+        kind = ir.FunctionType(ir.VoidType(), [_WORD] * len(words))
+        builder.call(builder.inttoptr(values[0], kind.as_pointer()), words)
+        return context.get_dummy_value()
+
+    return types.none(types.int64, arguments), emit
+
+
+INTRINSICS: dict[object, Any] = {
+    primitives.count_ones: _of_word(lambda builder, word: builder.ctpop(word)),
+    primitives.lowest_bit: _of_word(lambda builder, word: builder.cttz(word, _ZERO_IS_UNDEFINED)),
+    primitives.highest_bit: _of_word(
+        lambda builder, word: builder.sub(_WORD(63), builder.ctlz(word, _ZERO_IS_UNDEFINED))
+    ),
+    primitives.fetch_add: intrinsic(_fetch_add),
+    primitives.replace_if: intrinsic(_replace_if),
+    primitives.fetch: intrinsic(_fetch),
+    primitives.address_of: intrinsic(_address_of),
+    primitives.call: intrinsic(_call),
+}
+
+
+def unpacker(arguments_type: Any) -> Any:
+    """An intrinsic that rebuilds a driver's arguments from the block they were flattened into."""
+
+    def emit(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        words = (builder.load(builder.gep(values[0], [_WORD(index)])) for index in count())
+        return _rebuild(context, builder, arguments_type, words)
+
+    def typed(_typing: Any, block: Any) -> Any:
+        return arguments_type(block), emit
+
+    return intrinsic(typed)
+
+
+def _rebuild(context: Any, builder: Any, kind: Any, words: Iterator[Any]) -> Any:
+    if isinstance(kind, types.BaseTuple):
+        fields = [_rebuild(context, builder, field, words) for field in kind]
+        return context.make_tuple(builder, kind, fields)
+    if kind == types.none:
+        return context.get_dummy_value()
+    if not isinstance(kind, types.Array):
+        return next(words)
+    element = context.get_data_type(kind.dtype)
+    data = builder.inttoptr(next(words), element.as_pointer())
+    shape = [next(words) for _ in range(kind.ndim)]
+    strides = [_WORD(context.get_abi_sizeof(element))]
+    for length in reversed(shape[1:]):
+        strides.insert(0, builder.mul(strides[0], length))
+    array = context.make_array(kind)(context, builder)
+    populate_array(array, data, shape, strides, itemsize=strides[-1], meminfo=None)
+    return array._getvalue()

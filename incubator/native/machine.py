@@ -1,0 +1,103 @@
+"""The processor at hand: what to compile for, and loading object code into this process."""
+
+import os
+import threading
+from functools import cache
+from typing import Any, NamedTuple
+
+from incubator.errors import EngineError
+
+ENTRY = "incubator_entry"
+"""The one symbol that each piece of object code exports."""
+
+
+class Target(NamedTuple):
+    """A processor in LLVM's terms. `lanes` is the number of 64-bit words in a vector."""
+
+    triple: str
+    cpu: str
+    features: str
+    simd: str
+    lanes: int
+
+
+class _Extension(NamedTuple):
+    feature: str
+    lanes: int
+    plainest_cpu: str
+
+
+_EXTENSIONS = {  # Widest first.
+    "avx512": _Extension("avx512f", 8, "x86-64-v4"),
+    "avx2": _Extension("avx2", 4, "x86-64-v3"),
+    "sse2": _Extension("sse2", 2, "x86-64"),
+    "neon": _Extension("neon", 2, "generic"),
+    "none": _Extension("", 1, "generic"),
+}
+WIDEST_LANES = max(extension.lanes for extension in _EXTENSIONS.values())
+
+llvm_lock = threading.RLock()
+"""Held while our LLVM objects are in use, since they are not made for threads."""
+
+_loaded: list[Any] = []  # Code lives only as long as the LLVM engine that holds it.
+
+
+@cache
+def llvm() -> Any:
+    """llvmlite's binding, imported on first use so that `--help` does not wait for it."""
+    from llvmlite import binding
+
+    binding.initialize_native_target()
+    binding.initialize_native_asmprinter()
+    return binding
+
+
+@cache
+def target() -> Target:
+    """This processor, or a plainer one if `INCUBATOR_SIMD` names a narrower vector extension."""
+    triple = llvm().get_process_triple()
+    try:
+        features = llvm().get_host_cpu_features()
+    except RuntimeError:  # LLVM cannot list them on some systems.
+        features = llvm().FeatureMap()
+    present = {name for name, on in features.items() if on} | {""}
+    if triple.startswith(("aarch64", "arm64")):
+        present.add("neon")
+    available = [name for name, extension in _EXTENSIONS.items() if extension.feature in present]
+
+    simd = os.environ.get("INCUBATOR_SIMD", "").lower()
+    if not simd:
+        cpu, widest = llvm().get_host_cpu_name(), available[0]
+        return Target(triple, cpu, features.flatten(), widest, _EXTENSIONS[widest].lanes)
+    if simd not in available:
+        raise EngineError(f"INCUBATOR_SIMD is {simd!r}; this processor has {', '.join(available)}")
+    return Target(triple, _EXTENSIONS[simd].plainest_cpu, "", simd, _EXTENSIONS[simd].lanes)
+
+
+def identity() -> object:
+    """What object code depends on besides its source. Each numba release has its own llvmlite."""
+    import llvmlite
+
+    return llvmlite.__version__, target()
+
+
+def target_machine(processor: Target) -> Any:
+    family = llvm().Target.from_triple(processor.triple)
+    # These are the relocation models that numba's own JIT uses.
+    reloc = {"x86": "static", "ppc": "pic"}.get(family.name[:3], "default")
+    return family.create_target_machine(
+        processor.cpu, processor.features, opt=3, reloc=reloc, codemodel="jitdefault", jit=True
+    )
+
+
+def load(code: bytes) -> int:
+    """Link object code into this process for good, and give the address of its entry."""
+    with llvm_lock:
+        engine = llvm().create_mcjit_compiler(llvm().parse_assembly(""), target_machine(target()))
+        engine.add_object_file(llvm().ObjectFileRef.from_data(code))
+        engine.finalize_object()
+        _loaded.append(engine)
+        address: int = engine.get_function_address(ENTRY)
+    if not address:
+        raise EngineError("compiled code cannot be loaded on this system")
+    return address

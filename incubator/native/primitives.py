@@ -1,0 +1,47 @@
+"""Operations that drivers need and numba lacks. `intrinsics` gives each its machine code."""
+
+from typing import Any
+
+from numpy.typing import NDArray
+
+_COMPILED_ONLY = "this runs only inside a driver"
+
+
+def count_ones(word: int) -> int:
+    """The number of set bits in a word."""
+    raise TypeError(_COMPILED_ONLY)
+
+
+def lowest_bit(word: int) -> int:
+    """The index of the lowest set bit of a word that is not zero."""
+    raise TypeError(_COMPILED_ONLY)
+
+
+def highest_bit(word: int) -> int:
+    """The index of the highest set bit of a word that is not zero."""
+    raise TypeError(_COMPILED_ONLY)
+
+
+def fetch_add(counters: NDArray[Any], index: int, amount: int) -> int:
+    """Add to a 64-bit counter atomically, and give the value that it had."""
+    raise TypeError(_COMPILED_ONLY)
+
+
+def replace_if(counters: NDArray[Any], index: int, expected: int, new: int) -> bool:
+    """Set a counter atomically if it still has the expected value, and say whether it had."""
+    raise TypeError(_COMPILED_ONLY)
+
+
+def fetch(counters: NDArray[Any], index: int) -> int:
+    """Read a counter, and so see all that other threads wrote before they added to it."""
+    raise TypeError(_COMPILED_ONLY)
+
+
+def address_of(array: NDArray[Any]) -> int:
+    """Where an array's first element is in memory."""
+    raise TypeError(_COMPILED_ONLY)
+
+
+def call(address: int, arguments: tuple[int, ...]) -> None:
+    """Call the C function at `address` with 64-bit arguments."""
+    raise TypeError(_COMPILED_ONLY)

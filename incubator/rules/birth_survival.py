@@ -1,0 +1,106 @@
+"""Birth/survival notation, with Hensel's letters, other neighbourhoods and Generations."""
+
+import re
+
+from incubator.limits import MAX_STATES
+from incubator.rules import hensel
+from incubator.rules.cursor import Cursor
+from incubator.rules.neighbourhood import CENTRE_BIT, NEIGHBOURHOODS, PATCHES, bits
+from incubator.rules.rule import Rule
+
+LOOKS_LIKE = r"[bs]\s*(?:[0-9/_]|[bs]\s*(?:[0-9/]|[hv]?$)|$)|[0-9/_]|[cg][0-9]+\s*/?\s*[bs]"
+
+_SUFFIXES = {"moore": "", "hexagonal": "H", "von-neumann": "V"}
+_SLASH = "[/_]"
+
+
+def parse(text: str) -> Rule:
+    """Read `B3/S23`, `s23b3`, `23/3`, `B2-a/S12`, `B2/S34H`, `345/2/4` or `B2/S345/C4`."""
+    cursor = Cursor(text)
+    marked = re.search("[hv]", text, re.IGNORECASE)
+    suffix = marked[0].upper() if marked else ""
+    neighbourhood = next(name for name, letter in _SUFFIXES.items() if letter == suffix)
+
+    states = 0
+    if cursor.take("[cg]"):
+        states = take_states(cursor)
+        cursor.take(_SLASH)
+    first = cursor.take("[bs]").upper()
+    halves = [_take_conditions(cursor, neighbourhood)]
+    if not cursor.take(_SLASH) and not first:
+        raise cursor.error("a neighbour count or /")
+    second = cursor.take("[bs]").upper()
+    if second and second == first:
+        raise cursor.error("S" if first == "B" else "B")
+    halves.append(_take_conditions(cursor, neighbourhood))
+    births, survivals = halves if first == "B" or second == "S" else reversed(halves)
+
+    suffix_taken = cursor.take(suffix)
+    if not states and cursor.take(f"{_SLASH}[cg]?|[cg]"):
+        states = take_states(cursor)
+    if not suffix_taken:
+        cursor.take(suffix)
+    cursor.finish("the end of the rule" if states or suffix_taken else "a neighbour count")
+
+    table = bytes(
+        patch & ~CENTRE_BIT in (survivals if patch & CENTRE_BIT else births) for patch in PATCHES
+    )
+    return Rule(spell(table, states or 2, neighbourhood), table, states or 2, neighbourhood)
+
+
+def take_states(cursor: Cursor) -> int:
+    return cursor.take_number("a number of states", 2, MAX_STATES)
+
+
+def _take_conditions(cursor: Cursor, neighbourhood: str) -> set[int]:
+    """The patches, with a dead centre, that one half of a rule lists."""
+    patches: set[int] = set()
+    most = len(NEIGHBOURHOODS[neighbourhood])
+    while digit := cursor.take("[0-9]"):
+        count = int(digit)
+        if count > most:
+            raise cursor.error(f"a neighbour count from 0 to {most}")
+        excluding = cursor.take("-")
+        named: set[int] = set()
+        # In B2S345C4, with no slash to say so, the capital C begins the number of states.
+        states_next = "" if "/" in cursor.text else r"(?!(?-i:C)[0-9]+\s*$)"
+        while letter := cursor.take(f"{states_next}(?![bsghv])[a-z]").lower():
+            if most < 8 or not hensel.letters(count):
+                raise cursor.error("a neighbour count, since no letter applies here,")
+            if letter not in hensel.letters(count):
+                raise cursor.error(f"one of the letters {hensel.letters(count)} after {count}")
+            named |= hensel.classes()[count, letter]
+        if excluding and not named:
+            raise cursor.error("a letter after the minus sign")
+        patches |= named if named and not excluding else _with_count(count, neighbourhood) - named
+    return patches
+
+
+def _with_count(count: int, neighbourhood: str) -> set[int]:
+    around = bits(NEIGHBOURHOODS[neighbourhood])
+    return {patch & ~CENTRE_BIT for patch in PATCHES if (patch & around).bit_count() == count}
+
+
+def spell(table: bytes, states: int, neighbourhood: str) -> str:
+    """Golly's spelling of a table that this notation can express."""
+    births, survivals = (conditions(table, centre, neighbourhood) for centre in (0, CENTRE_BIT))
+    body = f"B{births}/S{survivals}" if states == 2 else f"{survivals}/{births}/{states}"
+    return body + _SUFFIXES[neighbourhood]
+
+
+def conditions(table: bytes, centre: int, neighbourhood: str) -> str:
+    """The shortest list of counts and letters that says when this centre is alive next."""
+    text = ""
+    for count in range(len(NEIGHBOURHOODS[neighbourhood]) + 1):
+        outcomes = {table[patch | centre] for patch in _with_count(count, neighbourhood)}
+        if outcomes == {1}:
+            text += str(count)
+        elif 1 in outcomes:
+            present, absent = "", "-"
+            for letter in hensel.letters(count):
+                if table[min(hensel.classes()[count, letter]) | centre]:
+                    present += letter
+                else:
+                    absent += letter
+            text += str(count) + min(present, absent, key=len)
+    return text

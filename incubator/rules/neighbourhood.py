@@ -1,0 +1,44 @@
+"""The cells around a cell, and how a 3×3 patch is numbered.
+
+A patch of two-state cells is a 9-bit number, read like a page as in Golly's MAP rules:
+
+    256 128  64
+     32  16   8
+      4   2   1
+"""
+
+from collections.abc import Iterable
+from typing import TypeAlias
+
+Offset: TypeAlias = tuple[int, int]
+
+NW, N, NE = (-1, -1), (0, -1), (1, -1)
+W, CENTRE, E = (-1, 0), (0, 0), (1, 0)
+SW, S, SE = (-1, 1), (0, 1), (1, 1)
+
+PATCHES = range(512)
+
+NEIGHBOURHOODS: dict[str, tuple[Offset, ...]] = {  # Each clockwise, as in Golly's rule tables.
+    "moore": (N, NE, E, SE, S, SW, W, NW),
+    "hexagonal": (N, E, SE, S, W, NW),
+    "von-neumann": (N, E, S, W),
+    "one-dimensional": (W, E),
+}
+
+
+def bits(offsets: Iterable[Offset]) -> int:
+    """The patch in which just these cells are alive."""
+    return sum(1 << (4 - dx - 3 * dy) for dx, dy in offsets)
+
+
+CENTRE_BIT = bits([CENTRE])
+
+
+def images(offsets: Iterable[Offset]) -> list[list[Offset]]:
+    """The cells as they lie after each of the square's 8 rotations and reflections."""
+    turned = list(offsets)
+    found = []
+    for _ in range(4):
+        turned = [(-dy, dx) for dx, dy in turned]
+        found += [turned, [(-dx, dy) for dx, dy in turned]]
+    return found
