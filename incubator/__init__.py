@@ -6,7 +6,9 @@
 `__all__` is the whole public API.
 """
 
-from incubator.engines import advance
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from incubator.errors import (
     ArgumentError,
     EngineError,
@@ -18,10 +20,13 @@ from incubator.errors import (
     LimitError,
     RuleError,
 )
-from incubator.formats import dumps, loads, named, read, write
-from incubator.pattern import Pattern
-from incubator.rules import Rule
-from incubator.topology import Topology
+
+if TYPE_CHECKING:
+    from incubator.engines import advance
+    from incubator.formats import dumps, loads, named, read, write
+    from incubator.pattern import Pattern
+    from incubator.rules import Rule
+    from incubator.topology import Topology
 
 __version__ = "0.1.0"
 
@@ -45,3 +50,22 @@ __all__ = [
     "read",
     "write",
 ]
+
+# These are imported on first use, so that the command can set up the process before NumPy loads.
+_HOMES = {
+    "advance": "engines",
+    "Pattern": "pattern",
+    "Rule": "rules",
+    "Topology": "topology",
+    **dict.fromkeys(["dumps", "loads", "named", "read", "write"], "formats"),
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'incubator' has no attribute {name!r}")
+    return getattr(import_module(f"incubator.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,6 +1,29 @@
-"""`python -m incubator` is `incubate`."""
+"""The process around `incubate`, which is also `python -m incubator`."""
 
-from incubator.cli import main
+import gc
+import os
+import sys
+from typing import NoReturn
+
+from incubator.cli import signals
+
+
+def main() -> NoReturn:
+    # A pipeline pays start-up at every stage. We do no linear algebra, so its threads need not
+    # start, and nearly all that imports and compilation allocate is kept, so we collect rarely.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(200_000)
+    try:
+        signals.install()
+        from incubator.cli.dispatch import execute
+
+        status = execute(sys.argv[1:])
+    except signals.Interrupted as interruption:
+        status = interruption.status
+    signals.ignore()
+    gc.freeze()
+    sys.exit(status)
+
 
 if __name__ == "__main__":
     main()

@@ -14,14 +14,14 @@ _FAR = 2**62
 
 
 class Blocks(NamedTuple):
-    """A view of `words[block, plane, row]`, where the blocks listed in `index` are in use.
+    """A view of `words[block, plane, row]`, where the blocks listed in `used` hold cells.
 
-    Bit i of row r of block `index[k]` is the cell (`x[k]` + i, `y[k]` + r). The first and last
+    Bit i of row r of block `used[k]` is the cell (`x[k]` + i, `y[k]` + r). The first and last
     `margin` rows of a block are not cells. No word is negative, or has cells `SPAN` or more apart.
     """
 
     words: Ints
-    index: Ints
+    used: Ints
     x: Ints
     y: Ints
     margin: int
@@ -35,7 +35,7 @@ class Blocks(NamedTuple):
     def spans(self) -> Ints:
         """The cells as spans. Blocks with different y must not share a row."""
         order = np.lexsort((self.x, self.y))
-        blocks = Blocks(self.words, self.index[order], self.x[order], self.y[order], self.margin)
+        blocks = Blocks(self.words, self.used[order], self.x[order], self.y[order], self.margin)
         planes = self.words.shape[1]
         most = _pack(blocks, np.zeros((0, PLANES + planes), np.int64))
         require_memory(self.words.nbytes + most * (PLANES + planes) * 8, "the pattern")
@@ -54,8 +54,8 @@ def _live(words: Ints, block: int, row: int) -> int:
 def _measure(blocks: Blocks, corners: Ints) -> int:
     population = 0
     left, top, right, bottom = _FAR, _FAR, -_FAR, -_FAR
-    for k in range(len(blocks.index)):
-        block = blocks.index[k]
+    for k in range(len(blocks.used)):
+        block = blocks.used[k]
         first, last = blocks.margin, blocks.words.shape[2] - blocks.margin - 1
         columns = 0
         for row in range(first, last + 1):
@@ -80,13 +80,13 @@ def _pack(blocks: Blocks, spans: Ints) -> int:
     """Turn blocks in reading order into spans. Given no spans, count the most there can be."""
     words = blocks.words
     count = start = 0
-    while start < len(blocks.index):
+    while start < len(blocks.used):
         end = start + 1
-        while end < len(blocks.index) and blocks.y[end] == blocks.y[start]:
+        while end < len(blocks.used) and blocks.y[end] == blocks.y[start]:
             end += 1
         for row in range(blocks.margin, words.shape[2] - blocks.margin):
             for k in range(start, end):
-                live = _live(words, blocks.index[k], row)
+                live = _live(words, blocks.used[k], row)
                 if not len(spans):
                     count += live != 0
                     continue
@@ -95,7 +95,7 @@ def _pack(blocks: Blocks, spans: Ints) -> int:
                     offset = blocks.x[k] - spans[count - 1, X]
                     taken = live & low_bits(min(SPAN - offset, 63))
                     for plane in range(words.shape[1]):
-                        bits = words[blocks.index[k], plane, row] & taken
+                        bits = words[blocks.used[k], plane, row] & taken
                         spans[count - 1, PLANES + plane] |= shifted(bits, offset)
                     live ^= taken
         start = end

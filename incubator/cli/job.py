@@ -52,7 +52,8 @@ class Job:
             raise
         console.detail(
             f"{item.name}: {last - start.generation:,} generations in {stepping:.3f} s "
-            f"(engine {run.engine_type.name}, threads {run.threads}); reading {loaded - began:.3f} s, "
+            f"(engine {run.engine_type.name}, threads {run.threads}); "
+            f"reading {loaded - began:.3f} s, "
             f"writing {time.perf_counter() - loaded - stepping:.3f} s"
         )
 

@@ -4,6 +4,7 @@ import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+_SIGNALS = signal.SIGINT, signal.SIGTERM
 _held: list[int] | None = None
 
 
@@ -14,8 +15,14 @@ class Interrupted(BaseException):
 
 
 def install() -> None:
-    for number in (signal.SIGINT, signal.SIGTERM):
+    for number in _SIGNALS:
         signal.signal(number, _handle)
+
+
+def ignore() -> None:
+    """For when the work is done, and all that is left is to exit."""
+    for number in _SIGNALS:
+        signal.signal(number, signal.SIG_IGN)
 
 
 def _handle(number: int, _frame: object) -> None:
@@ -28,7 +35,8 @@ def _handle(number: int, _frame: object) -> None:
 def held_back() -> Iterator[None]:
     """Let the block finish, and only then raise any interruption that came."""
     global _held
-    _held = arrived = []
+    arrived: list[int] = []
+    _held = arrived
     try:
         yield
     finally:

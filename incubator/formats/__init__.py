@@ -13,7 +13,7 @@ from incubator.rules import Rule
 def read(
     path: str | os.PathLike[str], format: str | None = None, *, rule: Rule | str | None = None
 ) -> Pattern:
-    """The pattern in a file, whose extension or content gives the format. `rule` overrides its own."""
+    """The pattern in a file, under `rule` if that is given. Its content gives the format."""
     return _only_pattern(files.read_source(Path(path)), format, rule)
 
 

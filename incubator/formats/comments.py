@@ -1,4 +1,4 @@
-"""Comments across formats. A pattern keeps each as an RLE line: `#N name`, `#O author`, `#C text`."""
+"""Comments across formats. A pattern keeps each as RLE has it: `#N name`, `#O who`, `#C text`."""
 
 import re
 

@@ -79,10 +79,10 @@ def _search(target: int, care: int) -> tuple[int, int, int] | None:
     def cheapest(fits: NDArray[np.bool_]) -> NDArray[np.int64]:
         return np.sort(first[fits])[:_MOST_CANDIDATES]
 
-    covers = cheapest(tables & ones == ones)
+    covers, within = cheapest(tables & ones == ones), cheapest(tables & zeros == 0)
     for gate, lefts, rights in (
         (_AND, covers, covers),
-        (_OR, *[cheapest(tables & zeros == 0)] * 2),
+        (_OR, within, within),
         (_AND_NOT, covers, cheapest(tables & ones == 0)),
     ):
         results = _GATES[gate](_pool().tables[lefts, None], _pool().tables[rights])

@@ -33,7 +33,7 @@ Arguments = ParamSpec("Arguments")
 compile_listeners: list[Callable[[], None]] = []
 """Each is called before a slow compilation, so that a program can tell its user."""
 
-# numba's convention: where to put the result and any exception, then the argument. It gives a status.
+# numba's convention: status = entry(place for the result, place for an exception, argument).
 _Entry = ctypes.CFUNCTYPE(ctypes.c_int32, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_void_p)
 _loading = threading.Lock()
 

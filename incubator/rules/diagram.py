@@ -32,7 +32,7 @@ class Diagram:
     def from_table(cls, table: bytes) -> "Diagram":
         """From a two-state rule's table of 512 patches."""
         patches = np.zeros(1, np.int64)
-        levels = []
+        levels: list[NDArray[Any]] = []
         for offset in ORDER:
             patches = (patches[:, None] | [0, bits([offset])]).reshape(-1)
             levels.append(np.arange(len(patches)).reshape(-1, 2))

@@ -53,8 +53,8 @@ class Table(NamedTuple):
     def rebuilt(self, least_capacity: int) -> "Table":
         """The tiles that still matter, in reading order, with as much room again."""
         tiles = np.arange(1, self.counts[TILES])
-        occupied = self.words[: 2 * self.counts[TILES]].any(axis=(1, 2))[self.slots[tiles]]
-        kept = tiles[occupied | (self.changes[tiles] != 0)]
+        occupied = np.asarray(self.words[: 2 * self.counts[TILES]].any(axis=(1, 2)))
+        kept = tiles[occupied[self.slots[tiles]] | (self.changes[tiles] != 0)]
         kept = kept[np.lexsort(self.places[kept].T)]
         table = Table.empty(
             max(least_capacity, 2 * len(kept)), self.words.shape[1], self.words.nbytes

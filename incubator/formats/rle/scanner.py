@@ -85,7 +85,7 @@ def scan(source: Source, start: int) -> Scanned:
 
 
 def _enlarged(spans: Ints, progress: _Progress, source: Source, offset: int) -> Ints:
-    needed = progress.spans + spans_for_run(progress.run) + 1
+    needed = progress.spans + spans_for_run(max(progress.run, 1)) + 1
     rows = len(spans) if needed <= len(spans) else max(needed, 2 * len(spans))
     columns = PLANES + planes_for(progress.highest_state)
     try:
