@@ -2,7 +2,7 @@
 
 import os
 import re
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
@@ -37,7 +37,8 @@ class Destination:
         self.is_named = "{name}" in (self.template or "")
 
     def close(self) -> None:
-        self._closer.close()
+        with suppress(FileError):  # Each write was flushed, so this failure has been reported.
+            self._closer.close()
 
     def reserve(self, path: str | Path, holder: str) -> None:
         self._taken[identity(path)] = holder

@@ -92,11 +92,11 @@ def _original(edges: Edges, x: int, y: int) -> tuple[int, int, int]:
     down = y // height if height else 0
     mirrored = edges.twist_x & down
     if mirrored:
-        x = edges.shift_x - 1 - x
+        x = -1 - x - edges.shift_x  # As Golly runs it. Its help draws the shift the other way.
     elif not edges.twist_x:
         x += down * edges.shift_x
     if edges.twist_y & across:
-        y = edges.shift_y - 1 - y
+        y = -1 - y - edges.shift_y
     elif not edges.twist_y:
         y += across * edges.shift_y
     x, y = x % width if width else x, y % height if height else y

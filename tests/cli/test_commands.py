@@ -1,0 +1,36 @@
+import json
+
+import incubator
+
+
+def test_version(incubate):
+    assert incubate("--version").out == f"incubate {incubator.__version__}\n"
+
+
+def test_help_is_grouped_and_has_examples(incubate):
+    result = incubate("--help")
+    assert result.status == 0
+    for words in ("Starting pattern", "Rule and grid", "Output", "Examples", "incubate rules"):
+        assert words in result.out
+
+
+def test_rules(incubate):
+    assert "Day & Night" in incubate("rules").out
+    described = incubate("rules b63s32").out
+    assert "B36/S23" in described
+    assert "HighLife" in described
+    assert "born with 3 or 6 of its 8 neighbours" in described
+    assert incubate("rules nonsense").status == 2
+
+
+def test_patterns(incubate):
+    assert "gosper-glider-gun" in incubate("patterns").out
+    assert incubator.loads(incubate("patterns acorn").out) == incubator.named("acorn")
+    assert incubate("patterns nonsense").status == 2
+
+
+def test_bench(incubate, monkeypatch):
+    monkeypatch.setattr("incubator.cli.bench._WORKLOADS", [("Life", "torus", 64, "dense")])
+    (result,) = json.loads(incubate("bench --json --threads 1").out)["results"]
+    assert result["cell_updates_per_second"] > 0
+    assert "Life  torus" in incubate("bench").out

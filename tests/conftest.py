@@ -1,0 +1,58 @@
+import io
+import os
+import sys
+from typing import NamedTuple
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from incubator.cli.dispatch import execute
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    os.environ.setdefault("INCUBATOR_CACHE", str(tmp_path_factory.mktemp("cache")))
+
+
+@pytest.fixture(params=["object-code", "checked"])
+def each_way_to_compile(request, monkeypatch):
+    """Run a test on the code that users get, and again with every array index checked."""
+    if request.param == "checked":
+        monkeypatch.setenv("INCUBATOR_JIT", "checked")
+
+
+@pytest.fixture
+def small_crews(monkeypatch):
+    """Make even tiny jobs use every thread that they are allowed, in short steps."""
+    monkeypatch.setattr("incubator.engines.crew._LEAST_PER_PASS", 1)
+    monkeypatch.setattr("incubator.engines.crew._LEAST_PER_STEP", 1)
+
+
+class Outcome(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def incubate(capsys, monkeypatch, tmp_path):
+    """Run a command line inside this process, in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("incubator.cli.console._note_compilation", lambda: None)
+
+    def run(words, *more, stdin=""):
+        data = stdin.encode() if isinstance(stdin, str) else stdin
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(data)))
+        status = execute([*words.split(), *map(str, more)])
+        return Outcome(status, *capsys.readouterr())
+
+    return run

@@ -1,0 +1,96 @@
+"""Every engine gives the cells that the naive stepper gives."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from incubator import Pattern, Rule, advance
+from incubator.engines import Run
+from tests.support import oracle
+from tests.support.strategies import counts, seeds, sides, spelling
+
+pytestmark = pytest.mark.usefixtures("each_way_to_compile", "small_crews")
+generations = st.integers(0, 20)
+threads = st.integers(1, 4)
+surfaces = st.sampled_from(list(oracle.SURFACES))
+states = st.sampled_from([2, 2, 2, 3, 4, 7, 256])
+
+
+def engines_for(births):
+    return ["dense"] if 0 in births else ["dense", "tiles"]
+
+
+@settings(max_examples=150)
+@given(counts, counts, states, surfaces, sides, sides, seeds, generations, threads)
+def test_bounded_grids(births, survivals, states, surface, width, height, seed, n, threads):
+    grid = oracle.random_grid(seed, width, width if surface == "sphere" else height, 0.4, states)
+    rule = oracle.life_like(births, survivals, states)
+    expected = oracle.run(grid, rule, oracle.SURFACES[surface], n)
+    start = Pattern.from_array(grid, spelling(births, survivals, states), surface)
+    for engine in engines_for(births):
+        result = advance(start, n, engine=engine, threads=threads)
+        assert np.array_equal(result.to_array(), expected), engine
+
+
+@settings(max_examples=40)
+@given(seeds, surfaces, sides, sides, generations, threads)
+def test_rules_with_a_handedness_on_twisted_grids(seed, surface, width, height, n, threads):
+    table = [0, *np.random.default_rng(seed).integers(0, 2, 511).tolist()]
+    grid = oracle.random_grid(seed, width, width if surface == "sphere" else height)
+    expected = oracle.run(grid, oracle.tabulated(table), oracle.SURFACES[surface], n)
+    start = Pattern.from_array(grid, Rule("random", bytes(table)), surface)
+    for engine in ("dense", "tiles"):
+        result = advance(start, n, engine=engine, threads=threads)
+        assert np.array_equal(result.to_array(), expected), engine
+
+
+@settings(max_examples=100)
+@given(counts, counts, sides, sides, seeds, generations, threads)
+def test_the_plane(births, survivals, width, height, seed, n, threads):
+    grid = oracle.random_grid(seed, width, height)
+    start = Pattern.from_array(grid, spelling(births, survivals))
+    rule = oracle.life_like(births, survivals)
+    if 0 in births and 8 in survivals:  # The background is alive from the start.
+        plain = rule
+        rule = lambda padded: 1 - plain(1 - padded)  # noqa: E731
+    assert advance(start, n, threads=threads).cells().tolist() == oracle.run_on_plane(grid, rule, n)
+
+
+@pytest.mark.parametrize("height", [499, 500, 501, 1001])
+@pytest.mark.parametrize("surface", ["bordered", "torus", "klein"])
+def test_grids_taller_than_a_column(surface, height):
+    grid = oracle.random_grid(height, 70, height)
+    expected = oracle.run(grid, oracle.life_like([3], [2, 3]), oracle.SURFACES[surface], 13)
+    result = advance(Pattern.from_array(grid, topology=surface), 13, engine="dense", threads=3)
+    assert np.array_equal(result.to_array(), expected)
+
+
+@settings(max_examples=25)
+@given(seeds, surfaces, st.lists(st.sampled_from([1, 1, 2, 5, 6, 7, 12, 50]), max_size=12))
+def test_uneven_steps_wake_sleeping_tiles(seed, surface, steps):
+    grid = np.zeros((130, 130), np.uint8)
+    grid[:12, :12], grid[48:58, -9:] = (
+        oracle.random_grid(seed, 12, 12),
+        oracle.random_grid(seed, 9, 10),
+    )
+    for engine in ("dense", "tiles"):
+        run, expected = Run(Pattern.from_array(grid, topology=surface), engine), grid
+        for step in steps:
+            last = run.generation + step
+            while run.generation < last:
+                run.step_toward(last)
+            expected = oracle.run(
+                expected, oracle.life_like([3], [2, 3]), oracle.SURFACES[surface], step
+            )
+            result = run.pattern()
+            assert np.array_equal(result.to_array(), expected)
+            assert run.measure() == (result.population, result.bounds)
+
+
+@pytest.mark.parametrize("rule", ["B3/S23", "B2/S", "B013/S24"])
+def test_a_tile_table_that_keeps_filling(monkeypatch, rule):
+    start = Pattern.from_array(oracle.random_grid(1, 160, 110), rule)
+    expected = advance(start, 301)
+    monkeypatch.setattr("incubator.engines.tiles.engine._LEAST_CAPACITY", 2)
+    assert advance(start, 301, threads=2) == expected

@@ -1,0 +1,131 @@
+"""Text as people really write it gives the clean result, or an error that names the cause."""
+
+import re
+
+import pytest
+
+import incubator
+from incubator import IncubatorWarning, loads, named
+from tests.support.peers import shape
+
+GLIDER = shape(named("glider"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "bo$2bo$3o!",
+        "x=3,y=3\nbo$2bo$3o!",
+        "RULE = b3/s23, Y = 3, X = 3, zoom = 4\nbo$2bo$3o!",
+        "x = 3, y = 3,\nrule = B3/S23\nbo$2bo$3o!",
+        "x = 3 y = 3 rule = Life # a note\nbo$2bo$3o!",
+        "x = 1, y = 1\nbo$2bo$3o!",
+        "x = 3, y = 3, rule =\nbo$2bo$3o!",
+        "\ufeffx = 3, y = 3\r\nbo$\r\n2bo$3o!\r\n\x1a",
+        "#C old Mac\rx = 3, y = 3\rbo$2bo$3o!",
+        "\n\n   #N indented\n\tx = 3, y = 3\n\n   bo$2bo$\n   3o!",
+        "My glider, found in 1969!\nx = 3, y = 3\nbo$2bo$3o!",
+        "101\nx = 3, y = 3\nbo$2bo$3o!",
+        "x\u00a0=\u00a03, y = 3\nbo$\u00a02bo$\u200b3o!",
+        "x = 3, y = 3\nb o $ 2\nb o # 5o! is no run\n$3o!\nand 5o$ is none",
+        "x = 3, y = 3\n.A$2.x$yzo!",
+        "x = 3, y = 3\nbob$bbo$ooo$$!",
+        ".O.\n..O\nOOO",
+        "!Name: x = 3, y = 3\n.@\n! between\n..@\n@@@\n\n\n",
+        "\n  .*.  \n  ..*\n  ***\n",
+        ".o\n   ..o\n   ooo\n",
+    ],
+)
+def test_a_glider_however_it_is_written(text):
+    assert shape(loads(text)) == GLIDER
+
+
+def test_counts_may_be_split():
+    assert loads("x = 12, y = 1\n1\n2o!").population == 12
+
+
+def test_an_empty_line_is_an_empty_row():
+    assert shape(loads("OO\nO\n\nO.O\n")) == shape("2o$o2$obo!")
+
+
+@pytest.mark.parametrize(
+    ("text", "corner"),
+    [
+        ("x = 2, y = 1\n2o!", (0, 0)),
+        ("x = 5, y = 5\n2$3b2o!", (3, 2)),
+        ("#P -4 7\nx = 2, y = 1\n2o!", (-4, 7)),
+        ("x = 2, y = 1\n#R 3 -2\n2o!", (3, -2)),
+        ("#CXRLE Gen=3 Pos=5,6\n#P 1 1\nx = 2, y = 1\n2o!", (5, 6)),
+        ("x = 5, y = 3, rule = B3/S23:T9,9\n2o!", (-2, -1)),
+        ("x = 0, y = 0, rule = B3/S23:T9,9\n5o!", (-2, 0)),
+        ("x = 50, y = 50, rule = B3/S23:T9,9\n2o!", (-4, -4)),
+    ],
+)
+def test_positions(text, corner):
+    assert loads(text).bounds[:2] == corner
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "#r 23/36\n3o!",
+        "#R B36/S23\n3o!",
+        "#r 23/3\nx=3,y=1,rule=23/36\n3o!",
+        "!Rule: HighLife\nOOO",
+    ],
+)
+def test_ways_to_name_the_rule(text):
+    assert str(loads(text).rule) == "B36/S23"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("x = 3, y = 3\nbo$2bo$3o", "cut short"),
+        (".O\n..@\nOOO", "both O and @"),
+        ("x = 3, y = 3\nbo$2bo$3o!\n#N next\nx = 1, y = 1\no!", "<text>:3:1: only the first"),
+    ],
+)
+def test_warnings(text, message):
+    with pytest.warns(IncubatorWarning, match=message):
+        assert shape(loads(text)) == GLIDER
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "empty"),
+        (" \n\n", "empty"),
+        ("hello world", "1:1: this is not a pattern"),
+        ("Buy 2 boxes!", "not a pattern"),
+        ("42", "not a pattern"),
+        ("!", "not a pattern"),
+        ("#C only a comment", "not a pattern"),
+        ("!Name: only a comment", "no rows"),
+        ("<!DOCTYPE html>\n<pre>\nx = 1, y = 1\no!", "web page"),
+        ("o\0!", "binary"),
+        ("x = 3, y = 1\noo?!", "2:3: unexpected '?'"),
+        ("x = 3, y = 1\n0o!", "count of 0"),
+        ("x = three, y = 1\no!", "1:5: x in the header"),
+        ("x = 3, y = 1, rule = Lief\no!", "1:22: unknown rule 'Lief'; did you mean Life"),
+        ("x = 3, y = 1\n\n2oB!", "3:3: a cell is in state 2"),
+        ("x = 3, y = 1, rule = //256\nyP!", "unexpected 'y'"),
+        ("x = 9, y = 1, rule = B3/S23:T4,4\n9o!", "outside the 4x4 grid"),
+        ("#CXRLE Pos=1\nx = 1, y = 1\no!", "Pos must be"),
+        ("#CXRLE Gen=-1\nx = 1, y = 1\no!", "Gen must be"),
+        (f"#CXRLE Pos={2**60},0\nx = 2, y = 1\n2o!", "2^60"),
+        ("9" * 30 + "bo!", "2^60"),
+        ("999999999999999o!", "memory"),
+        (".O.\n.X.\n", "2:2: unexpected 'X'"),
+        (" O\n  O\nOOO\n", "indented unevenly"),
+        ("O O\n", "unexpected ' '"),
+    ],
+)
+def test_errors(text, message):
+    with pytest.raises(incubator.IncubatorError, match=re.escape(message)):
+        loads(text)
+
+
+def test_a_given_rule_wins_even_over_an_unknown_one_and_keeps_the_grid():
+    pattern = loads("x = 1, y = 1, rule = Unheard:T5,5\no!", rule="Seeds")
+    assert f"{pattern.rule}{pattern.topology}" == "B2/S:T5,5"

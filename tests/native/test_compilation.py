@@ -1,0 +1,91 @@
+"""The compile cache and its fallbacks, as separate processes meet them."""
+
+import os
+import shutil
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+import incubator
+from incubator.native import driver, machine
+from tests.support.peers import spawn
+
+JOB = ["-p", "r-pentomino", "-n", "1103"]
+SMALL_JOB = ["-p", "glider", "--to", "plain"]  # It needs only two drivers.
+
+
+@pytest.fixture(scope="module")
+def expected():
+    return incubator.dumps(incubator.advance(incubator.named("r-pentomino"), 1103))
+
+
+@pytest.fixture(scope="module")
+def glider():
+    return incubator.dumps(incubator.named("glider"), "plain")
+
+
+def test_cold_starts_at_once_then_a_warm_one(tmp_path, expected):
+    env = {"INCUBATOR_CACHE": str(tmp_path)}
+    with ThreadPoolExecutor() as pool:
+        results = list(pool.map(lambda _: spawn(*JOB, env=env), range(3)))
+    assert [result.stdout for result in results] == [expected] * 3
+    assert any("compiling" in result.stderr for result in results)
+    assert {path.suffix for path in tmp_path.iterdir()} == {".code"}
+
+    warm = spawn(*JOB, env=env | {"PYTHONPROFILEIMPORTTIME": "1"})
+    assert warm.stdout == expected
+    imported = {line.split("|")[-1].strip().split(".")[0] for line in warm.stderr.splitlines()}
+    assert "numpy" in imported
+    assert not imported & {"numba", "rich", "pygame", "PIL", "psutil", "pydantic"}
+
+
+def test_a_cache_that_cannot_be_written(tmp_path, glider):
+    (tmp_path / "read-only").mkdir(0o500)
+    (tmp_path / "file").touch()  # Nothing can be made under a file, even by root.
+    for folder in ("read-only", "file/cache"):
+        result = spawn(*SMALL_JOB, "-q", env={"INCUBATOR_CACHE": str(tmp_path / folder)})
+        assert (result.returncode, result.stdout, result.stderr) == (0, glider, "")
+
+
+@pytest.mark.parametrize("damage", ["flipped", "cut", "swapped"])
+def test_a_damaged_cache_is_rebuilt(tmp_path, glider, damage):
+    shutil.copytree(os.environ["INCUBATOR_CACHE"], tmp_path / "cache")
+    paths = sorted((tmp_path / "cache").iterdir())
+    contents = [path.read_bytes() for path in paths]
+    for path, own, other in zip(paths, contents, contents[1:] + contents[:1], strict=True):
+        flipped = own[:200] + bytes(byte ^ 0xFF for byte in own[200:])
+        path.write_bytes(
+            {"flipped": flipped, "cut": own[: len(own) // 2], "swapped": other}[damage]
+        )
+    env = {"INCUBATOR_CACHE": str(tmp_path / "cache")}
+    rebuilt, again = spawn(*SMALL_JOB, env=env), spawn(*SMALL_JOB, env=env)
+    assert "compiling" in rebuilt.stderr
+    assert (rebuilt.stdout, again.stdout, again.stderr) == (glider, glider, "")
+
+
+@pytest.mark.parametrize("simd", ["avx2", "none"])
+def test_narrower_vectors_give_the_same_cells(simd):
+    if simd == "avx2" and machine.target().simd not in ("avx2", "avx512"):
+        pytest.skip("this processor has no AVX2")
+    for job in (JOB, ["--random", "0.4", "--seed", "1", "-S", "131", "-W", "-n", "100"]):
+        narrow = spawn(*job, env={"INCUBATOR_SIMD": simd})
+        assert (narrow.returncode, narrow.stdout) == (0, spawn(*job).stdout)
+
+
+def test_the_choice_of_vectors_is_obeyed():
+    script = "from incubator.native import machine; print(machine.target().lanes)"
+    env = os.environ | {"INCUBATOR_SIMD": "none"}
+    assert subprocess.check_output([sys.executable, "-c", script], env=env, text=True) == "1\n"
+    assert "this processor has" in spawn(*JOB, env={"INCUBATOR_SIMD": "mmx"}).stderr
+
+
+def test_a_driver_falls_back_to_ordinary_numba(monkeypatch, tmp_path):
+    def fail(*_):
+        raise AttributeError("an internal name has moved")
+
+    monkeypatch.setenv("INCUBATOR_CACHE", str(tmp_path))
+    monkeypatch.setattr("incubator.native.standalone.object_code", fail)
+    with pytest.warns(incubator.IncubatorWarning, match="start slowly"):
+        assert driver(lambda number: number + 1)(41) == 42

@@ -1,0 +1,112 @@
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from incubator import IncubatorWarning, Rule, RuleError
+from incubator.rules import catalogue, hensel
+from incubator.rules.parser import parse_as_typed
+
+SPELLINGS = {
+    "B3/S23": [
+        "b3s23",
+        "S23/B3",
+        "s32b3",
+        "23/3",
+        "B3_S23",
+        " B3 / S23 ",
+        "life",
+        "CONWAY",
+        "23/3/2",
+    ],
+    "B2/S": ["b2s", "/2", "S/B2", "B2", "seeds"],
+    "B/S": ["/", "bs", "B/S"],
+    "B3678/S34678": ["Day & Night", "day_and_night", "DayAndNight"],
+    "B34/S34": ["34 Life", "life 3-4"],
+    "B36/S125": ["2x2", "2X2"],
+    "B3/S012345678": ["Flakes", "Life without Death", "lwod"],
+    "B0123478/S34678": ["Inverse Life"],
+    "B2-a/S12": ["B2cekin/S12", "b2-A/s12", "just-friends"],
+    "B23/S": ["B2aceikn3/S"],
+    "B4aceikny/S": ["B4-qjrtwz/S"],
+    "B2/S34H": ["b2s34h", "34/2H"],
+    "345/2/4": ["B2/S345/C4", "b2/s345/4", "B2S345C4", "g4b2s345", "Star Wars"],
+    "/2/3": ["Brian's Brain", "briansbrain", "B2/S/C3"],
+    "34/2/5H": ["B2/S34H/C5", "B2/S34/C5H"],
+}
+
+
+@pytest.mark.parametrize(
+    ("text", "canonical"), [(text, key) for key, texts in SPELLINGS.items() for text in texts]
+)
+def test_spellings(text, canonical):
+    assert str(Rule.parse(text)) == canonical
+    assert Rule.parse(text) == Rule.parse(canonical)
+
+
+def test_the_catalogue_is_canonical():
+    assert len(catalogue.CLASSICS) == 24
+    for entry in catalogue.ENTRIES:
+        assert {str(Rule.parse(name)) for name in (entry.name, *entry.aliases)} == {entry.notation}
+
+
+def test_hensels_classes_partition_the_patches():
+    assert len(hensel.classes()) == 51
+    patches = sorted(patch for patches in hensel.classes().values() for patch in patches)
+    assert patches == [patch for patch in range(512) if not patch & 16]
+
+
+conditions = st.lists(st.sampled_from([f"{n}{letter}" for n, letter in hensel.classes()])).map(
+    "".join
+)
+
+
+@given(conditions, conditions, st.integers(2, 256))
+def test_a_rule_survives_being_spelled(births, survivals, states):
+    rule = Rule.parse(f"B{births}/S{survivals}/C{states}")
+    assert Rule.parse(str(rule)) == rule
+    assert str(Rule.parse(str(rule))) == str(rule)
+
+
+@pytest.mark.parametrize(
+    ("text", "meant"),
+    [("3/23", "B3/S23"), ("23/3", "B3/S23"), ("2/", "B2/S"), ("12/12", "B12/S12")],
+)
+def test_typed_without_letters(text, meant):
+    assert str(parse_as_typed(text)) == meant
+
+
+def test_an_unknown_rule_without_letters_is_birth_first_with_a_warning():
+    with pytest.warns(IncubatorWarning, match="B38/S23.*B23/S38"):
+        assert str(parse_as_typed("38/23")) == "B38/S23"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("B39/S23", "from 0 to 8 at character 3, '9'"),
+        ("B2z/S", "aceikn after 2 at character 3"),
+        ("B7/S2H", "from 0 to 6 at character 2"),
+        ("B2a/S2H", "no letter applies"),
+        ("B3-/S", "a letter after the minus sign"),
+        ("B3/B2", "expected S at character 4"),
+        ("23", "or / at the end"),
+        ("2/3/257", "from 2 to 256 at character 5, '257'"),
+        ("B3/S23?", "at character 7, '?'"),
+        ("HiLife", "did you mean HighLife"),
+        ("", "unknown rule"),
+    ],
+)
+def test_errors_point_at_the_cause(text, message):
+    with pytest.raises(RuleError, match=re.escape(message)):
+        Rule.parse(text)
+
+
+@given(st.text("BSbs012389/_-acekHVCGMAPWU ", max_size=10) | st.text(max_size=6))
+def test_any_text_is_a_rule_or_a_rule_error(text):
+    try:
+        rule = Rule.parse(text)
+    except RuleError:
+        return
+    assert Rule.parse(str(rule)) == rule

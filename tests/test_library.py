@@ -1,0 +1,126 @@
+import pickle
+
+import numpy as np
+import pytest
+from hypothesis import given
+
+import incubator
+from incubator import Pattern, Topology, advance, named
+from incubator.soup import soup
+from tests.support.strategies import patterns
+
+
+def test_every_public_name_exists():
+    assert [name for name in incubator.__all__ if not hasattr(incubator, name)] == []
+
+
+def test_advance_is_pure_and_silent(capsys):
+    gun = named("gosper-glider-gun")
+    later = advance(gun, 1000, rule="B3/S23")
+    assert gun == named("gosper-glider-gun")
+    assert (later.generation, str(later.rule), later.topology) == (1000, "B3/S23", Topology())
+    assert capsys.readouterr() == ("", "")
+    with pytest.raises(AttributeError):
+        later.generation = 0
+
+
+def test_arrays_are_never_shared():
+    array = np.ones((2, 2), np.uint8)
+    pattern = Pattern.from_array(array)
+    array[:] = pattern.to_array()[:] = pattern.cells()[:] = 0
+    assert pattern.population == pattern.to_array().sum() == 4
+
+
+@pytest.mark.usefixtures("each_way_to_compile")
+@given(patterns(states=(2, 3, 256)))
+def test_cells_and_arrays_round_trip(pattern):
+    rows = pattern.cells()
+    assert len(rows) == pattern.population
+    assert Pattern.from_cells(rows[::-1], pattern.rule, pattern.topology).packed == pattern.packed
+    again = Pattern.from_array(pattern.to_array(), pattern.rule)
+    assert np.array_equal(again.cells()[:, 2], rows[:, 2])
+    assert pattern.packed.highest_state == rows[:, 2].max(initial=0)
+    if len(rows):
+        assert pattern.bounds == (*rows.min(0)[:2], *(np.ptp(rows, axis=0)[:2] + 1))
+    assert pickle.loads(pickle.dumps(pattern)) == pattern
+
+
+def test_a_bounded_array_is_the_whole_grid():
+    pattern = advance(named("blinker"), 0, rule="Life:T5,4")
+    assert pattern.bounds == (-1, 0, 3, 1)
+    assert pattern.to_array().tolist() == [[0] * 5, [0] * 5, [0, 1, 1, 1, 0], [0] * 5]
+    assert advance(pattern, 0, rule="HighLife").topology == Topology("torus", 5, 4)
+    assert advance(pattern, 0, topology="infinite").bounds == pattern.bounds
+
+
+def test_the_empty_pattern():
+    empty = advance(Pattern.from_cells([]), 5)
+    assert (empty.population, empty.bounds, empty.cells().shape) == (0, (0, 0, 0, 0), (0, 3))
+    assert empty.to_array().shape == (0, 0)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [[0.5, 0]],
+        [[0, 0, 2]],
+        [[0, 0, -1]],
+        [[0, 0, 1], [0, 0, 0]],
+        [[0]],
+        [[0, 0], [1]],
+        [[2**61, 0]],
+        "ab",
+    ],
+)
+def test_bad_cells(rows):
+    with pytest.raises(incubator.IncubatorError):
+        Pattern.from_cells(rows)
+
+
+def test_a_seed_gives_the_same_soup_for_good():
+    words = np.random.PCG64(1).random_raw(40).reshape(5, 8)
+    assert int(words[0, 0]) == 9441442522235856127
+    assert np.array_equal(
+        soup(8, 5, 0.5, 1).to_array(incubator.geometry.Box(0, 0, 8, 5)), words < 2**63
+    )
+
+
+def test_a_soup_has_its_density_and_even_states():
+    states = soup(700, 500, 0.3, 2, states=4).to_rows()[:, 2]
+    assert np.bincount(states)[1:] / (700 * 500) == pytest.approx([0.1] * 3, abs=0.003)
+    assert (soup(9, 9, 0, 1).population, soup(9, 9, 1, 1).population) == (0, 81)
+
+
+@pytest.mark.parametrize(
+    ("text", "canonical"),
+    [
+        ("t5", ":T5,5"),
+        (":K6,6", ":K6,6*"),
+        (":K6*+3,5", ":K6*+1,5"),
+        (":T5-7,6", ":T5-2,6"),
+        (":T5,6+6", ":T5,6"),
+        (":S8,8", ":S8"),
+        (":T0,60", ":T0,60"),
+        (":P0,0", ""),
+    ],
+)
+def test_grid_suffixes(text, canonical):
+    assert str(Topology.parse(text)) == canonical
+
+
+@pytest.mark.parametrize(
+    ("text", "why"),
+    [
+        ("S8,9", "must be square"),
+        ("K0,5", "infinite side"),
+        ("T5+1,5+1", "only one pair"),
+        ("T0,5+1", "finite torus"),
+        ("K5*+1,5", "even length"),
+        ("K6*,6+1", "twisted edges"),
+        ("T5*,5", "Klein"),
+        ("Q5", "not a grid"),
+    ],
+)
+def test_impossible_grids_say_why(text, why):
+    with pytest.raises(incubator.GridError, match=why):
+        Topology.parse(text)
