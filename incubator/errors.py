@@ -43,6 +43,17 @@ class FormatError(IncubatorError, ValueError):
     """Text that is not a pattern, or a pattern that a format cannot hold."""
 
 
+class ManyFormatErrors(FormatError):  # noqa: N818
+    """All that is wrong with one file, a line for each finding."""
+
+    def __init__(self, findings: list[FormatError]) -> None:
+        super().__init__(findings[0].message, findings[0].place)
+        self.findings = findings
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.findings))
+
+
 class FileError(IncubatorError):
     """A file that cannot be read or written."""
 

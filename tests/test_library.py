@@ -86,7 +86,7 @@ def test_a_seed_gives_the_same_soup_for_good():
 
 
 def test_a_soup_has_its_density_and_even_states():
-    states = soup(700, 500, 0.3, 2, states=4).to_rows()[:, 2]
+    states = soup(700, 500, 0.3, 2, states=(1, 2, 3)).to_rows()[:, 2]
     assert np.bincount(states)[1:] / (700 * 500) == pytest.approx([0.1] * 3, abs=0.003)
     assert (soup(9, 9, 0, 1).population, soup(9, 9, 1, 1).population) == (0, 81)
 

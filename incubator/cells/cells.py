@@ -1,6 +1,6 @@
 """An immutable set of live cells, with their states."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -14,6 +14,7 @@ from incubator.geometry import Box
 from incubator.limits import MAX_COORDINATE, MAX_STATES, require_memory
 from incubator.native import Ints
 
+_SPANS_IN_A_BATCH = 2048
 _TOO_FAR = "a cell lies beyond the limit of 2^60 from the origin"
 
 
@@ -132,6 +133,11 @@ class Cells:
         rows = np.empty((self.population, 3), np.int64)
         list_cells(self.spans, rows)
         return rows
+
+    def rows_in_batches(self) -> Iterator[list[list[int]]]:
+        """The same rows, a few at a time, for a format that has a line for each cell."""
+        for start in range(0, len(self.spans), _SPANS_IN_A_BATCH):
+            yield Cells(self.spans[start : start + _SPANS_IN_A_BATCH]).to_rows().tolist()
 
     def to_array(self, box: Box) -> NDArray[np.uint8]:
         """The states in `box`, indexed [y, x]. It may leave out rows, but not columns, of cells."""

@@ -12,6 +12,7 @@ from incubator.limits import usable_cores
 from incubator.native import machine
 from incubator.pattern import Pattern
 from incubator.rules import Rule
+from incubator.rules.rule import soup_states
 from incubator.soup import soup
 from incubator.topology import Topology
 
@@ -41,7 +42,7 @@ def command(
     for rule_name, kind, side, engine in _WORKLOADS:
         rule = Rule.parse(rule_name)
         grid = Topology() if kind == "infinite" else Topology(kind, side, side)
-        cells = soup(side, side, 0.5, 1, rule.states).moved(*grid.centred(side, side))
+        cells = soup(side, side, 0.5, 1, soup_states(rule)).moved(*grid.centred(side, side))
         for count in [threads] if threads else sorted({1, usable_cores()}):
             rate = (
                 side * side * _generations_a_second(Run(Pattern(cells, rule, grid), engine, count))

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import IO, Any
 
-from incubator.errors import FileError, IncubatorWarning
-from incubator.formats.files import reporting
+from incubator.errors import FileError, IncubatorWarning, ManyFormatErrors
 from incubator.native import compile_listeners
+from incubator.storage.files import reporting
 
 QUIET, NORMAL, VERBOSE = range(3)
 verbosity = NORMAL
@@ -57,7 +57,8 @@ def _say(line: str, level: int, once: bool = False) -> None:
 
 
 def error(message: object) -> None:
-    _say(f"error: {message}", QUIET)
+    for finding in message.findings if isinstance(message, ManyFormatErrors) else [message]:
+        _say(f"error: {finding}", QUIET)
 
 
 def warning(message: object) -> None:

@@ -10,10 +10,11 @@ from typing import IO
 from incubator.cli import console
 from incubator.cli.start import Input
 from incubator.errors import FileError, FormatError, IncubatorError, Place
-from incubator.formats import files, table
+from incubator.formats import table
 from incubator.formats.draft import Style
 from incubator.formats.table import Format
 from incubator.pattern import Pattern
+from incubator.storage import files
 
 INPUT = "an input"
 

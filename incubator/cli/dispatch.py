@@ -11,7 +11,7 @@ from incubator.cli import console
 from incubator.errors import ArgumentError, IncubatorError
 
 # A module for each, with a function `command` and an `EPILOG`. Only the one that runs is imported.
-COMMANDS = ("run", "rules", "patterns", "bench")
+COMMANDS = ("run", "rules", "patterns", "check", "bench")
 
 
 def execute(arguments: list[str]) -> int:

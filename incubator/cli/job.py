@@ -11,13 +11,15 @@ from itertools import chain
 from incubator.cli import console, signals
 from incubator.cli.destination import Destination
 from incubator.cli.progress import Bar
-from incubator.cli.start import Input
+from incubator.cli.start import Input, note_b0
 from incubator.cli.stats import Stats
 from incubator.engines import Run
+from incubator.engines.spacetime import Spacetime
 from incubator.errors import FormatError, IncubatorError, LimitError
-from incubator.formats import files, table
+from incubator.formats import table
 from incubator.formats.draft import Style
 from incubator.limits import MAX_GENERATIONS, memory_limit, usable_memory
+from incubator.storage import files
 
 _MOST_ROWS = 10**6
 _MOST_FILES = 1000
@@ -28,6 +30,7 @@ class Job:
     generations: int
     stop_at: int | None
     every: int | None
+    spacetime: bool
     engine: str
     threads: int | None
     destination: Destination | None
@@ -39,15 +42,18 @@ class Job:
         start = item.load()
         loaded = time.perf_counter()
         last = self._last_generation(start.generation)
-        run = Run(start, self.engine, self.threads)
+        history = Spacetime(start, last - start.generation) if self.spacetime else None
+        if not history:
+            note_b0(start)
+        run = Run(history.row if history else start, self.engine, self.threads)
         if self.destination:
             self.destination.prepare(item, start, last)
         try:
-            stepping = self._advance(item, run, last)
+            stepping = self._advance(item, run, last, history)
         except (signals.Interrupted, LimitError, FormatError, MemoryError) as failure:
             if self.stats:
                 self.stats.cut_short = True
-            if saved := self._save(item, run, last):
+            if not history and (saved := self._save(item, run, last)):
                 failure.add_note(saved)
             raise
         console.detail(
@@ -70,13 +76,15 @@ class Job:
             raise LimitError(f"that would make {last - first + 1:,} {things}; try --every {every}")
         return last
 
-    def _advance(self, item: Input, run: Run, last: int) -> float:
+    def _advance(self, item: Input, run: Run, last: int, history: Spacetime | None) -> float:
         """Give the seconds spent on stepping."""
         destination, first = self.destination, run.generation
         series = bool(
             destination and (destination.is_numbered or (destination.is_stream and self.every))
         )
-        stops: Iterable[int] = range(first, last, self.every or 1) if series or self.stats else ()
+        stops: Iterable[int] = (
+            range(first, last, self.every or 1) if series or history or self.stats else ()
+        )
         prints = (series or self.stats) and console.is_terminal(sys.stdout) and self._uses_stdout()
         stepping = 0.0
         with closing(Bar(item.name, last - first, wanted=not prints)) as bar:
@@ -89,10 +97,12 @@ class Job:
                 stepping += time.perf_counter() - began
                 if self.stats:
                     self.stats.add(item.name, stop, *run.measure())
+                if history:
+                    history.add(run.pattern())
                 if destination and series and stop < last:
                     destination.write(item, run.pattern(), last)
         if destination:
-            destination.write(item, run.pattern(), last)
+            destination.write(item, history.diagram() if history else run.pattern(), last)
         return stepping
 
     def _uses_stdout(self) -> bool:

@@ -6,8 +6,10 @@ import typer
 
 from incubator.cli import console
 from incubator.cli.values import option
+from incubator.errors import ArgumentError
 from incubator.rules import catalogue
 from incubator.rules.description import family, in_words, names
+from incubator.rules.models import MODELS
 from incubator.rules.parser import parse_as_typed, split_suffix
 from incubator.topology import Topology
 
@@ -15,22 +17,32 @@ EPILOG = """[bold]Examples[/bold]
 incubate rules
 incubate rules 'day and night'
 incubate rules b36s23
+incubate rules Painter --export > Painter.rule
 """
 
 
 def command(
     text: Annotated[str | None, typer.Argument(metavar="RULE", hidden=True)] = None,
+    export: Annotated[
+        bool, typer.Option("--export", metavar=" ", help="Print it as a Golly .rule file.")
+    ] = False,
 ) -> None:
     """List the named rules, or describe one."""
     if text is None:
-        rows = (
+        if export:
+            raise ArgumentError("--export needs a rule")
+        rows = [
             (entry.name, entry.notation, ", ".join(entry.aliases)) for entry in catalogue.ENTRIES
-        )
+        ]
+        rows += [(name, f"{model.states} states", "") for name, model in MODELS.items()]
         console.table(["Name", "Rule", "Also called"], rows)
         return
     with option("rules"):
         text, suffix = split_suffix(text)
         rule, grid = parse_as_typed(text), Topology.parse(suffix or "")
+    if export:
+        console.write(rule.export())
+        return
     facts = {
         "Rule": f"{rule}{grid}",
         "Names": ", ".join(names(rule)) or "none",

@@ -15,8 +15,8 @@ from incubator.engines import ENGINE_NAMES
 from incubator.errors import ArgumentError, IncubatorError, excerpt
 from incubator.formats import table
 from incubator.formats.draft import Style
-from incubator.formats.files import is_stream
 from incubator.limits import memory_limit
+from incubator.storage.files import is_stream
 
 EPILOG = """[bold]Examples[/bold]
 incubate -i in.rle -o out.rle -n 1000
@@ -28,6 +28,7 @@ incubate -p glider -n 4 | incubate --to plain
 [bold]Other commands[/bold], each with its own --help
 incubate rules      List the named rules, or describe one
 incubate patterns   List the shipped patterns, or print one
+incubate check      Parse files, and report every error and warning
 incubate bench      Measure this machine
 incubate --version
 """
@@ -55,6 +56,9 @@ def command(
     stop_at: Annotated[
         str | None, flag(RUN, "--stop-at", "Run until the pattern's own count is G.", "G")
     ] = None,
+    spacetime: Annotated[
+        bool, flag(RUN, "--spacetime", "Write generation g of one row as row g. Default -n 100.")
+    ] = False,
     engine: Annotated[str, flag(RUN, "--engine", f"{', '.join(ENGINE_NAMES)}.", "NAME")] = "auto",
     threads: options.Threads = None,
     max_memory: Annotated[
@@ -102,16 +106,18 @@ def command(
         raise ArgumentError(f"--alive-char: choose O, @ or *, not {excerpt(alive_char)}")
     if "" in (*paths, output, stats):
         raise ArgumentError("a file name is empty")
-    more = values.count("-n", "0" if generations is None else generations)
+    more = 100 * spacetime if generations is None else values.count("-n", generations)
     last = None if stop_at is None else values.count("--stop-at", stop_at)
     interval = None if every is None else values.count("--every", every, least=1)
     memory = None if max_memory is None else values.byte_size("--max-memory", max_memory)
 
     setting = Setting.of(rule, topology, wrap, width, height, square_size)
-    items = inputs(setting, paths, pattern, density, seed, input_format, many)
+    items = inputs(setting, paths, pattern, density, seed, input_format, many, one_row=spacetime)
     several = many or len(paths) > 1
     style = Style(bare, alive_char)
     destination = _destination(output, to, style, both is not None, several, bool(interval))
+    if spacetime and (interval or destination.is_numbered or both is not None):
+        raise ArgumentError("--spacetime makes one diagram, so it takes no --every, {gen} or -f")
     _reserve(destination, paths, stats)
     resume = {"--to": to, "--every": every, "--alive-char": alive_char != "O" and alive_char}
     resume_options = [word for pair in resume.items() if pair[1] for word in map(str, pair)]
@@ -124,7 +130,15 @@ def command(
         replaced = stats == STANDARD_STREAM and destination.template is None
         receiver = None if replaced else destination
         job = Job(
-            more, last, interval, engine.lower(), threads, receiver, table_of_stats, resume_options
+            more,
+            last,
+            interval,
+            spacetime,
+            engine.lower(),
+            threads,
+            receiver,
+            table_of_stats,
+            resume_options,
         )
         return _run_all(job, items, several)
 

@@ -11,15 +11,16 @@ from typing import NamedTuple
 from incubator.cli import console
 from incubator.cli.values import option
 from incubator.errors import ArgumentError, FileError, IncubatorError
-from incubator.formats import files, shipped, table
+from incubator.formats import shipped, table
 from incubator.formats.draft import Draft
-from incubator.formats.source import Source
 from incubator.formats.table import Format
 from incubator.pattern import Pattern
 from incubator.rules import Rule
 from incubator.rules.parser import LIFE, parse_as_typed, split_suffix
-from incubator.rules.rule import fills_empty_space
+from incubator.rules.rule import fills_empty_space, soup_states
 from incubator.soup import soup
+from incubator.storage import files
+from incubator.storage.source import Source
 from incubator.topology import GridRequest, Topology, kind_named
 
 STANDARD_STREAM = "-"
@@ -80,19 +81,21 @@ class Setting:
             console.note(
                 f"the grid is the pattern's size, {pattern.topology.size}; -S sets another"
             )
-        return _with_notes(pattern)
+        return pattern
 
-    def soup(self, density: float, seed: int) -> Pattern:
+    def soup(self, density: float, seed: int, one_row: bool) -> Pattern:
         rule = self.rule or Rule.parse(LIFE)
         grid = self.request.resolve(self.grid or Topology(), (_SOUP_SIDE, _SOUP_SIDE))
         width = grid.width or self.request.width or _SOUP_SIDE
-        height = grid.height or self.request.height or _SOUP_SIDE
-        cells = soup(width, height, density, seed, rule.states).moved(*grid.centred(width, height))
+        height = 1 if one_row else grid.height or self.request.height or _SOUP_SIDE
+        cells = soup(width, height, density, seed, soup_states(rule)).moved(
+            *grid.centred(width, height)
+        )
         comment = f"#C A {width}x{height} soup from --random {density} --seed {seed}"
-        return _with_notes(Pattern(cells, rule, grid, comments=(comment,)))
+        return Pattern(cells, rule, grid, comments=(comment,))
 
 
-def _with_notes(pattern: Pattern) -> Pattern:
+def note_b0(pattern: Pattern) -> None:
     rule = pattern.rule
     if fills_empty_space(rule) and rule.states == 2:
         if pattern.topology.is_finite:
@@ -103,7 +106,6 @@ def _with_notes(pattern: Pattern) -> Pattern:
                 f"under B0 the background is alive {when}, and the cells listed are those "
                 "that differ from it, as in Golly"
             )
-    return pattern
 
 
 def inputs(
@@ -114,6 +116,7 @@ def inputs(
     seed: int | None,
     format_name: str | None,
     many: bool,
+    one_row: bool = False,
 ) -> Iterator[Input]:
     """Check the options now, and read each file only when its turn comes."""
     if bool(paths) + (pattern_name is not None) + (density is not None) > 1:
@@ -127,7 +130,7 @@ def inputs(
         if not 0 <= density <= 1:
             raise ArgumentError(f"--random: a density is from 0 to 1, not {density}")
         seed = int.from_bytes(os.urandom(6)) if seed is None else seed
-        return iter([Input("soup", partial(setting.soup, density, seed))])
+        return iter([Input("soup", partial(setting.soup, density, seed, one_row))])
     if pattern_name is not None:
         path = shipped.path_of(pattern_name)
         source = files.read_source(path)._replace(name=path.stem)

@@ -5,11 +5,12 @@ from contextlib import contextmanager
 from io import StringIO
 from pathlib import Path
 
-from incubator.atomic import SetAside
 from incubator.cli import console
 from incubator.cli.start import STANDARD_STREAM
-from incubator.formats import files, table
+from incubator.formats import table
 from incubator.geometry import Box
+from incubator.storage import files
+from incubator.storage.atomic import SetAside
 
 _COLUMNS = ("generation", "population", "x", "y", "width", "height")
 _FORMULA_STARTS = ("=", "+", "-", "@")

@@ -17,6 +17,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from incubator.cells.cells import planes_for
 from incubator.cells.spans import PLANES, X, low_bits, shifted
@@ -37,16 +38,19 @@ _VECTOR_BYTES = 8 * WIDEST_LANES
 
 
 class Kernels(NamedTuple):
-    """The addresses of the kernels that advance even and odd generations, and their cost."""
+    """The addresses of the kernels for even and odd generations, with their cost and data."""
 
     even: int
     odd: int
     cost: int
+    lookup: NDArray[np.int32]
 
     @classmethod
     def of(cls, pattern: Pattern) -> "Kernels":
         even, odd = (kernel_for(rule) for rule in _phases(pattern))
-        return cls(even.address, odd.address, even.cost + 8)  # Loads and stores cost too.
+        return cls(
+            even.address, odd.address, even.cost + 8, even.lookup
+        )  # Loads and stores cost too.
 
 
 def _phases(pattern: Pattern) -> tuple[Rule, Rule]:
@@ -82,7 +86,10 @@ def step_column(kernels: Kernels, generation: int, columns: Ints, side: int, row
     first = address_of(columns) + 8 * FIRST_ROW
     between = 8 * columns.shape[2]
     kernel = kernels.odd if generation & 1 else kernels.even
-    call(kernel, (first + side * between, first + (1 - side) * between, rows))
+    call(
+        kernel,
+        (first + side * between, first + (1 - side) * between, rows, address_of(kernels.lookup)),
+    )
 
 
 def joined(west: int, middle: int, east: int) -> int:

@@ -3,11 +3,12 @@
 import os
 from pathlib import Path
 
-from incubator.formats import files, shipped, table
+from incubator.formats import shipped, table
 from incubator.formats.draft import Style
-from incubator.formats.source import Source
 from incubator.pattern import Pattern, rule_and_grid
 from incubator.rules import Rule
+from incubator.storage import files
+from incubator.storage.source import Source
 
 
 def read(

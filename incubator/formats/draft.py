@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from incubator.cells import Cells
 from incubator.errors import IncubatorError, Place
-from incubator.formats.source import Source
 from incubator.pattern import Pattern, missing_state
 from incubator.rules import Rule
-from incubator.rules.parser import LIFE, split_suffix
+from incubator.rules.parser import LIFE, parse_in_file, split_suffix
+from incubator.storage.source import Source
 from incubator.topology import GridRequest, Topology
 
 _AS_IT_IS = GridRequest()
@@ -55,7 +55,8 @@ class Draft:
     ) -> Pattern:
         """The pattern. `rule` and `grid` replace the file's, and `request` then alters the grid."""
         with self._blaming(self.rule_offset):
-            rule = rule or Rule.parse(split_suffix(self.rule)[0].strip() or LIFE)
+            folder = self.source.path.parent if self.source.path else None
+            rule = rule or parse_in_file(split_suffix(self.rule)[0].strip() or LIFE, folder)
         with self._blaming(self.highest_state_offset):
             if self.cells.highest_state >= rule.states:
                 raise missing_state(self.cells.highest_state, rule)

@@ -11,11 +11,11 @@ from incubator.cells.spans import PLANES, SPAN, append_run
 from incubator.errors import FormatError, LimitError, Place, excerpt, warn
 from incubator.formats import comments
 from incubator.formats.draft import Draft, Style
-from incubator.formats.source import BLANKS, Source
 from incubator.geometry import Box
 from incubator.limits import MAX_PLAINTEXT_CELLS, require_memory
 from incubator.native import Ints, driver
 from incubator.pattern import Pattern, frame, is_plain_life
+from incubator.storage.source import BLANKS, Source
 
 ALIVE_CHARS = "O@*o"
 _DOT, _NEWLINE, _SPACE = b".\n "

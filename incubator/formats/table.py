@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from incubator.errors import ArgumentError, FormatError, Place, excerpt, warn
-from incubator.formats import plaintext, rle
+from incubator.formats import plaintext, rle, tdsl
 from incubator.formats.draft import Draft, Style
-from incubator.formats.source import Source
 from incubator.pattern import Pattern
+from incubator.storage.source import Source
 
 
 class Format(NamedTuple):
@@ -40,12 +40,15 @@ PLAINTEXT = Format(
     plaintext.check,
     plaintext.keeps_rule,
 )
-FORMATS = (PLAINTEXT, RLE)
+TDSL = Format(
+    ("tdsl",), (".tdsl",), tdsl.claims, tdsl.read, tdsl.write, tdsl.check, tdsl.keeps_rule
+)
+FORMATS = (TDSL, PLAINTEXT, RLE)
 
 # Plaintext under one of these names would be a lie.
 _FOREIGN_EXTENSIONS = (
     ".apng .avi .bmp .csv .doc .docx .gif .htm .html .jpeg .jpg .json .jsonl .lif .life .mc .mcl "
-    ".mkv .mov .mp4 .npy .npz .pbm .pdf .pgm .png .ppm .rule .svg .tdsl .tif .tiff .webm .webp "
+    ".mkv .mov .mp4 .npy .npz .pbm .pdf .pgm .png .ppm .rule .svg .tif .tiff .webm .webp "
     ".xml .7z .bz2 .tar .xz .zip .zst"
 )
 

@@ -2,12 +2,13 @@
 
 Every engine runs a rule through one contract:
 
-    kernel(source, target, rows)
+    kernel(source, target, rows, lookup)
 
 `source` and `target` are the addresses of columns. A column is a stack of 64-bit words, each a row
 of 64 cells with the leftmost in the lowest bit; further bit planes follow, `PLANE_STRIDE` words
 apart. The kernel writes the next generation of `rows` rows. It reads one row above and one below,
-and may run on to the next multiple of `WIDEST_LANES` rows.
+and may run on to the next multiple of `WIDEST_LANES` rows. `lookup` is the address of its own
+data: a rule too large for a circuit walks its decision diagram there.
 
 A kernel knows nothing of what lies beside its column, so each generation spoils one more cell on
 every side. An engine gives it a margin, and keeps the middle.
@@ -17,29 +18,41 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from incubator.native import cache, machine
 from incubator.rules import Rule
+from incubator.rules.rule import diagram_of
 
 PLANE_STRIDE = 1552
 WIDEST_LANES = machine.WIDEST_LANES
+_WALK_COST = 5000
 
 
 class Kernel(NamedTuple):
-    """The address of a kernel, and roughly how many instructions it spends on a vector."""
+    """A kernel's address, roughly how many instructions it spends on a vector, and its data."""
 
     address: int
     cost: int
+    lookup: NDArray[np.int32]
 
 
 @lru_cache(maxsize=4096)
 def kernel_for(rule: Rule) -> Kernel:
     def build() -> bytes:
-        from incubator.kernels.rule_circuits import circuit_for
-        from incubator.kernels.vector import object_code
+        from incubator.kernels import diagram_walk, rule_circuits, vector
 
-        circuit = circuit_for(rule)
-        code = object_code(circuit, machine.target(), PLANE_STRIDE)
-        return len(circuit.gates).to_bytes(4) + code
+        if circuit := rule_circuits.circuit_for(rule):
+            cost, text = (
+                len(circuit.gates),
+                vector.kernel_ir(circuit, machine.target(), PLANE_STRIDE),
+            )
+        else:
+            cost, text = _WALK_COST, diagram_walk.kernel_ir(diagram_of(rule), PLANE_STRIDE)
+        return cost.to_bytes(4) + machine.assemble(text)
 
-    stored = cache.fetch((rule.table, rule.states), Path(__file__).parent, build)
-    return Kernel(machine.load(stored[4:]), cost=int.from_bytes(stored[:4]))
+    key = rule.table, rule.states, rule.diagram and rule.diagram.digest
+    stored = cache.fetch(key, Path(__file__).parent, build)
+    lookup = rule.diagram.flattened() if rule.diagram else np.zeros(0, np.int32)
+    return Kernel(machine.load(stored[4:]), int.from_bytes(stored[:4]), lookup)

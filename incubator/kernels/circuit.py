@@ -40,9 +40,6 @@ class Builder:
         self.one = self.add(Gate("not", (self.zero.number,)))
         self.zero.opposite, self.one.opposite = self.one, self.zero
 
-    def __len__(self) -> int:
-        return len(self._wires)
-
     def add(self, gate: Gate) -> "Wire":
         if gate not in self._wires:
             self._wires[gate] = Wire(self, len(self._wires))

@@ -6,18 +6,26 @@ from typing import TypeAlias
 from incubator.kernels.circuit import Builder, Circuit, Wire, full_adder
 from incubator.kernels.synthesis import INPUTS, synthesize
 from incubator.rules import Rule
-from incubator.rules.diagram import ORDER, Diagram
+from incubator.rules.diagram import Diagram
 from incubator.rules.neighbourhood import NEIGHBOURHOODS
 from incubator.rules.rule import by_count
 
 _Rows: TypeAlias = dict[int, Wire]  # The row above, this row and the row below, by dy.
 _Sum: TypeAlias = list[tuple[Wire, int]]  # A number, as wires and the weight of each.
 
+_MOST_GATES = 1500  # A larger circuit is slow to compile, and no faster than walking the diagram.
 
-def circuit_for(rule: Rule) -> Circuit:
+
+def circuit_for(rule: Rule) -> Circuit | None:
+    """The smallest circuit that a quick search finds, or None if the rule is too intricate."""
     builder = Builder()
     planes = range((rule.states - 1).bit_length())
     states = {dy: [builder.row(plane, dy) for plane in planes] for dy in (-1, 0, 1)}
+    if rule.diagram:
+        if sum(level.size for level in rule.diagram.questions.values()) > 4 * _MOST_GATES:
+            return None
+        circuit = builder.finish(_multiplexers(rule.diagram, states))
+        return circuit if circuit.cost <= _MOST_GATES else None
     alive = {dy: _equals(state, 1) for dy, state in states.items()}
     circuits = (
         builder.finish(_aged(states[0], lives, rule.states))
@@ -88,7 +96,7 @@ def _multiplexers(diagram: Diagram, states: dict[int, list[Wire]]) -> list[Wire]
     outputs = []
     for plane in range(len(states[0])):
         below = [(builder.zero, builder.one)[state >> plane & 1] for state in range(diagram.states)]
-        for (dx, dy), level in zip(reversed(ORDER), reversed(diagram.levels), strict=True):
+        for (dx, dy), level in reversed(diagram.questions.items()):
             state = [wire.beside(dx) for wire in states[dy]]
             below = [_select(state, [below[child] for child in node]) for node in level.tolist()]
         outputs.append(below[0])

@@ -11,8 +11,8 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from incubator.atomic import replacing
 from incubator.native import machine
+from incubator.storage.atomic import replacing
 
 _SEAL_BYTES = hashlib.sha256().digest_size
 

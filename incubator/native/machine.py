@@ -90,6 +90,14 @@ def target_machine(processor: Target) -> Any:
     )
 
 
+def assemble(ir_text: str) -> bytes:
+    """Object code for this processor, from IR that needs no optimising."""
+    with llvm_lock:
+        module = llvm().parse_assembly(ir_text)
+        module.triple = target().triple
+        return bytes(target_machine(target()).emit_object(module))
+
+
 def load(code: bytes) -> int:
     """Link object code into this process for good, and give the address of its entry."""
     with llvm_lock:

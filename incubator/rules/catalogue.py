@@ -49,6 +49,25 @@ ENTRIES = (
     Entry("Star Wars", "345/2/4"),
 )
 
+# Each is defined in `models`, which only a run that uses one has to import.
+MODEL_NAMES = (
+    "Painter",
+    "WireWorld",
+    "LifeHistory",
+    "Langtons-Ant",
+    "LatticeGas",
+    "Ising",
+    "RockPaperScissors",
+)
+
+UNSUPPORTED = {  # A regular expression for each family's rules, in lower case.
+    r"r[0-9]+,.*|[0-9]+(,[0-9]+){4}": "Larger than Life",
+    r"jvn-?29|nobili-?32|hutton-?32": "von Neumann's 29-state family",
+    r"(life|b[0-9].*)super": "LifeSuper",
+    r"b[0-9].*history": "History, for rules other than Life,",
+    r".*\.zip": "Golly's .zip bundle",
+}
+
 
 def plain_name(name: str) -> str:
     """A name without the differences that do not matter."""
@@ -56,3 +75,4 @@ def plain_name(name: str) -> str:
 
 
 BY_NAME = {plain_name(name): entry for entry in ENTRIES for name in (entry.name, *entry.aliases)}
+BY_NAME |= {plain_name(name): Entry(name, name) for name in MODEL_NAMES}

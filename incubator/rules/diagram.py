@@ -6,35 +6,94 @@ node. No level holds a node twice or one that cannot be reached, and nodes are s
 functions have equal diagrams.
 """
 
-from collections.abc import Sequence
+import hashlib
+from collections.abc import Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from incubator.rules.neighbourhood import CENTRE, NE, NW, SE, SW, E, N, S, W, bits
+from incubator.rules.neighbourhood import CENTRE, NE, NW, SE, SW, E, N, Offset, S, W, bits
 
 ORDER = (NW, NE, SW, SE, N, W, E, S, CENTRE)  # Golly's rule trees ask in this order too.
+MOST_ENTRIES = 2**24
+"""How large a diagram may be, in nodes times states, on its way to being reduced."""
 
 
 class Diagram:
-    def __init__(self, levels: Sequence[NDArray[Any]]) -> None:
-        """From levels of the right shape, in which every node can be reached."""
-        self.states: int = levels[0].shape[1]
+    def __init__(self, levels: Mapping[Offset, NDArray[Any]]) -> None:
+        """From a level for the centre and each cell that matters, with no node out of reach."""
+        self.states: int = levels[CENTRE].shape[1]
         self.levels: list[NDArray[np.int32]] = []
-        renumbered = np.arange(self.states)
-        for level in reversed(levels):
-            nodes, renumbered = np.unique(renumbered[level], axis=0, return_inverse=True)
-            renumbered = renumbered.reshape(-1)
+        renumbered, nodes_below = np.arange(self.states), self.states
+        for offset in reversed(ORDER):
+            if offset in levels:
+                # Big-endian rows sort as bytes do, which is far quicker than sorting by columns.
+                rows = np.ascontiguousarray(renumbered[levels[offset]], ">i4")
+                as_bytes = rows.view(f"V{4 * self.states}").reshape(-1)
+                _, first, renumbered = np.unique(as_bytes, return_index=True, return_inverse=True)
+                nodes = rows[first]
+            else:
+                nodes = np.arange(nodes_below).repeat(self.states).reshape(-1, self.states)
             self.levels.insert(0, nodes.astype(np.int32))
+            nodes_below = len(nodes)
 
     @classmethod
-    def from_table(cls, table: bytes) -> "Diagram":
-        """From a two-state rule's table of 512 patches."""
-        patches = np.zeros(1, np.int64)
-        levels: list[NDArray[Any]] = []
-        for offset in ORDER:
-            patches = (patches[:, None] | [0, bits([offset])]).reshape(-1)
-            levels.append(np.arange(len(patches)).reshape(-1, 2))
-        levels[-1] = np.frombuffer(table, np.uint8)[patches].reshape(-1, 2)
-        return cls(levels)
+    def from_table(cls, table: bytes, states: int = 2) -> "Diagram":
+        """From a table of 512 patches, which with more than two states is a Generations rule."""
+        is_alive = np.arange(states) == 1
+        levels = {
+            offset: 2 * np.arange(2**depth)[:, None] + is_alive
+            for depth, offset in enumerate(ORDER[:-1])
+        }
+        lives = np.frombuffer(table, np.uint8)[_patches()].reshape(-1, 2)
+        answers = np.tile(np.arange(1, states + 1) % states, (len(lives), 1))
+        answers[:, 0] = lives[:, 0]
+        answers[lives[:, 1] == 1, 1] = 1
+        return cls(levels | {CENTRE: answers})
+
+    def two_state_table(self) -> bytes:
+        """Which patches of states 0 and 1 give state 1."""
+        nodes = np.zeros(1, np.int32)
+        for level in self.levels:
+            nodes = level[nodes, :2].reshape(-1)
+        return bytes((nodes == 1)[np.argsort(_patches())])
+
+    def in_empty_space(self) -> int:
+        node = 0
+        for level in self.levels:
+            node = level[node, 0]
+        return int(node)
+
+    @cached_property
+    def questions(self) -> dict[Offset, NDArray[np.int32]]:
+        """The centre's level and those that decide something. Each other passes node i on as i."""
+        levels = zip(ORDER, self.levels, strict=True)
+        return {at: level for at, level in levels if at == CENTRE or (level != level[:, :1]).any()}
+
+    def flattened(self) -> NDArray[np.int32]:
+        """The questions in one array, where `node = array[node + state]` from 0 gives the answer."""
+        *inner, answers = self.questions.values()
+        ends = np.cumsum([level.size for level in inner], dtype=np.int64)
+        linked = [end + level * self.states for level, end in zip(inner, ends, strict=True)]
+        return np.concatenate([*linked, answers], axis=None, dtype=np.int32)
+
+    @cached_property
+    def digest(self) -> str:
+        shapes = repr([level.shape for level in self.levels]).encode()
+        return hashlib.sha256(b"".join([shapes, *map(bytes, self.levels)])).hexdigest()
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Diagram) and self.digest == other.digest
+
+    def __hash__(self) -> int:
+        return hash(self.digest)
+
+
+def _patches() -> NDArray[np.int64]:
+    """The 512 patches, in the order in which a two-state diagram's paths reach them."""
+    patches = np.zeros(1, np.int64)
+    for offset in ORDER:
+        patches = (patches[:, None] | [0, bits([offset])]).reshape(-1)
+    return patches

@@ -7,8 +7,11 @@ A patch of two-state cells is a 9-bit number, read like a page as in Golly's MAP
       4   2   1
 """
 
+import re
 from collections.abc import Iterable
 from typing import TypeAlias
+
+from incubator.errors import RuleError, excerpt
 
 Offset: TypeAlias = tuple[int, int]
 
@@ -24,6 +27,15 @@ NEIGHBOURHOODS: dict[str, tuple[Offset, ...]] = {  # Each clockwise, as in Golly
     "von-neumann": (N, E, S, W),
     "one-dimensional": (W, E),
 }
+
+
+def neighbourhood_named(name: str) -> str:
+    """Our name for a neighbourhood, from ours or Golly's."""
+    for ours in NEIGHBOURHOODS:
+        if ours.replace("-", "") == re.sub(r"[\s_-]", "", name.lower()):
+            return ours
+    choices = ", ".join(NEIGHBOURHOODS)
+    raise RuleError(f"unknown neighbourhood {excerpt(name)}; choose from {choices}")
 
 
 def bits(offsets: Iterable[Offset]) -> int:

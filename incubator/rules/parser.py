@@ -1,29 +1,91 @@
 """From a rule's text to the name or notation that it uses."""
 
+import os
 import re
 from dataclasses import replace
 from functools import lru_cache
+from importlib import import_module
+from pathlib import Path
 
 from incubator.errors import RuleError, excerpt, warn
-from incubator.rules import birth_survival, catalogue
+from incubator.rules import birth_survival, catalogue, map_notation, numbered
 from incubator.rules.rule import Rule
 
 LIFE = "B3/S23"
+BARE_NAME = r"\w[\w+.-]{0,200}"
 _LONGEST = 1000
+_NOTATIONS = (birth_survival, map_notation, numbered)
+_FILE_READERS = {".rule": "rule_file", ".tdsl": "game"}  # Imported only when they are needed.
+
+
+def parse(text: str) -> Rule:
+    """A rule as a user gives it, which may be the path of a rule file or a game file."""
+    text = text.strip()
+    return _read(Path(text)) if _is_path(text) else parse_in_file(text, None)
+
+
+def parse_in_file(text: str, folder: Path | None) -> Rule:
+    """A rule as a pattern file in `folder` names it. A file cannot point at any path it likes."""
+    try:
+        return _built_in(text)
+    except RuleError:
+        if path := _find_file(text, folder):
+            return _read(path)
+        raise
+
+
+def built_in_or_none(text: str) -> Rule | None:
+    try:
+        return _built_in(text)
+    except RuleError:
+        return None
 
 
 @lru_cache(maxsize=256)
-def parse(text: str) -> Rule:
-    text = text.strip()
+def _built_in(text: str) -> Rule:
     if len(text) > _LONGEST:
         raise RuleError(f"the rule {excerpt(text)} is longer than {_LONGEST} characters")
     if ":" in text:
         raise RuleError(f"{excerpt(text)} has a grid suffix, which Topology.parse reads")
-    if entry := catalogue.BY_NAME.get(catalogue.plain_name(text)):
+    entry = catalogue.BY_NAME.get(catalogue.plain_name(text))
+    if entry and entry.name in catalogue.MODEL_NAMES:
+        from incubator.rules import models
+
+        return models.build(entry.name)
+    if entry:
         return replace(birth_survival.parse(entry.notation), name=entry.name)
-    if re.match(birth_survival.LOOKS_LIKE, text, re.IGNORECASE):
-        return birth_survival.parse(text)
-    raise unknown_name(text)
+    for notation in _NOTATIONS:
+        if re.match(notation.LOOKS_LIKE, text, re.IGNORECASE):
+            try:
+                rule: Rule = notation.parse(text)
+            except RuleError as error:
+                raise _unsupported(text) or error from None
+            return rule
+    raise _unsupported(text) or _unknown_name(text)
+
+
+def _is_path(text: str) -> bool:
+    return text.lower().endswith(tuple(_FILE_READERS))
+
+
+def _find_file(name: str, beside: Path | None) -> Path | None:
+    if not re.fullmatch(BARE_NAME, name):
+        return None
+    listed = filter(None, os.environ.get("INCUBATOR_RULES", "").split(os.pathsep))
+    for folder in (beside or Path(), Path(), *map(Path, listed)):
+        if os.path.isfile(path := folder / f"{name}.rule"):  # noqa: PTH113 - This never raises.
+            return path
+    return None
+
+
+def _read(path: Path) -> Rule:
+    from incubator.storage.files import read_source
+
+    reader = import_module(f"incubator.rules.{_FILE_READERS['.' + path.name.lower()[-4:]]}")
+    rule: Rule = reader.read_rule(read_source(path))
+    if built_in_or_none(rule.spelling) not in (None, rule):
+        warn(f"{path} differs from the built-in {rule}, which its results will name; rename it")
+    return rule
 
 
 def parse_as_typed(text: str) -> Rule:
@@ -45,13 +107,22 @@ def parse_as_typed(text: str) -> Rule:
 def split_suffix(text: str) -> tuple[str, str | None]:
     """A rule's own text, and its grid suffix if it has one."""
     rule, colon, suffix = text.rpartition(":")
-    return (rule, suffix) if colon else (text, None)
+    return (rule, suffix) if colon and not _is_path(text) else (text, None)
 
 
-def unknown_name(text: str) -> RuleError:
+def _unsupported(text: str) -> RuleError | None:
+    for pattern, family in catalogue.UNSUPPORTED.items():
+        if re.fullmatch(pattern, text.lower()):
+            return RuleError(f"{family} is not supported: {excerpt(text)}")
+    return None
+
+
+def _unknown_name(text: str) -> RuleError:
     from difflib import get_close_matches
 
     close = get_close_matches(catalogue.plain_name(text), catalogue.BY_NAME, cutoff=0.5)
     names = dict.fromkeys(catalogue.BY_NAME[key].name for key in close)
-    advice = f"did you mean {' or '.join(names)}?" if names else "`incubate rules` lists the names"
+    advice = f"did you mean {' or '.join(names)}?" if names else "see `incubate rules`."
+    if re.fullmatch(BARE_NAME, text):
+        advice += f" If it has a file, put {text}.rule beside the pattern or in INCUBATOR_RULES"
     return RuleError(f"unknown rule {excerpt(text)}; {advice}")

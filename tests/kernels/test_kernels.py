@@ -18,11 +18,13 @@ ROWS = PATCHES.reshape(-1, 3) @ [1, 2, 4]
 
 
 def table_computed_by(rule, lanes):
-    code = vector.object_code(circuit_for(rule), machine.target()._replace(lanes=lanes), 0)
-    kernel = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 3)(machine.load(code))
+    code = machine.assemble(
+        vector.kernel_ir(circuit_for(rule), machine.target()._replace(lanes=lanes), 0)
+    )
+    kernel = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 4)(machine.load(code))
     source = np.pad(ROWS, 16)
     target = np.zeros_like(source)
-    kernel(source[16:].ctypes.data, target[16:].ctypes.data, len(ROWS))
+    kernel(source[16:].ctypes.data, target[16:].ctypes.data, len(ROWS), 0)
     return (target[17:-16:3] >> 1 & 1).tolist()
 
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 from incubator.errors import excerpt
 from incubator.formats.draft import Draft
 from incubator.formats.rle.scanner import scan
-from incubator.formats.source import BLANKS, Source
+from incubator.storage.source import BLANKS, Source
 
 _KEY = rf"[a-z_]\w*+{BLANKS}=(?!=)"  # A MAP rule may end in ==.
 _HEADER = rf"(?:{BLANKS}{_KEY}.*\n?)++"

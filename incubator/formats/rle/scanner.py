@@ -10,9 +10,9 @@ from incubator.cells import Cells
 from incubator.cells.cells import planes_for
 from incubator.cells.spans import PLANES, append_run, spans_for_run
 from incubator.errors import LimitError, excerpt
-from incubator.formats.source import Source
 from incubator.limits import MAX_COORDINATE, MAX_STATES, require_memory
 from incubator.native import Ints, driver
+from incubator.storage.source import Source
 
 LETTERS_PER_PREFIX = 24  # States 1 to 24 are A to X, 25 to 48 are pA to pX, and so on to yO.
 

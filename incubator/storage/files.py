@@ -8,10 +8,10 @@ from io import BytesIO
 from pathlib import Path
 from typing import IO, cast
 
-from incubator.atomic import replacing
 from incubator.errors import FileError, FormatError, LimitError, Place
-from incubator.formats.source import Source
 from incubator.limits import MAX_INPUT_BYTES, require_memory
+from incubator.storage.atomic import replacing
+from incubator.storage.source import Source
 
 _GZIP_MAGIC = b"\x1f\x8b"
 _PIECE_BYTES = 2**22

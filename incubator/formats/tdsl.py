@@ -1,0 +1,54 @@
+"""Game files as patterns. `rules.game` has the language."""
+
+import re
+from collections.abc import Iterator
+
+from incubator.cells import Cells
+from incubator.errors import FormatError
+from incubator.formats import comments
+from incubator.formats.draft import Draft, Style
+from incubator.pattern import Pattern
+from incubator.rules.rule import by_count
+from incubator.storage.source import Source
+
+
+def claims(text: str) -> bool:
+    return bool(re.match(r"(?i)(?:\s|//.*)*+(?:grid|rules)(?:\s|//.*)*+\{", text))
+
+
+def read(source: Source) -> Draft:
+    from incubator.rules.game import read_game
+
+    game = read_game(source)
+    width, height = (1 + max((cell[axis] for cell in game.cells), default=-1) for axis in (0, 1))
+    return Draft(
+        source,
+        Cells.from_rows([place for place, alive in game.cells.items() if alive]),
+        stated_size=(width, height),
+        comments=[comments.from_prose(comment) for comment in game.comments],
+        rule=game.rule.spelling,
+    )
+
+
+def check(pattern: Pattern) -> None:
+    if pattern.rule.states > 2 or not by_count(pattern.rule.table, "moore"):
+        raise FormatError(f"a game file needs a birth/survival rule, not {pattern.rule}; use RLE")
+
+
+def keeps_rule(pattern: Pattern, style: Style) -> bool:
+    return not pattern.topology.has_edges
+
+
+def write(pattern: Pattern, style: Style) -> Iterator[bytes]:
+    prose = [] if style.bare else map(comments.to_prose, pattern.comments)
+    yield comments.encode([*(f"// {text}".rstrip() for text in prose), "Grid {"])
+    cells = pattern.packed.moved(-pattern.bounds.x, -pattern.bounds.y)
+    for rows in cells.rows_in_batches():
+        yield comments.encode([f"    ({x}, {y}) Alive" for x, y, _ in rows])
+    outcomes = by_count(pattern.rule.table, "moore") or {}
+    tests = [
+        f"    {'Alive' if alive else 'Dead '} (== {count}) Alive"
+        for (alive, count), lives in sorted(outcomes.items())
+        if lives
+    ]
+    yield comments.encode(["}", "Rules {", *tests, "}"])

@@ -1,0 +1,53 @@
+"""Notations in which the bits of one number are the next states: Rule90, W110 and U2120804480."""
+
+from incubator.rules import birth_survival, map_notation
+from incubator.rules.cursor import Cursor
+from incubator.rules.neighbourhood import (
+    CENTRE,
+    CENTRE_BIT,
+    NE,
+    NW,
+    PATCHES,
+    E,
+    N,
+    Offset,
+    S,
+    W,
+    bits,
+)
+from incubator.rules.rule import Rule
+
+LOOKS_LIKE = r"(?:rule[\s_-]*|[wu]\s*)[0-9]"
+
+# The number published for Life on four neighbours orders the five cells differently.
+_PUBLISHED_LIFE = 1994975360
+
+
+def parse(text: str) -> Rule:
+    cursor = Cursor(text)
+    letter = cursor.take(r"rule[\s_-]*|w|u")[0].upper()
+    number = cursor.take_number("a number", 0, {"R": 255, "W": 254, "U": 2**32 - 1}[letter])
+    if letter == "W" and number % 2:
+        raise cursor.error(f"an even number (Rule{number} is the elementary rule)")
+    cursor.finish()
+
+    if letter == "W":  # Live cells stay, and each row is born from the one above.
+        births = _table(number, NW, N, NE)
+        table = bytes(1 if patch & CENTRE_BIT else births[patch] for patch in PATCHES)
+        return Rule(f"W{number}", table)
+    if letter == "U" and number == _PUBLISHED_LIFE:
+        return birth_survival.parse("B3/S23V")
+    if letter == "U":
+        table, name, neighbourhood = _table(number, W, CENTRE, E, N, S), "U", "von-neumann"
+    else:
+        table, name, neighbourhood = _table(number, W, CENTRE, E), "Rule", "one-dimensional"
+    spelling = map_notation.spell(table, 2, "moore")
+    return Rule(spelling, table, 2, neighbourhood, name=f"{name}{number}")
+
+
+def _table(number: int, *cells: Offset) -> bytes:
+    """Read the cells as a binary number, highest bit first, and take that bit of `number`."""
+    weights = [(bits([cell]), 1 << place) for place, cell in enumerate(reversed(cells))]
+    return bytes(
+        number >> sum(weight for bit, weight in weights if patch & bit) & 1 for patch in PATCHES
+    )

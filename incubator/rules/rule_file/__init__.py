@@ -1,0 +1,59 @@
+"""Golly's `.rule` files: a @TABLE or a @TREE, and @COLORS."""
+
+import hashlib
+import re
+from dataclasses import replace
+from functools import lru_cache
+
+from incubator.errors import Place, RuleError, excerpt
+from incubator.rules.rule import Colour, Rule, diagram_of, from_diagram
+from incubator.rules.rule_file import table, tree
+from incubator.rules.rule_file.section import Section, sections
+from incubator.storage.source import Source
+
+
+@lru_cache(maxsize=16)  # A batch of patterns names one file again and again.
+def read_rule(source: Source) -> Rule:
+    found = sections(source)
+    body = next((section for name, section in found.items() if name in ("TABLE", "TREE")), None)
+    if body is None:
+        raise RuleError("a rule file needs a @TABLE or a @TREE section", Place(source.name))
+    diagram, neighbourhood = (table if body.name == "TABLE" else tree).read(body)
+
+    # Golly finds a rule by its file's name, so that is what results must call it.
+    name = source.path.stem if source.path else "Custom"
+    rule = from_diagram(re.sub(r"[^\w+.-]", "_", name), diagram, neighbourhood)
+    colours = _colours(found["COLORS"], diagram.states) if "COLORS" in found else {}
+    return replace(rule, colours=tuple(sorted(colours.items())))
+
+
+def _colours(section: Section, states: int) -> dict[int, Colour]:
+    colours = {}
+    for line in section.lines:
+        leading = re.match(r"(?:[0-9]{1,9}\b[\s,]*)*", line.text)
+        numbers = [int(number) for number in re.findall("[0-9]+", leading[0] if leading else "")]
+        if len(numbers) >= 6:  # A gradient over the live states.
+            ends = list(zip(numbers[:3], numbers[3:6], strict=True))
+            for state in range(1, states):
+                shade = (a + (b - a) * (state - 1) // max(states - 2, 1) for a, b in ends)
+                colours[state] = list(shade)
+        elif len(numbers) >= 4:
+            colours[numbers[0]] = numbers[1:4]
+        elif numbers:
+            raise line.error(f"expected a state and red, green, blue, not {excerpt(line.text)}")
+    return {
+        state: (min(red, 255), min(green, 255), min(blue, 255))
+        for state, (red, green, blue) in colours.items()
+        if state < states
+    }
+
+
+def export(rule: Rule) -> str:
+    name = re.sub(r"[^\w-]", "", (rule.name or rule.spelling).replace("/", "_"))
+    if not rule.name and name.startswith("MAP"):
+        name = f"MAP-{hashlib.sha256(rule.spelling.encode()).hexdigest()[:8]}"
+    lines = [f"@RULE {name}", "", f"{rule.spelling}, as a tree. Save it as {name}.rule.", ""]
+    lines += ["@TREE", *tree.write(diagram_of(rule))]
+    if rule.colours:
+        lines += ["", "@COLORS", *(f"{state} {r} {g} {b}" for state, (r, g, b) in rule.colours)]
+    return "\n".join([*lines, ""])

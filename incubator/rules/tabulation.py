@@ -1,0 +1,72 @@
+"""A diagram from a Python function, by asking it about every case."""
+
+import math
+from collections.abc import Callable, Hashable
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from incubator.errors import LimitError, RuleError
+from incubator.limits import MAX_STATES
+from incubator.rules.diagram import ORDER, Diagram
+from incubator.rules.neighbourhood import CENTRE, NEIGHBOURHOODS
+
+MOST_CASES = 2**22
+
+
+def tabulate(
+    function: Callable[[int, Any], int],
+    states: int,
+    neighbourhood: str,
+    symmetric: bool = False,
+    sees: Callable[[int, int], Hashable] | None = None,
+) -> Diagram:
+    """A diagram in which a node is what the cell has seen so far."""
+    if not isinstance(states, Integral) or not 2 <= states <= MAX_STATES:
+        raise RuleError(f"a rule has from 2 to {MAX_STATES} states, not {states!r}")
+    around = NEIGHBOURHOODS[neighbourhood]
+    numbers: dict[Hashable, int] = {}  # For each thing that can be seen.
+    views = {
+        offset: [
+            numbers.setdefault(sees(state, around.index(offset)) if sees else state, len(numbers))
+            for state in range(states)
+        ]
+        for offset in ORDER
+        if offset in around
+    }
+    cases = math.prod(len(set(view)) for view in views.values())
+    if symmetric:
+        cases = min(cases, math.comb(len(numbers) + len(around) - 1, len(around)))
+    if cases * states > MOST_CASES:
+        raise LimitError(
+            f"this rule has {cases * states:.3g} cases, and the limit is {MOST_CASES:,}; "
+            "pass symmetric=True or sees= to make fewer"
+        )
+
+    levels = {}
+    nodes: dict[tuple[int, ...], int] = {(): 0}
+    for offset, view in views.items():
+        sights, column_of_state = np.unique(view, return_inverse=True)
+        longer = ((*seen, sight) for seen in nodes for sight in sights.tolist())
+        nodes = {}
+        children = [
+            nodes.setdefault(tuple(sorted(seen)) if symmetric else seen, len(nodes))
+            for seen in longer
+        ]
+        levels[offset] = np.reshape(children, (-1, len(sights)))[:, column_of_state]
+
+    things, asked = list(numbers), list(views)
+    places = range(len(around)) if symmetric else [asked.index(offset) for offset in around]
+    answers = bytearray()
+    for seen in nodes:
+        neighbours = tuple([things[seen[place]] for place in places])
+        for cell in range(states):
+            answer = function(cell, neighbours)
+            if answer not in range(states):
+                raise RuleError(
+                    f"for the cell {cell} with neighbours {neighbours} the function gave "
+                    f"{answer!r}, which is not a state from 0 to {states - 1}"
+                )
+            answers.append(int(answer))
+    return Diagram(levels | {CENTRE: np.frombuffer(answers, np.uint8).reshape(-1, states)})

@@ -1,0 +1,1 @@
+"""Text in and bytes out, for patterns, rule files and the compile cache alike."""
