@@ -43,6 +43,15 @@ LONG_LIVED = {
     "lidka": (29055, 1625),
 }
 TESTED_ALONE = {"gosper-glider-gun", "puffer-train", "replicator"}
+TESTED_WITH_THEIR_MODELS = {
+    "gas-chambers",
+    "ising-droplet",
+    "langtons-ant",
+    "lifehistory-r",
+    "painter-seed",
+    "rps-spiral",
+    "wireworld-clock",
+}
 
 
 def cell_set(pattern, dx=0, dy=0):
@@ -50,7 +59,12 @@ def cell_set(pattern, dx=0, dy=0):
 
 
 def test_every_pattern_has_a_test():
-    assert {path.stem for path in shipped.paths()} == {*PERIODIC, *LONG_LIVED, *TESTED_ALONE}
+    assert {path.stem for path in shipped.paths()} == {
+        *PERIODIC,
+        *LONG_LIVED,
+        *TESTED_ALONE,
+        *TESTED_WITH_THEIR_MODELS,
+    }
 
 
 @pytest.mark.parametrize("name", PERIODIC)

@@ -88,19 +88,25 @@ class Destination:
     def _format(self, item: Input, pattern: Pattern) -> Format:
         if self.format:
             return self.format
-        if self.in_place and not self.is_stream:
-            if not item.format.write:
-                raise FormatError(f"-f cannot write {item.format.names[0]}; use -i and -o instead")
-            return item.format
-        if not self.is_stream:
+        if not self.is_stream and not self.in_place:
             return table.for_output(self.path(item.name, 0, 0))
-        if self.several or not (item.format is table.PLAINTEXT or self.in_place):
+        if self.is_stream and self.several:
             return table.RLE
-        try:
-            item.format.check(pattern)
-        except IncubatorError:
-            return table.RLE
-        return item.format if item.format.write else table.RLE
+        if self.in_place:
+            return table.rewritable(item.format)
+        return (
+            item.format
+            if item.format is table.PLAINTEXT and _fits(item.format, pattern)
+            else table.RLE
+        )
+
+
+def _fits(chosen: Format, pattern: Pattern) -> bool:
+    try:
+        chosen.check(pattern)
+    except IncubatorError:
+        return False
+    return True
 
 
 def identity(path: str | Path) -> str:

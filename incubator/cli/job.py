@@ -53,7 +53,9 @@ class Job:
         except (signals.Interrupted, LimitError, FormatError, MemoryError) as failure:
             if self.stats:
                 self.stats.cut_short = True
-            if not history and (saved := self._save(item, run, last)):
+            # If the format has refused the final result, it would only refuse it again.
+            worth_retrying = run.generation < last or not isinstance(failure, IncubatorError)
+            if not history and (saved := self._save(item, run, last, worth_retrying)):
                 failure.add_note(saved)
             raise
         console.detail(
@@ -108,7 +110,7 @@ class Job:
     def _uses_stdout(self) -> bool:
         return self.destination is None or (self.destination.is_stream and bool(self.every))
 
-    def _save(self, item: Input, run: Run, last: int) -> str | None:
+    def _save(self, item: Input, run: Run, last: int, worth_retrying: bool) -> str | None:
         """Save the state reached beside the output file, and say how to go on from it."""
         destination = self.destination
         if not destination or destination.is_stream or run.generation == run.start.generation:
@@ -120,9 +122,11 @@ class Job:
                 files.save(saved, table.RLE.chunks(run.pattern(), Style()))
         except IncubatorError as error:
             return f"the state reached could not be saved: {error}"
-        template = (destination.template or "").replace("{name}", item.name)
-        words = ["incubate", "-i", str(saved), "--stop-at", str(last), "-o", template]
-        if destination.in_place and not destination.format:
-            words += ["--to", item.format.names[0]]
-        command = shlex.join(words + self.resume_options)
+        words = ["incubate", "-i", str(saved), "--stop-at", str(last)]
+        if worth_retrying:
+            words += ["-o", (destination.template or "").replace("{name}", item.name)]
+            if destination.in_place and not destination.format:
+                words += ["--to", table.rewritable(item.format).names[0]]
+            words += self.resume_options
+        command = shlex.join(words)
         return f"saved generation {run.generation} in {saved}; to go on, run: {command}"

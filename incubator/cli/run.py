@@ -16,6 +16,7 @@ from incubator.errors import ArgumentError, IncubatorError, excerpt
 from incubator.formats import table
 from incubator.formats.draft import Style
 from incubator.limits import memory_limit
+from incubator.rules.parser import built_in_or_none, split_suffix
 from incubator.storage.files import is_stream
 
 EPILOG = """[bold]Examples[/bold]
@@ -122,6 +123,8 @@ def command(
     resume = {"--to": to, "--every": every, "--alive-char": alive_char != "O" and alive_char}
     resume_options = [word for pair in resume.items() if pair[1] for word in map(str, pair)]
     resume_options += ["--bare"] * bare
+    if rule and setting.rule and built_in_or_none(setting.rule.spelling) != setting.rule:
+        resume_options += ["-R", split_suffix(rule)[0]]  # The saved file has only the rule's name.
 
     with ExitStack() as stack:
         stack.enter_context(memory_limit(memory))

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from incubator.errors import ArgumentError, FormatError, Place, excerpt, warn
-from incubator.formats import plaintext, rle, tdsl
+from incubator.formats import dblife, life, mcell, plaintext, rle, tdsl
 from incubator.formats.draft import Draft, Style
 from incubator.pattern import Pattern
 from incubator.storage.source import Source
@@ -43,11 +43,25 @@ PLAINTEXT = Format(
 TDSL = Format(
     ("tdsl",), (".tdsl",), tdsl.claims, tdsl.read, tdsl.write, tdsl.check, tdsl.keeps_rule
 )
-FORMATS = (TDSL, PLAINTEXT, RLE)
+LIFE_106 = Format(
+    ("life106", "lif"),
+    (".lif", ".life"),
+    life.claims_106,
+    life.read,
+    life.write,
+    life.check,
+    life.keeps_rule,
+)
+LIFE_105 = Format(("life105",), (".lif",), life.claims_105, life.read)
+DBLIFE = Format(("dblife",), (".lif",), dblife.claims, dblife.read)
+MCELL = Format(("mcell", "mcl"), (".mcl",), mcell.claims, mcell.read)
+
+FORMATS = (TDSL, MCELL, PLAINTEXT, RLE, LIFE_106, LIFE_105, DBLIFE)
+"""In the order in which they may claim a text."""
 
 # Plaintext under one of these names would be a lie.
 _FOREIGN_EXTENSIONS = (
-    ".apng .avi .bmp .csv .doc .docx .gif .htm .html .jpeg .jpg .json .jsonl .lif .life .mc .mcl "
+    ".apng .avi .bmp .csv .doc .docx .gif .htm .html .jpeg .jpg .json .jsonl .mc .mcl "
     ".mkv .mov .mp4 .npy .npz .pbm .pdf .pgm .png .ppm .rule .svg .tif .tiff .webm .webp "
     ".xml .7z .bz2 .tar .xz .zip .zst"
 )
@@ -67,6 +81,15 @@ def writable(name: str) -> Format:
     return chosen
 
 
+def rewritable(read_as: Format) -> Format:
+    """The format that replaces a file that was read in this one."""
+    if read_as.write:
+        return read_as
+    if read_as.extensions[0] in LIFE_106.extensions:
+        return LIFE_106
+    raise FormatError(f"{read_as.names[0]} can be read but not written, so use -o and not -f")
+
+
 def stem_and_extension(path: Path) -> tuple[str, str]:
     """A file's name in two parts, without any `.gz`, and with the extension in lower case."""
     if path.suffix.lower() == ".gz":
@@ -78,6 +101,8 @@ def for_input(source: Source) -> Format:
     """The format that the content plainly is. Failing that, the one to report what is wrong."""
     if not source.text.strip():
         raise FormatError("the input is empty", Place(source.name))
+    if source.text.lstrip().startswith("[M2]"):
+        raise FormatError("macrocell files are not supported", Place(source.name))
     extension = stem_and_extension(source.path)[1] if source.path else ""
     for candidate in FORMATS:
         if candidate.claims(source.text):

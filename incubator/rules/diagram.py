@@ -73,7 +73,7 @@ class Diagram:
         return {at: level for at, level in levels if at == CENTRE or (level != level[:, :1]).any()}
 
     def flattened(self) -> NDArray[np.int32]:
-        """The questions in one array, where `node = array[node + state]` from 0 gives the answer."""
+        """The questions as one array, in which `node = array[node + state]` leads to the answer."""
         *inner, answers = self.questions.values()
         ends = np.cumsum([level.size for level in inner], dtype=np.int64)
         linked = [end + level * self.states for level, end in zip(inner, ends, strict=True)]

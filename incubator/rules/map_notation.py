@@ -6,7 +6,7 @@ import numpy as np
 
 from incubator.rules.birth_survival import take_states
 from incubator.rules.cursor import Cursor
-from incubator.rules.neighbourhood import CENTRE_BIT, NEIGHBOURHOODS, PATCHES, bits
+from incubator.rules.neighbourhood import CENTRE, NEIGHBOURHOODS, patches_as_numbers
 from incubator.rules.rule import Rule
 
 LOOKS_LIKE = "map"
@@ -26,22 +26,30 @@ def parse(text: str) -> Rule:
         cursor.take(r"\S")
         raise cursor.error("86, 22 or 6 characters of base64, ending")
     cursor.take("==")
-    states = take_states(cursor) if cursor.take("/") else 2
+    as_generations = bool(cursor.take("/"))
+    states = take_states(cursor) if as_generations else 2
 
     listed = np.unpackbits(np.frombuffer(base64.b64decode(digits + "=="), np.uint8))
-    _, position_of_patch = _listed_patches(neighbourhood)
-    table = bytes(listed[position_of_patch])
+    table = bytes(listed[_places(neighbourhood, as_generations)])
     return Rule(spell(table, states, neighbourhood), table, states, neighbourhood)
 
 
 def spell(table: bytes, states: int, neighbourhood: str) -> str:
-    patches, _ = _listed_patches(neighbourhood if neighbourhood in _LENGTHS else "moore")
-    digits = base64.b64encode(bytes(np.packbits([table[patch] for patch in patches])))
-    return f"MAP{digits.decode().rstrip('=')}" + (f"/{states}" if states > 2 else "")
+    places = _places(neighbourhood if neighbourhood in _LENGTHS else "moore", states > 2)
+    listed = np.zeros(max(places) + 1, np.uint8)
+    listed[places] = list(table)
+    digits = base64.b64encode(bytes(np.packbits(listed))).decode().rstrip("=")
+    return f"MAP{digits}" + (f"/{states}" if states > 2 else "")
 
 
-def _listed_patches(neighbourhood: str) -> tuple[list[int], list[int]]:
-    """The patches that a MAP lists, and for each of all 512 its place in that list."""
-    seen = bits(NEIGHBOURHOODS[neighbourhood]) | CENTRE_BIT
-    patches, places = np.unique([patch & seen for patch in PATCHES], return_inverse=True)
-    return patches.tolist(), places.tolist()
+def _places(neighbourhood: str, as_generations: bool) -> list[int]:
+    """For each patch, the place of its bit in a MAP.
+
+    Cells count in reading order, except that Golly's two-state algorithms take the rows of a
+    hexagonal MAP from the bottom up.
+    """
+    downward = -1 if neighbourhood == "hexagonal" and not as_generations else 1
+    cells = sorted(
+        (*NEIGHBOURHOODS[neighbourhood], CENTRE), key=lambda at: (downward * at[1], at[0])
+    )
+    return patches_as_numbers(*cells)

@@ -111,7 +111,7 @@ MODELS = {
         painter, 3, "hexagonal", True, None,
         colours="000000 1ca5b8 ff404c",
         soup_states=(),
-        summary="A cell's next state, of three, follows from the sum of its six neighbours' states.",
+        summary="A cell's next state, of three, follows from the sum of its six neighbours.",
     ),
     "WireWorld": Model(
         wire_world, 4, "moore", True, lambda state, _: state == HEAD,
@@ -123,7 +123,7 @@ MODELS = {
         life_history, 7, "moore", True, _life_or_barrier,
         colours="101014 3ddc64 1d2a78 d8ffe0 e03c3c f5e04a 6a6a6a",
         soup_states=(ALIVE,),
-        summary="Life (1), which remembers where it has been (2), with marks (3 to 5) and barriers (6).",
+        summary="Life (1) that remembers where it has been (2), with marks (3-5) and walls (6).",
     ),
     "Langtons-Ant": Model(
         langtons_ant, 10, "von-neumann", False, _ant_arrives,
@@ -133,9 +133,9 @@ MODELS = {
     ),
     "LatticeGas": Model(
         lattice_gas, 17, "von-neumann", False, _particle_or_wall,
-        colours=" ".join([*(_GAS_BY_PARTICLES[state.bit_count()] for state in range(16)), "8a8070"]),
+        colours=" ".join(_GAS_BY_PARTICLES[state.bit_count()] for state in range(16)) + " 8a8070",
         soup_states=tuple(range(1, WALL)),
-        summary="The HPP gas: particles scatter at right angles when they meet, and bounce off walls.",
+        summary="The HPP gas: particles that meet turn at right angles, and walls turn them back.",
     ),
     "Ising": Model(
         ising, 4, "von-neumann", True, lambda state, _: state % 2,
@@ -147,7 +147,7 @@ MODELS = {
         rock_paper_scissors, 4, "moore", True, None,
         colours="101014 e4572e f3c846 2e86ab",
         soup_states=(),
-        summary="A cell falls to the species that beats its own when 3 or more neighbours are of it.",
+        summary="A cell falls to the species that beats its own if 3 or more neighbours are that.",
     ),
 }  # fmt: skip
 

@@ -46,6 +46,12 @@ def bits(offsets: Iterable[Offset]) -> int:
 CENTRE_BIT = bits([CENTRE])
 
 
+def patches_as_numbers(*cells: Offset) -> list[int]:
+    """For each patch, these cells of it read as a binary number, highest bit first."""
+    weights = [(bits([cell]), 1 << place) for place, cell in enumerate(reversed(cells))]
+    return [sum(weight for bit, weight in weights if patch & bit) for patch in PATCHES]
+
+
 def images(offsets: Iterable[Offset]) -> list[list[Offset]]:
     """The cells as they lie after each of the square's 8 rotations and reflections."""
     turned = list(offsets)

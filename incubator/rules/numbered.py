@@ -13,7 +13,7 @@ from incubator.rules.neighbourhood import (
     Offset,
     S,
     W,
-    bits,
+    patches_as_numbers,
 )
 from incubator.rules.rule import Rule
 
@@ -46,8 +46,4 @@ def parse(text: str) -> Rule:
 
 
 def _table(number: int, *cells: Offset) -> bytes:
-    """Read the cells as a binary number, highest bit first, and take that bit of `number`."""
-    weights = [(bits([cell]), 1 << place) for place, cell in enumerate(reversed(cells))]
-    return bytes(
-        number >> sum(weight for bit, weight in weights if patch & bit) & 1 for patch in PATCHES
-    )
+    return bytes(number >> place & 1 for place in patches_as_numbers(*cells))

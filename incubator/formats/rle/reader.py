@@ -4,8 +4,8 @@ import re
 from itertools import pairwise
 
 from incubator.errors import excerpt
+from incubator.formats import runs
 from incubator.formats.draft import Draft
-from incubator.formats.rle.scanner import scan
 from incubator.storage.source import BLANKS, Source
 
 _KEY = rf"[a-z_]\w*+{BLANKS}=(?!=)"  # A MAP rule may end in ==.
@@ -15,6 +15,11 @@ _WHOLE_BODY = rf"(?m)^{BLANKS}[0-9bo.$](?:[0-9bo.$]|[^\S\n])*+!"
 _BODY_LINE = rf"{_COMMENT_LINES}{BLANKS}[0-9bo.$A-Xp-z](?:[0-9bo.$A-Xp-z]|[^\S\n])*+(?:[!#]|$)"
 _MARK_OF_RLE = rf"(?m)^{BLANKS}(?!!)[^!#\n0-9$b]*+[!0-9$b]"
 
+_DIALECT = runs.dialect(
+    "RLE has counts, b, o, $ and a final !",
+    {b"b.": 0, b"oz": 1, b"pqrstuvwxy": runs.PREFIX, **runs.CAPITALS}
+    | {b"$": runs.ROW_END, b"#": runs.COMMENT, b"!": runs.END},
+)
 _POSITION = r"#[PR]\s+([-+]?[0-9]{1,30})[\s,]+([-+]?[0-9]{1,30})"
 _RULE = r"#r\s+(\S.*)|#R\s+([^\s/]*/\S*)"
 
@@ -81,7 +86,7 @@ def read(source: Source) -> Draft:
         raise source.error(first.end() if first else 0, message)
 
     body = header.end() if header else 0
-    scanned = scan(source, body)
+    scanned = runs.scan(source, body, text[body:], _DIALECT)
     if not header and not scanned.saw_cells:
         raise source.error(0, "this is not a pattern: it has no header and no cells")
     if scanned.end is None:
@@ -136,7 +141,7 @@ def _take_extension(draft: Draft, line: str, offset: int) -> None:
 
 
 def _take_header(draft: Draft, header: re.Match[str]) -> None:
-    lines = re.sub("#.*", lambda comment: " " * len(comment[0]), header[0])
+    lines = runs.blanked("#.*", header[0])
     keys = list(re.finditer(rf"(?i)(?<![^\s,;])({_KEY})\s*+", lines))
     size = {"x": 0, "y": 0}
     for key, end in zip(keys, [*(key.start() for key in keys[1:]), len(lines)], strict=True):

@@ -10,7 +10,7 @@ from incubator.cells.spans import PLANES, SPAN, X, Y, low_bits, state_at
 from incubator.formats import comments
 from incubator.formats.draft import Style
 from incubator.formats.rle.reader import as_comment
-from incubator.formats.rle.scanner import LETTERS_PER_PREFIX
+from incubator.formats.runs import LETTERS_PER_PREFIX
 from incubator.limits import MAX_STATES
 from incubator.native import Ints, driver
 from incubator.native.primitives import lowest_bit

@@ -1,4 +1,4 @@
-"""Scanning the runs of an RLE body into spans, at compiled speed."""
+"""Scanning runs such as `2bo$3o!` into spans, at compiled speed, for RLE and its relatives."""
 
 import re
 from typing import NamedTuple
@@ -17,24 +17,29 @@ from incubator.storage.source import Source
 LETTERS_PER_PREFIX = 24  # States 1 to 24 are A to X, 25 to 48 are pA to pX, and so on to yO.
 
 # What a byte means. From 0 up, it is a state.
-_DIGIT, _ROW_END, _BLANK, _COMMENT, _END, _PREFIX, _STRAY = range(-1, -8, -1)
-_MEANINGS = np.full(256, _STRAY, np.int64)
-for _chars, _meaning in {
-    b"0123456789": _DIGIT,
-    b"$": _ROW_END,
-    b" \t\n\v\f": _BLANK,
-    b"#": _COMMENT,
-    b"!": _END,
-    b"pqrstuvwxy": _PREFIX,
-    b"b.": 0,
-    b"oz": 1,
-}.items():
-    _MEANINGS[list(_chars)] = _meaning
-_MEANINGS[ord("A") : ord("X") + 1] = range(1, LETTERS_PER_PREFIX + 1)
+ROW_END, COMMENT, END, PREFIX, _DIGIT, _BLANK, _STRAY = range(-1, -8, -1)
+CAPITALS = {bytes([ord("A") + index]): 1 + index for index in range(LETTERS_PER_PREFIX)}
 _ZERO, _NEWLINE, _A, _X, _FIRST_PREFIX, _FIRST_LIVE_PREFIX = b"0\nAXpx"
 
 _FINISHED, _RAN_OUT, _NEEDS_ROOM, _UNEXPECTED, _TOO_FAR, _EMPTY_RUN = range(6)
 _FURTHEST = 2 * MAX_COORDINATE + 1
+
+
+class Dialect(NamedTuple):
+    hint: str  # What to tell a user who wrote something else.
+    meanings: Ints
+
+
+def dialect(hint: str, meanings: dict[bytes, int]) -> Dialect:
+    table = np.full(256, _STRAY, np.int64)
+    for characters, meaning in {b"0123456789": _DIGIT, b" \t\n\v\f": _BLANK, **meanings}.items():
+        table[list(characters)] = meaning
+    return Dialect(hint, table)
+
+
+def blanked(pattern: str, text: str) -> str:
+    """The text with spaces in place of each match, so that the rest keeps its offsets."""
+    return re.sub(pattern, lambda match: " " * len(match[0]), text)
 
 
 class Scanned(NamedTuple):
@@ -56,8 +61,8 @@ class _Progress(NamedTuple):
     highest_offset: int = 0
 
 
-def scan(source: Source, start: int) -> Scanned:
-    body = source.text[start:]
+def scan(source: Source, start: int, body: str, dialect: Dialect) -> Scanned:
+    """Scan `body`, which stands at offset `start` of the source."""
     if not body.isascii():
         body = re.sub(r"[^\S\n]|\u200b", " ", body)  # Web pages add no-break and zero-width spaces.
     data = np.frombuffer(body.encode("ascii", "replace"), np.uint8)  # Still one byte a character.
@@ -65,7 +70,7 @@ def scan(source: Source, start: int) -> Scanned:
     spans = np.zeros((min(len(data), 4096), PLANES + 1), np.int64)
     state = np.array(_Progress(), np.int64)
     while True:
-        status = _scan(data, _MEANINGS, spans, state)
+        status = _scan(data, dialect.meanings, spans, state)
         progress = _Progress(*state.tolist())
         offset = start + progress.offset
         if status == _NEEDS_ROOM:
@@ -76,7 +81,7 @@ def scan(source: Source, start: int) -> Scanned:
             raise source.error(offset, "a run cannot have a count of 0")
         elif status == _UNEXPECTED:
             found = excerpt(source.text[offset])
-            raise source.error(offset, f"unexpected {found}; RLE has counts, b, o, $ and a final !")
+            raise source.error(offset, f"unexpected {found}; {dialect.hint}")
         else:
             end = offset + 1 if status == _FINISHED else None
             saw_cells = bool(progress.x or progress.y or progress.spans)
@@ -103,11 +108,11 @@ def _scan(data: NDArray[np.uint8], meanings: Ints, spans: Ints, state: Ints) -> 
     status = _RAN_OUT
     while offset < len(data):
         meaning, width = meanings[data[offset]], 1
-        if meaning == _PREFIX:
+        if meaning == PREFIX:
             meaning, width = _prefixed(data, offset)
-        if meaning >= 0 or meaning == _ROW_END:
+        if meaning >= 0 or meaning == ROW_END:
             length = 1 if run < 0 else run
-            if length == 0 or (y if meaning == _ROW_END else x) + length > _FURTHEST:
+            if length == 0 or (y if meaning == ROW_END else x) + length > _FURTHEST:
                 status = _TOO_FAR if length else _EMPTY_RUN
                 break
             if meaning > highest:
@@ -118,15 +123,15 @@ def _scan(data: NDArray[np.uint8], meanings: Ints, spans: Ints, state: Ints) -> 
                     status = _NEEDS_ROOM
                     break
                 count = append_run(spans, count, x, y, length, meaning)
-            x, y = (0, y + length) if meaning == _ROW_END else (x + length, y)
+            x, y = (0, y + length) if meaning == ROW_END else (x + length, y)
             run = -1
         elif meaning == _DIGIT:
             run = min(max(run, 0), _FURTHEST // 10 + 1) * 10 + (int(data[offset]) - _ZERO)
-        elif meaning == _COMMENT:
+        elif meaning == COMMENT:
             while offset + 1 < len(data) and data[offset + 1] != _NEWLINE:
                 offset += 1
         elif meaning != _BLANK:
-            status = _FINISHED if meaning == _END else _UNEXPECTED
+            status = _FINISHED if meaning == END else _UNEXPECTED
             break
         offset += width
     state[0], state[1], state[2], state[3], state[4], state[5] = offset, x, y, run, count, highest

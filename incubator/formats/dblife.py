@@ -1,0 +1,28 @@
+"""David Bell's dblife: plaintext whose rows have counts, as in `23.O15.3O`."""
+
+import re
+
+from incubator.formats import comments, runs
+from incubator.formats.draft import Draft
+from incubator.storage.source import BLANKS, Source
+
+_COMMENT = rf"(?m)^{BLANKS}!(.*)\n?"
+_CURSOR_MOVES = rf"(?m)^{BLANKS}(?:[0-9]*[hjkl])++@?!?{BLANKS}\n"  # Golly ignores these too.
+_ROWS = r"(?:(?:[1-9][0-9]*+)?[.O*o]|\s)++"
+_DIALECT = runs.dialect("a row has counts, . and O", {b".": 0, b"O*o": 1, b"\n": runs.ROW_END})
+
+
+def claims(text: str) -> bool:
+    return text.lstrip().startswith("!") and bool(re.fullmatch(_ROWS, _rows(text).strip()))
+
+
+def read(source: Source) -> Draft:
+    scanned = runs.scan(source, 0, _rows(source.text), _DIALECT)
+    if not scanned.cells.population:
+        raise source.error(0, "this is not a pattern: it has no live cells")
+    lines = [comments.from_prose(line) for line in re.findall(_COMMENT, source.text)]
+    return Draft(source, scanned.cells, comments=lines)
+
+
+def _rows(text: str) -> str:
+    return runs.blanked(_CURSOR_MOVES, runs.blanked(_COMMENT, text))

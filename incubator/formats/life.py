@@ -1,0 +1,106 @@
+"""Alan Hensel's Life 1.05, which is blocks of `.` and `*` rows, and 1.06, a cell to a line.
+
+One reader takes both, with or without the `#Life` line, as Golly's does.
+"""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from incubator.cells import Cells
+from incubator.errors import FormatError, LimitError, excerpt
+from incubator.formats import comments
+from incubator.formats.draft import Draft, Style
+from incubator.limits import MAX_COORDINATE, require_memory
+from incubator.native import Ints
+from incubator.pattern import Pattern, is_plain_life
+from incubator.storage.source import BLANKS, Source
+
+_PAIR = r"[-+]?[0-9]{1,30}[^\S\n]++[-+]?[0-9]{1,30}"
+_PART = (
+    rf"\s*+(?:(?P<tag>#.*)|(?P<rows>(?:[.*O]++{BLANKS}(?:\n\s*+|$))++)"
+    rf"|(?P<pairs>(?:(?:{_PAIR}){BLANKS}(?:\n\s*+|$))++)|(?P<stray>.+))"
+)
+_BYTES_PER_CHARACTER = 100  # While its cells are a list.
+
+
+def claims_105(text: str) -> bool:
+    start = r"(?i:#Life)|(?:#(?!P\b).*\s*+)*+#P\b.*\s*+(?:#.*\s*+)*+[.*]++[^\S\n]*+(?:\n|$)"
+    return bool(re.match(rf"\s*+(?:{start})", text))
+
+
+def claims_106(text: str) -> bool:
+    return bool(re.match(r"(?i)\s*+#Life\s*1\.06", text))
+
+
+def read(source: Source) -> Draft:
+    require_memory(len(source.text) * _BYTES_PER_CHARACTER, f"reading {source.name}")
+    draft = Draft(source)
+    groups: list[Ints] = []
+    x = y = 0
+    for part in re.finditer(_PART, source.text.rstrip()):
+        offset = part.start(part.lastgroup or 0)
+        if part["stray"]:
+            found = excerpt(part["stray"].strip())
+            raise source.error(offset, f"expected a row of . and *, or an x and a y, not {found}")
+        if part["pairs"]:
+            groups.append(_listed(part["pairs"].split(), source, offset).reshape(-1, 2))
+        elif part["rows"]:
+            rows = part["rows"].split()
+            groups.append(_drawn(rows) + np.array([x, y]))
+            y += len(rows)
+        elif block := re.fullmatch(r"#P\b\s*(.*?)\s*", part["tag"]):
+            if block[1] and not re.fullmatch(_PAIR, block[1]):
+                raise source.error(offset, "expected #P and then an x and a y")
+            x, y = _listed(block[1].split(), source, offset).tolist() or (x, y)
+        else:
+            _take_tag(draft, part["tag"].rstrip(), offset)
+    if not groups and not re.match(r"(?i)\s*#Life", source.text):
+        raise source.error(0, "this is not a pattern: it has no #Life line and no cells")
+
+    cells = Cells.from_rows(np.concatenate(groups) if groups else [])
+    draft.position = cells.bounds.x, cells.bounds.y
+    draft.cells = cells.moved(-cells.bounds.x, -cells.bounds.y)
+    return draft
+
+
+def _take_tag(draft: Draft, line: str, offset: int) -> None:
+    if rule := re.fullmatch(r"#R\s+(\S.*)", line):
+        draft.rule, draft.rule_offset = rule[1], offset + rule.start(1)
+    elif not re.fullmatch(r"(?i:#Life[\s0-9.]*)|#[NR]", line):  # A bare #N means Life's rule.
+        draft.comments.append(comments.from_prose(comments.to_prose(line)))
+
+
+def _listed(words: list[str], source: Source, offset: int) -> Ints:
+    numbers = list(map(int, words))
+    if numbers and max(max(numbers), -min(numbers)) > MAX_COORDINATE:
+        raise LimitError("a coordinate is beyond the limit of 2^60", source.place(offset))
+    return np.array(numbers, np.int64)
+
+
+def _drawn(rows: list[str]) -> Ints:
+    """The x and y of the live cells in rows of any lengths."""
+    starts = np.cumsum([0, *map(len, rows)])
+    alive = np.flatnonzero(np.frombuffer("".join(rows).encode(), np.uint8) != ord("."))
+    y = np.searchsorted(starts, alive, side="right") - 1
+    return np.column_stack([alive - starts[y], y])
+
+
+def check(pattern: Pattern) -> None:
+    if pattern.rule.states > 2:
+        raise FormatError(
+            f"Life 1.06 holds two states, and {pattern.rule} has {pattern.rule.states}; use RLE"
+        )
+
+
+def keeps_rule(pattern: Pattern, style: Style) -> bool:
+    return is_plain_life(pattern)
+
+
+def write(pattern: Pattern, style: Style) -> Iterator[bytes]:
+    yield b"#Life 1.06\n"
+    box = pattern.bounds
+    cells = pattern.packed.moved(-box.x, -box.y) if style.bare else pattern.packed
+    for rows in cells.rows_in_batches():
+        yield comments.encode([f"{x} {y}" for x, y, _ in rows])

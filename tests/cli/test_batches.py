@@ -1,0 +1,97 @@
+import csv
+from pathlib import Path
+
+import pytest
+
+import incubator
+from incubator import advance, dumps, named
+
+GLIDER, BLOCK = (dumps(named(name)) for name in ("glider", "block"))
+BAD = "x = 1, y = 1\no?!\n"
+
+
+def later(name):
+    return dumps(advance(named(name), 8))
+
+
+def test_several_files_with_a_bad_one_among_them(incubate):
+    for name, text in {"a.rle": GLIDER, "bad.rle": BAD, "é b.v2.rle": BLOCK}.items():
+        Path(name).write_text(text)
+    Path("out").mkdir()
+    result = incubate("a.rle bad.rle missing.rle -n 8 -o out/{name}.rle", "é b.v2.rle")
+    assert (result.status, result.err.count("\n"), "bad.rle:2:2" in result.err) == (1, 2, True)
+    written = {path.name: path.read_text() for path in Path("out").iterdir()}
+    assert written == {"a.rle": later("glider"), "é b.v2.rle": later("block")}
+
+
+def test_many_patterns_in_one_stream(incubate):
+    result = incubate("--many -n 8", stdin=GLIDER + BAD + BLOCK)
+    assert (result.status, result.out) == (1, later("glider") + later("block"))
+    assert "stdin:8:2" in result.err
+    assert incubate("--many -n 8 -o {name}.rle", stdin="3o!\n" + GLIDER + BLOCK).status == 0
+    assert Path("stdin-3.rle").read_text() == later("block")
+
+
+def test_a_series_can_be_read_back(incubate):
+    series = incubate("-p glider -n 4 --every 2").out
+    assert incubate("--many", stdin=series).out == series
+
+
+def test_a_second_pattern_without_many(incubate):
+    on_stdin = incubate("", stdin=GLIDER + BLOCK)
+    assert (on_stdin.status, on_stdin.out, "--many" in on_stdin.err) == (1, "", True)
+    Path("two.rle").write_text(GLIDER + BLOCK)
+    in_a_file = incubate("two.rle")
+    assert (in_a_file.status, in_a_file.out, "warning: two.rle:7" in in_a_file.err) == (
+        0,
+        GLIDER,
+        True,
+    )
+
+
+@pytest.mark.parametrize("options", ["-f two.rle", "-f two.rle --many", "two.rle -o two.rle"])
+def test_other_patterns_in_a_file_are_never_lost(incubate, options):
+    Path("two.rle").write_text(GLIDER + BLOCK)
+    assert incubate(options).status == 1
+    assert Path("two.rle").read_text() == GLIDER + BLOCK
+
+
+def test_two_results_never_share_a_file(incubate):
+    for folder, text in (("a", GLIDER), ("b", BLOCK)):
+        Path(folder).mkdir()
+        Path(folder, "x.rle").write_text(text)
+    assert incubate("a/x.rle b/x.rle -o out.rle").status == 2
+    assert incubate("a/x.rle b/x.rle -o {name}.rle").status == 1
+    assert incubate("--many -o out.rle", stdin=GLIDER + BLOCK).status == 1
+    assert incubate("a/x.rle b/x.rle -o b/{name}.rle").status == 1
+    assert [Path(name).read_text() for name in ("x.rle", "out.rle", "b/x.rle")] == [
+        GLIDER,
+        GLIDER,
+        BLOCK,
+    ]
+
+
+def test_names_stay_text_in_a_table(incubate):
+    for name in ('=1+1,"x".rle', "b.rle"):
+        Path(name).write_text(BLOCK)
+    rows = list(csv.reader(incubate('=1+1,"x".rle b.rle --stats -').out.splitlines()))
+    assert [row[:3] for row in rows] == [
+        ["name", "generation", "population"],
+        ['\'=1+1,"x"', "0", "4"],
+        ["b", "0", "4"],
+    ]
+
+
+def test_names_and_contents_stay_text_in_messages(incubate):
+    name = "[red]a\x1b[2J\n.rle"
+    Path(name).write_text("x = 1, y = 1, rule = [bold]\x1b]0;title\x07\no!")
+    message = incubate("", name).err
+    assert message.startswith("error: [red]a\\x1b[2J\\n.rle:1:22: unknown rule '[bold]\\x1b")
+    assert message[:-1].isprintable()
+
+
+def test_comments_stay_text_on_a_terminal_and_whole_in_a_file(incubate, monkeypatch):
+    text = "#C \x1b[2J\nx = 1, y = 1\no!"
+    assert incubator.loads(incubate("", stdin=text).out).comments == ("#C \x1b[2J",)
+    monkeypatch.setattr("incubator.cli.console.is_terminal", lambda stream: True)
+    assert "#C \\x1b[2J\n" in incubate("-i -", stdin=text).out
