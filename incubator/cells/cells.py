@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from incubator.cells.blocks import Blocks
-from incubator.cells.spans import PLANES, SPAN, X, Y, list_cells, paint
+from incubator.cells.spans import PLANES, SPAN, X, Y, list_cells, measure, paint
 from incubator.errors import ArgumentError, LimitError
 from incubator.geometry import Box
 from incubator.limits import MAX_COORDINATE, MAX_STATES, require_memory
@@ -31,6 +31,9 @@ class Cells:
             columns -= 1
         self.spans = np.ascontiguousarray(spans[:, :columns])
         self.spans.flags.writeable = False
+        corners = np.zeros(4, np.int64)
+        self.population = measure(self.spans, corners) if len(spans) else 0
+        self.bounds = Box.spanning(*corners.tolist()) if len(spans) else Box()
         _require_within_reach(self.bounds)
 
     @classmethod
@@ -38,7 +41,7 @@ class Cells:
         """From rows of x, y or of x, y, state, in any order."""
         table = _integers(rows, "cells")
         if not table.size:
-            return cls.stacked([])
+            return NO_CELLS
         if table.ndim != 2 or table.shape[1] not in (2, 3):
             raise ArgumentError("cells must be rows of x, y or of x, y, state")
         if max(int(table[:, :2].max()), -int(table[:, :2].min())) > MAX_COORDINATE:
@@ -92,26 +95,10 @@ class Cells:
         return hash((self.population, self.bounds))
 
     @cached_property
-    def population(self) -> int:
-        return int(np.bitwise_count(self._live()).sum(dtype=np.int64))
-
-    @cached_property
-    def bounds(self) -> Box:
-        if not len(self.spans):
-            return Box()
-        x = self.spans[:, X]
-        rightmost = x > x.max() - SPAN  # Only these spans can reach furthest.
-        reach = self._live()[rightmost]
-        for distance in (1, 2, 4, 8, 16, 32):
-            reach |= reach >> distance
-        right = int((x[rightmost] + np.bitwise_count(reach)).max()) - 1
-        return Box.spanning(int(x.min()), int(self.spans[0, Y]), right, int(self.spans[-1, Y]))
-
-    @cached_property
     def highest_state(self) -> int:
         if self.spans.shape[1] == PLANES + 1:
             return min(len(self.spans), 1)
-        highest, leaders = 0, self._live()
+        highest, leaders = 0, np.full(len(self.spans), -1)
         for plane in reversed(range(self.spans.shape[1] - PLANES)):
             if (ahead := leaders & self.spans[:, PLANES + plane]).any():
                 highest, leaders = highest | 1 << plane, ahead
@@ -120,8 +107,7 @@ class Cells:
     def moved(self, dx: int, dy: int) -> "Cells":
         if not (len(self.spans) and (dx or dy)):
             return self
-        box = self.bounds
-        _require_within_reach(box._replace(x=box.x + dx, y=box.y + dy))
+        _require_within_reach(self.bounds._replace(x=self.bounds.x + dx, y=self.bounds.y + dy))
         spans = self.spans.copy()
         spans[:, X] += dx
         spans[:, Y] += dy
@@ -147,12 +133,6 @@ class Cells:
         paint(self.spans[first:last], states, box.x, box.y)
         return states
 
-    def _live(self) -> Ints:
-        live: Ints = self.spans[:, PLANES]
-        for column in range(PLANES + 1, self.spans.shape[1]):
-            live = live | self.spans[:, column]
-        return live
-
 
 def _require_within_reach(box: Box) -> None:
     if max(-box.x, -box.y, box.right, box.bottom) > MAX_COORDINATE:
@@ -176,3 +156,6 @@ def _states(values: NDArray[Any]) -> NDArray[np.uint8]:
     if values.size and not 0 <= int(values.min()) <= int(values.max()) < MAX_STATES:
         raise ArgumentError(f"a state must be from 0 to {MAX_STATES - 1}")
     return values.astype(np.uint8, copy=False)
+
+
+NO_CELLS = Cells.stacked([])

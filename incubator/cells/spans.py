@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from incubator.native import Ints, driver
-from incubator.native.primitives import lowest_bit
+from incubator.native.primitives import count_ones, highest_bit, lowest_bit
 
 X, Y, PLANES = 0, 1, 2
 SPAN = 56  # Whole bytes, and clear of the sign bit, so that every shift is a plain one.
@@ -70,6 +70,18 @@ def state_at(spans: Ints, index: int, bit: int) -> int:
     for plane in range(spans.shape[1] - PLANES):
         state |= (spans[index, PLANES + plane] >> bit & 1) << plane
     return state
+
+
+@driver
+def measure(spans: Ints, corners: Ints) -> int:
+    """Give the population of some spans, and put their left, top, right and bottom in `corners`."""
+    population, left, right = 0, spans[0, X], spans[0, X]
+    for index in range(len(spans)):
+        live = live_bits(spans, index)
+        population += count_ones(live)
+        left, right = min(left, spans[index, X]), max(right, spans[index, X] + highest_bit(live))
+    corners[0], corners[1], corners[2], corners[3] = left, spans[0, Y], right, spans[-1, Y]
+    return population
 
 
 @driver

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 
+from incubator.cells import NO_CELLS
 from incubator.cli import console
 from incubator.cli.start import Input
 from incubator.errors import FileError, FormatError, IncubatorError, Place
@@ -51,7 +52,8 @@ class Destination:
     def prepare(self, item: Input, start: Pattern, last: int) -> None:
         """Raise now, before the run, whatever can be foreseen."""
         chosen = self._format(item, start)
-        chosen.check(start if start.topology.is_finite else _emptied(start))
+        if chosen is not table.RLE:  # It holds anything.
+            chosen.check(start if start.topology.is_finite else _emptied(start))
         if self.in_place and not chosen.keeps_rule(start, self.style):
             raise FormatError(f"-f would lose {start.rule}{start.topology}; use -i and -o instead")
         if not self.is_stream:
@@ -115,4 +117,4 @@ def identity(path: str | Path) -> str:
 
 def _emptied(pattern: Pattern) -> Pattern:
     """On the plane a pattern may shrink, so only its rule and grid say what a format must hold."""
-    return Pattern(pattern.packed.stacked([]), pattern.rule, pattern.topology)
+    return Pattern(NO_CELLS, pattern.rule, pattern.topology)

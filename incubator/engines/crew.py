@@ -19,7 +19,7 @@ from incubator.native.primitives import call, fetch, fetch_add, replace_if
 
 SERIAL, DISMISSED = -1, -2
 _TAKEN, _FINISHED, _OVER = 0, 16, 32  # Each counter has a cache line to itself.
-_SHARES_PER_THREAD = 2
+_SHARES_PER_THREAD = 4
 
 # Work is counted in instructions on one row of cells.
 WORK_PER_STEP = 2**29  # For each thread: some tens of milliseconds.
@@ -43,6 +43,9 @@ def work_together(size: int, work: Callable[[Crew, int], object]) -> None:
     """Call `work(crew, member)` on `size` threads, this one included."""
     shares = 1 if size == 1 else size * _SHARES_PER_THREAD
     crew = Crew(np.zeros(_OVER + 1, np.int64), shares, _yield_address())
+    if size == 1:
+        work(crew, 0)
+        return
     failures: list[Exception] = []
 
     def attend(member: int) -> None:

@@ -85,26 +85,29 @@ class Dense:
         require_memory(size, f"the {pattern.topology.size} grid")
         words = np.zeros(shape, np.int64)
         _load(pattern.packed.spans, words[0], box.x, box.y)
-        halo = _halo(edges, self._pass_length, words)
-        self._grid = _Grid(words, halo, edges, Kernels.of(pattern))
+        self._words, self._edges, self._kernels = words, edges, Kernels.of(pattern)
+        self._halos: dict[int, Ints] = {}  # By depth, which is the length of the pass.
 
     def step(self, generations: int) -> int:
         length = min(generations, self._pass_length)
-        _, strips, _, rows = self._grid.words.shape
-        work = max((strips - 2) * rows * length * self._grid.kernels.cost, _LEAST_WORK_PER_PASS)
+        if length not in self._halos:
+            self._halos[length] = _halo(self._edges, length, self._words)
+        grid = _Grid(self._words, self._halos[length], self._edges, self._kernels)
+
+        _, strips, _, rows = self._words.shape
+        work = max((strips - 2) * rows * length * self._kernels.cost, _LEAST_WORK_PER_PASS)
         size = crew_size(self._threads, work, generations // length)
         passes = min(generations // length, 1 + WORK_PER_STEP * size // work)
-        work_together(
-            size,
-            lambda crew, member: _make_passes(
-                self._grid, crew, self._scratch[member], self._side, passes, length
-            ),
-        )
+
+        def attend(crew: Crew, member: int) -> None:
+            _make_passes(grid, crew, self._scratch[member], self._side, passes, length)
+
+        work_together(size, attend)
         self._side = (self._side + passes) % 2
         return passes * length
 
     def blocks(self) -> Blocks:
-        words = self._grid.words[self._side]
+        words = self._words[self._side]
         strips = np.arange(1, len(words) - 1)
         x = self._box.x + (strips - 1) * CORE - MARGIN
         return Blocks(words, strips, x, np.full(len(x), self._box.y - MARGIN), MARGIN)

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from incubator.cells import Cells
+from incubator.cells import NO_CELLS, Cells
 from incubator.errors import IncubatorError, Place
 from incubator.pattern import Pattern, missing_state
 from incubator.rules import Rule
@@ -28,7 +28,7 @@ class Draft:
     """`cells` count from the corner of the file's box, which is at `position` if the file says."""
 
     source: Source
-    cells: Cells = field(default_factory=lambda: Cells.stacked([]))
+    cells: Cells = NO_CELLS
     stated_size: tuple[int, int] = (0, 0)
     position: tuple[int, int] | None = None
     generation: int = 0

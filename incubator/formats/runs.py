@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from incubator.cells import Cells
 from incubator.cells.cells import planes_for
-from incubator.cells.spans import PLANES, append_run, spans_for_run
+from incubator.cells.spans import PLANES, SPAN, X, append_run, low_bits, spans_for_run
 from incubator.errors import LimitError, excerpt
 from incubator.limits import MAX_COORDINATE, MAX_STATES, require_memory
 from incubator.native import Ints, driver
@@ -106,7 +106,12 @@ def _enlarged(spans: Ints, progress: _Progress, source: Source, offset: int) -> 
 def _scan(data: NDArray[np.uint8], meanings: Ints, spans: Ints, state: Ints) -> int:
     offset, x, y, run, count, highest = state[0], state[1], state[2], state[3], state[4], state[5]
     status = _RAN_OUT
+    span_x = -_FURTHEST  # Where the last span starts, if it is in this row.
     while offset < len(data):
+        if run < 0 and x < span_x + SPAN:
+            offset, reached, bits = _short_runs(data, meanings, offset, x - span_x)
+            spans[count - 1, PLANES] |= bits
+            x = span_x + reached
         meaning, width = meanings[data[offset]], 1
         if meaning == PREFIX:
             meaning, width = _prefixed(data, offset)
@@ -115,15 +120,18 @@ def _scan(data: NDArray[np.uint8], meanings: Ints, spans: Ints, state: Ints) -> 
             if length == 0 or (y if meaning == ROW_END else x) + length > _FURTHEST:
                 status = _TOO_FAR if length else _EMPTY_RUN
                 break
-            if meaning > highest:
-                highest, state[6] = meaning, offset
             if meaning > 0:
+                if meaning > highest:
+                    highest, state[6] = meaning, offset
                 full = count + spans_for_run(length) >= len(spans)
                 if full or meaning >> spans.shape[1] - PLANES:
                     status = _NEEDS_ROOM
                     break
                 count = append_run(spans, count, x, y, length, meaning)
-            x, y = (0, y + length) if meaning == ROW_END else (x + length, y)
+                span_x = spans[count - 1, X]
+            x += length
+            if meaning == ROW_END:
+                x, y, span_x = 0, y + length, -_FURTHEST
             run = -1
         elif meaning == _DIGIT:
             run = min(max(run, 0), _FURTHEST // 10 + 1) * 10 + (int(data[offset]) - _ZERO)
@@ -136,6 +144,26 @@ def _scan(data: NDArray[np.uint8], meanings: Ints, spans: Ints, state: Ints) -> 
         offset += width
     state[0], state[1], state[2], state[3], state[4], state[5] = offset, x, y, run, count, highest
     return status
+
+
+def _short_runs(
+    data: NDArray[np.uint8], meanings: Ints, offset: int, bit: int
+) -> tuple[int, int, int]:
+    """Take runs like `3o` and `b` while they fit in a span, from `bit` of it onward.
+
+    Nearly all of a dense pattern is such runs. Taking them with no branch that depends on whether
+    there is a digit doubles the speed of reading it.
+    """
+    word = 0
+    while offset + 2 < len(data):
+        digit = data[offset] - _ZERO
+        counted = (digit > 0) & (digit < 10)
+        state, length = meanings[data[offset + counted]], 1 + (digit - 1) * counted
+        if state >> 1 or bit + length > SPAN:
+            break
+        word |= low_bits(length) << bit & -state
+        offset, bit = offset + 1 + counted, bit + length
+    return offset, bit, word
 
 
 def _prefixed(data: NDArray[np.uint8], offset: int) -> tuple[int, int]:

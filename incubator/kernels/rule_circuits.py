@@ -1,13 +1,13 @@
 """A circuit for any rule: adders where only the count of neighbours matters, else multiplexers."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import TypeAlias
 
 from incubator.kernels.circuit import Builder, Circuit, Wire, full_adder
-from incubator.kernels.synthesis import INPUTS, synthesize
+from incubator.kernels.synthesis import INPUTS, separate, synthesize
 from incubator.rules import Rule
 from incubator.rules.diagram import Diagram
-from incubator.rules.neighbourhood import NEIGHBOURHOODS
+from incubator.rules.neighbourhood import CENTRE_BIT, NEIGHBOURHOODS, PATCHES, bits
 from incubator.rules.rule import by_count
 
 _Rows: TypeAlias = dict[int, Wire]  # The row above, this row and the row below, by dy.
@@ -37,15 +37,32 @@ def circuit_for(rule: Rule) -> Circuit | None:
 def _candidates(table: bytes, alive: _Rows) -> Iterator[Wire]:
     """Wires that each compute a two-state table, in different ways."""
     centre = alive[0]
-    if outcomes := by_count(table, "moore"):
-        for total in _patch_sums(alive):
-            yield _decide(centre, total, lambda own, count: outcomes.get((own, count - own)))
+    for total in _patch_sums(alive):
+        yield _counted(table, alive, total)
+    if by_count(table, "moore"):
         return
     for neighbourhood in ("hexagonal", "von-neumann"):
         if counted := by_count(table, neighbourhood):
             cells = [(alive[dy].beside(dx), 1) for dx, dy in NEIGHBOURHOODS[neighbourhood]]
-            yield _decide(centre, _binary(cells), lambda *key, known=counted: known.get(key))
+            yield _decide(centre, _binary(cells), counted)
     yield from _multiplexers(Diagram.from_table(table), {dy: [alive[dy]] for dy in alive})
+
+
+def _counted(table: bytes, alive: _Rows, total: _Sum) -> Wire:
+    """What is usual for each centre and count, less the arrangements that are exceptions to it."""
+    outcomes: dict[tuple[int, int], tuple[list[int], list[int]]] = {}  # Patches that die, and live.
+    for patch in PATCHES:
+        key = int(patch & CENTRE_BIT != 0), patch.bit_count()
+        outcomes.setdefault(key, ([], []))[table[patch]].append(patch)
+    usual = {key: int(len(living) > len(dying)) for key, (dying, living) in outcomes.items()}
+    lives = _decide(alive[0], total, usual)
+
+    cells = {bits([(dx, dy)]): alive[dy].beside(dx) for dx, dy in NEIGHBOURHOODS["moore"]}
+    for key, patches in outcomes.items():
+        if all(patches):
+            applies = _decide(alive[0], total, {other: int(other == key) for other in outcomes})
+            lives ^= applies & separate(cells, patches[1 - usual[key]], patches[usual[key]])
+    return lives
 
 
 def _patch_sums(alive: _Rows) -> Iterator[_Sum]:
@@ -78,12 +95,12 @@ def _binary(terms: _Sum) -> _Sum:
     return digits
 
 
-def _decide(centre: Wire, total: _Sum, outcome: Callable[[int, int], int | None]) -> Wire:
-    """A wire for `outcome(centre, total)`, which is None where the two cannot occur together."""
+def _decide(centre: Wire, total: _Sum, outcomes: dict[tuple[int, int], int]) -> Wire:
+    """A wire for `outcomes[centre, total]`, which lists all that can occur."""
     target = care = 0
     for row in range(2**INPUTS):
         count = sum(weight for index, (_, weight) in enumerate(total, 1) if row >> index & 1)
-        if row >> (len(total) + 1) == 0 and (lives := outcome(row & 1, count)) is not None:
+        if row >> (len(total) + 1) == 0 and (lives := outcomes.get((row & 1, count))) is not None:
             care |= 1 << row
             target |= lives << row
     unused = [centre.builder.zero] * (INPUTS - 1 - len(total))

@@ -1,4 +1,4 @@
-"""A quick, bounded search for a small formula of five inputs.
+"""Quick, bounded searches for small formulas.
 
 A function of five inputs is its 32-bit truth table. A pool lists every function that takes up to
 three gates. A target is then one of those, or one gate on two of those, or else is split in two
@@ -62,6 +62,29 @@ def synthesize(inputs: Sequence[Wire], target: int, care: int) -> Wire:
         return inputs[split].choose(*(solve(half, split + 1) for half in halves))
 
     return solve(care, 0)
+
+
+def separate(cells: dict[int, Wire], wanted: list[int], unwanted: list[int]) -> Wire:
+    """A wire that is set for the wanted patches and clear for the unwanted. No other can occur.
+
+    `cells` has a wire for each bit of a patch. The search is greedy: it takes the cell that best
+    tells the two lists apart, covers the wanted patches that agree with it, and then the rest.
+    """
+    builder = next(iter(cells.values())).builder
+    if not (wanted and unwanted):
+        return builder.one if wanted else builder.zero
+
+    def agreeing(patches: list[int], bit: int, value: int) -> list[int]:
+        return [patch for patch in patches if patch & bit == value]
+
+    def merit(test: tuple[int, int]) -> float:
+        kept, let_in = (len(agreeing(patches, *test)) for patches in (wanted, unwanted))
+        return kept * (kept / (kept + let_in)) if kept and let_in < len(unwanted) else 0
+
+    bit, value = max(((bit, value) for bit in cells for value in (bit, 0)), key=merit)
+    covered = separate(cells, agreeing(wanted, bit, value), agreeing(unwanted, bit, value))
+    others = separate(cells, agreeing(wanted, bit, bit ^ value), unwanted)
+    return ((cells[bit] if value else ~cells[bit]) & covered) | others
 
 
 def _search(target: int, care: int) -> tuple[int, int, int] | None:

@@ -15,6 +15,7 @@ import ctypes
 import os
 import sys
 import threading
+from array import array
 from collections.abc import Callable, Hashable, Iterator
 from functools import wraps
 from pathlib import Path
@@ -49,16 +50,18 @@ def driver(function: Callable[Arguments, int]) -> Callable[Arguments, int]:
         if not mode:
             block: list[int] = []
             signature = _flatten(arguments, block)
-            if signature not in entries:
+            entry = entries.get(signature)
+            if entry is None:
                 with _loading:
                     if signature not in entries:
                         entries[signature] = _load(source, signature, arguments)
-            if entry := entries[signature]:
-                result, exception = (ctypes.c_int64 * 1)(), (ctypes.c_void_p * 1)()
-                # ctypes releases the GIL for the call.
-                if entry(result, exception, (ctypes.c_int64 * len(block))(*block)):
+                entry = entries[signature]
+            if entry:
+                words = array("q", [0, 0, *block])  # The result and any exception come first.
+                first = words.buffer_info()[0]
+                if entry(first, first + 8, first + 16):  # ctypes releases the GIL for the call.
                     raise AssertionError(f"the driver {function.__name__} raised an exception")
-                return int(result[0])
+                return words[0]
         elif mode not in ("numba", "checked"):
             raise EngineError(f"INCUBATOR_JIT must be numba or checked, not {mode!r}")
 
@@ -69,22 +72,23 @@ def driver(function: Callable[Arguments, int]) -> Callable[Arguments, int]:
     return cast(Callable[Arguments, int], call)
 
 
-def _flatten(value: Any, block: list[int]) -> Hashable:
-    """Add `value` to the block of words that object code takes, and describe its type.
+def _flatten(values: tuple[Any, ...], block: list[int]) -> Hashable:
+    """Add values to the block of words that object code takes, and describe their types.
 
-    An integer is one word. An array is its address, then its shape. A tuple is its fields in turn.
+    An integer is itself, an array is the address of its object, and a tuple is its fields in turn.
     """
-    if isinstance(value, np.ndarray):
-        assert value.flags.c_contiguous
-        block.append(value.ctypes.data)
-        block.extend(value.shape)
-        return value.dtype.char, value.ndim
-    if isinstance(value, tuple):
-        return getattr(value, "_fields", ()), *[_flatten(field, block) for field in value]
-    if value is None:
-        return None
-    block.append(value)
-    return "int"
+    kinds: list[Hashable] = [getattr(values, "_fields", None)]
+    for value in values:
+        if type(value) is np.ndarray:
+            assert value.flags.c_contiguous
+            block.append(id(value))
+            kinds += value.dtype, value.ndim
+        elif isinstance(value, tuple):
+            kinds.append(_flatten(value, block))
+        else:
+            block.append(value or 0)
+            kinds.append(value is None)
+    return tuple(kinds)
 
 
 def _load(
@@ -105,7 +109,13 @@ def _load(
             )
             return b""
 
-    key = (function.__name__, signature, sys.version_info[:2], sorted(set(_sources(function))))
+    key = (
+        function.__name__,
+        signature,
+        sys.implementation.cache_tag,
+        object.__basicsize__,
+        sorted(set(_sources(function))),
+    )
     code = cache.fetch(key, Path(__file__).parent, build)
     return _Entry(machine.load(code)) if code else None
 

@@ -15,6 +15,9 @@ from incubator.native import primitives
 _WORD = ir.IntType(64)
 _ZERO_IS_UNDEFINED = ir.IntType(1)(1)
 
+# Where NumPy's stable C interface keeps an array's pointers. Asking Python for them is far slower.
+_DATA_OFFSET, _SHAPE_OFFSET = object.__basicsize__, object.__basicsize__ + 16
+
 
 def _of_word(emit: Callable[[Any, Any], Any]) -> Any:
     def typed(_typing: Any, word: Any) -> Any:
@@ -101,13 +104,18 @@ def _rebuild(context: Any, builder: Any, kind: Any, words: Iterator[Any]) -> Any
     if isinstance(kind, types.BaseTuple):
         fields = [_rebuild(context, builder, field, words) for field in kind]
         return context.make_tuple(builder, kind, fields)
-    if kind == types.none:
-        return context.get_dummy_value()
+    word = next(words)
     if not isinstance(kind, types.Array):
-        return next(words)
+        return context.get_dummy_value() if kind == types.none else word
+
+    def word_at(address: Any, offset: int) -> Any:
+        return builder.load(
+            builder.inttoptr(builder.add(address, _WORD(offset)), _WORD.as_pointer())
+        )
+
     element = context.get_data_type(kind.dtype)
-    data = builder.inttoptr(next(words), element.as_pointer())
-    shape = [next(words) for _ in range(kind.ndim)]
+    data = builder.inttoptr(word_at(word, _DATA_OFFSET), element.as_pointer())
+    shape = [word_at(word_at(word, _SHAPE_OFFSET), 8 * axis) for axis in range(kind.ndim)]
     strides = [_WORD(context.get_abi_sizeof(element))]
     for length in reversed(shape[1:]):
         strides.insert(0, builder.mul(strides[0], length))

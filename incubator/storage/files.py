@@ -14,7 +14,7 @@ from incubator.storage.atomic import replacing
 from incubator.storage.source import Source
 
 _GZIP_MAGIC = b"\x1f\x8b"
-_PIECE_BYTES = 2**22
+_PIECE_BYTES = 2**24
 _COPIES_OF_INPUT = 3  # A reader holds the text, and up to two working copies of it.
 _OWN_STREAMS = ("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/")
 
@@ -51,11 +51,12 @@ def read_stream(stream: IO[bytes], name: str, path: Path | None = None) -> Sourc
 
 
 def _read_all(stream: IO[bytes], name: str) -> bytes:
-    data = BytesIO()
+    pieces, size = [], 0
     while piece := stream.read(_PIECE_BYTES):
-        _require_room(data.tell() + len(piece), name)
-        data.write(piece)
-    return data.getvalue()
+        size += len(piece)
+        _require_room(size, name)
+        pieces.append(piece)
+    return b"".join(pieces)
 
 
 def _require_room(size: int, name: str) -> None:

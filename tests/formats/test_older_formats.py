@@ -18,7 +18,8 @@ GLIDERS = {
     "headless.lif": "#C A glider\n#P 0 0\n.*\n..*\n***\n",
     "bell.lif": "!A glider\n1k1h@!\n.O\n2.O\n3O\n",
     "g.mcl": "#MCell 4.00\n#GAME Life\n#RULE 23/3\n#D A glider\n#L .A$..\n#L A$3A\n",
-    "g.tdsl": "// A glider\nGrid {\n(1, 0) Alive\n(2, 1) Alive\n(0, 2) Alive (1, 2) Alive (2, 2) Alive\n}\n",
+    "g.tdsl": "// A glider\nGrid {\n(1, 0) Alive\n(2, 1) Alive\n"
+    "(0, 2) Alive (1, 2) Alive (2, 2) Alive\n}\n",
 }
 WAYS_TO_SAVE = {
     "clean": str.encode,

@@ -14,7 +14,8 @@ from incubator.engines.tiles.waking import WINDOW_ROWS, disturb_all
 from incubator.pattern import Pattern
 from incubator.rules.rule import fills_empty_space
 
-_LEAST_CAPACITY = 1024
+_FIRST_CAPACITY = 64  # A batch of small patterns pays for this with each one.
+_LEAST_CAPACITY = 1024  # After that, a traveller should seldom fill the table.
 _MOST_HALO_RUNS = WINDOW_ROWS**2 - CORE**2
 
 
@@ -40,8 +41,10 @@ class Tiles:
         self._latest_pass: tuple[int, int] | None = None
         self._full = False
 
-        self._table = Table.empty(_LEAST_CAPACITY, self._scratch.planes)
         spans = pattern.packed.spans
+        self._table = Table.empty(
+            min(_FIRST_CAPACITY + len(spans) // 8, _LEAST_CAPACITY), self._scratch.planes
+        )
         while len(spans := spans[load(self._table, spans, self._origin.x, self._origin.y) :]):
             self._table = self._table.rebuilt(2 * len(self._table.slots))
 

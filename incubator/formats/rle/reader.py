@@ -9,7 +9,7 @@ from incubator.formats.draft import Draft
 from incubator.storage.source import BLANKS, Source
 
 _KEY = rf"[a-z_]\w*+{BLANKS}=(?!=)"  # A MAP rule may end in ==.
-_HEADER = rf"(?:{BLANKS}{_KEY}.*\n?)++"
+_HEADER = re.compile(rf"(?:{BLANKS}{_KEY}.*\n?)++", re.IGNORECASE)
 _COMMENT_LINES = rf"(?m)(?:{BLANKS}(?:#.*)?\n)*+"
 _WHOLE_BODY = rf"(?m)^{BLANKS}[0-9bo.$](?:[0-9bo.$]|[^\S\n])*+!"
 _BODY_LINE = rf"{_COMMENT_LINES}{BLANKS}[0-9bo.$A-Xp-z](?:[0-9bo.$A-Xp-z]|[^\S\n])*+(?:[!#]|$)"
@@ -37,10 +37,9 @@ def resembles(text: str) -> bool:
 def _headers(text: str) -> list[re.Match[str]]:
     """Each run of `key = value` lines that gives a size, and the first if it gives only a rule."""
     found: list[re.Match[str]] = []
-    header = re.compile(_HEADER, re.IGNORECASE)
     position = 0
     while (equals := text.find("=", position)) >= 0:  # Far quicker than a search line by line.
-        lines = header.match(text, text.rfind("\n", 0, equals) + 1)
+        lines = _HEADER.match(text, text.rfind("\n", 0, equals) + 1)
         position = lines.end() if lines else text.find("\n", equals) + 1 or len(text)
         if lines:
             keys = {key.lower() for key in re.findall(r"\b(\w++)\s*=", lines[0])}

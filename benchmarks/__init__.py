@@ -1,0 +1,1 @@
+"""Incubator against its peers, in one run, with results checked equal: `python -m benchmarks`."""

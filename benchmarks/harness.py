@@ -1,0 +1,87 @@
+"""Timing processes and calls side by side, and the rows that report them."""
+
+import os
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+import incubator
+
+GOLLY = Path("/usr/share/golly")
+INCUBATE = str(Path(sys.executable).with_name("incubate"))
+
+
+class Row(NamedTuple):
+    work: str
+    ours: str
+    other: str
+    result: str
+    target: str
+    met: bool
+
+
+def run(*command: object, env: dict[str, str] | None = None) -> str:
+    """Run a process to its end, and give its stderr."""
+    words = list(map(str, command))
+    done = subprocess.run(words, capture_output=True, env=os.environ | (env or {}), text=True)
+    if done.returncode:
+        sys.exit(f"{' '.join(words)} failed:\n{done.stderr}")
+    return done.stderr
+
+
+def incubate(options: str, *more: object, env: dict[str, str] | None = None) -> str:
+    return run(INCUBATE, *options.split(), *more, env=env)
+
+
+def bgolly(options: str, *more: object) -> str:
+    return run("bgolly", "-q", "-q", *options.split(), *more)
+
+
+def peak_megabytes(*command: object) -> float:
+    """Measured by a small parent, since a child starts with the peak of the process that forks."""
+    script = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); "
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, file=sys.stderr)"
+    )
+    peak = int(run(sys.executable, "-c", script, *command).split()[-1])
+    return peak * (1 if sys.platform == "darwin" else 1024) / 1e6
+
+
+def seconds(work: Callable[[], object]) -> float:
+    began = time.perf_counter()
+    work()
+    return time.perf_counter() - began
+
+
+def medians(*rivals: Callable[[], object], rounds: int = 3) -> list[float]:
+    """Time the rivals in turn, so that they share the machine's moods. The first is warmed up."""
+    rivals[0]()
+    times = [[seconds(rival) for rival in rivals] for _ in range(rounds)]
+    return [statistics.median(column) for column in zip(*times, strict=True)]
+
+
+def require_same_shape(ours: incubator.Pattern | str, theirs: str) -> None:
+    """bgolly leaves the position out of its output, so only the shapes can be compared."""
+    ours = incubator.read(ours) if isinstance(ours, str) else ours
+    other = incubator.read(theirs, rule=ours.rule)
+    if incubator.dumps(ours, bare=True) != incubator.dumps(other, bare=True):
+        sys.exit(f"the result differs from {theirs}")
+
+
+def faster(work: str, ours: float, theirs: float, least: float, peer: str = "bgolly") -> Row:
+    ratio = theirs / ours
+    times = f"{ours:.3g} s", f"{peer} {theirs:.3g} s"
+    return Row(work, *times, f"{ratio:.1f}× as fast", f"at least {least}×", ratio >= least)
+
+
+def within(work: str, ours: float, other: float, most: float, peer: str, unit: str = "s") -> Row:
+    amounts = f"{ours:.3g} {unit}", f"{peer} {other:.3g} {unit}"
+    return Row(work, *amounts, f"{ours / other:.2f}×", f"at most {most}×", ours / other <= most)
+
+
+def under(work: str, ours: float, most: float, unit: str = "s") -> Row:
+    return Row(work, f"{ours:.3g} {unit}", "", "", f"at most {most} {unit}", ours <= most)
