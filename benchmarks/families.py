@@ -1,4 +1,7 @@
 import os
+import re
+import statistics
+import subprocess
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -12,6 +15,7 @@ from benchmarks.harness import (
     incubate,
     medians,
     require_same_shape,
+    seconds,
     within,
 )
 from incubator.engines import Run
@@ -41,19 +45,27 @@ def rows() -> Iterator[Row]:
 
 
 def against_bgolly(rule: str, family: str, generations: int, algorithm: str, least: float) -> Row:
-    """bgolly's stepping time is that of a run with no output, less that of reading alone."""
     incubate("--random 0.5 --seed 1 -S 1024 -t infinite -o soup.rle -R", rule)
     soup = incubator.read("soup.rle")
-    rounds = 21 if "QuickLife" in algorithm else 3  # Its times are short, and so noisy.
-    ours, theirs, reading = medians(
-        lambda: incubator.advance(soup, generations),
-        lambda: bgolly(f"{algorithm} -m {generations} soup.rle"),
-        lambda: bgolly(f"{algorithm} -m 0 soup.rle"),
-        rounds=rounds,
-    )
+    result = incubator.advance(soup, generations)
+    times = [
+        (
+            seconds(lambda: incubator.advance(soup, generations)),
+            stepping_time(algorithm, generations),
+        )
+        for _ in range(21 if "QuickLife" in algorithm else 3)  # Its times are short, and so noisy.
+    ]
+    ours, theirs = map(statistics.median, zip(*times, strict=True))
     bgolly(f"{algorithm} -m {generations} -o theirs.rle soup.rle")
-    require_same_shape(incubator.advance(soup, generations), "theirs.rle")
-    return faster(f"{rule} ({family}), {generations} generations", ours, theirs - reading, least)
+    require_same_shape(result, "theirs.rle")
+    return faster(f"{rule} ({family}), {generations} generations", ours, theirs, least)
+
+
+def stepping_time(algorithm: str, generations: int) -> float:
+    """By bgolly's own clock, which it prints before the first generation and after the last."""
+    command = ["bgolly", "-b", "-q", *algorithm.split(), "-m", str(generations), "soup.rle"]
+    stamps = re.findall(r"(?m)^([0-9.e-]+) [0-9,]+$", subprocess.check_output(command, text=True))
+    return float(stamps[-1]) - float(stamps[0])
 
 
 def one_at_a_time(start: incubator.Pattern) -> None:
