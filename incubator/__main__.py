@@ -8,16 +8,24 @@ from typing import NoReturn
 from incubator.cli import signals
 
 
-def main() -> NoReturn:
+def view() -> NoReturn:
+    """`incubate-view`."""
+    main(viewer=True)
+
+
+def main(viewer: bool = False) -> NoReturn:
     # A pipeline pays start-up at every stage. We do no linear algebra, so its threads need not
     # start, and nearly all that imports and compilation allocate is kept, so we collect rarely.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(200_000)
     try:
         signals.install()
-        from incubator.cli.dispatch import execute
+        from incubator.cli.dispatch import execute, execute_module
 
-        status = execute(sys.argv[1:])
+        if viewer:
+            status = execute_module("incubator.viewer.command", "incubate-view", sys.argv[1:])
+        else:
+            status = execute(sys.argv[1:])
     except signals.Interrupted as interruption:
         status = interruption.status
     signals.ignore()

@@ -23,3 +23,13 @@ class Box(NamedTuple):
     @property
     def bottom(self) -> int:
         return self.y + self.height - 1
+
+    def padded(self, margin: int) -> "Box":
+        return Box.spanning(
+            self.x - margin, self.y - margin, self.right + margin, self.bottom + margin
+        )
+
+    def overlap(self, other: "Box") -> "Box | None":
+        left, top = max(self.x, other.x), max(self.y, other.y)
+        right, bottom = min(self.right, other.right), min(self.bottom, other.bottom)
+        return Box.spanning(left, top, right, bottom) if left <= right and top <= bottom else None

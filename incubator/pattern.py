@@ -73,7 +73,14 @@ class Pattern:
 
     def to_array(self) -> NDArray[np.uint8]:
         """The states, indexed [y, x], of the whole grid if it is bounded, else of the box."""
-        return self.packed.to_array(frame(self))
+        return self.packed.states(frame(self))
+
+    def _repr_png_(self) -> bytes:
+        """How a notebook shows it."""
+        from incubator.render.look import Look
+        from incubator.render.pictures import png
+
+        return png(self, Look())
 
     def __repr__(self) -> str:
         return (

@@ -81,7 +81,7 @@ def test_a_seed_gives_the_same_soup_for_good():
     words = np.random.PCG64(1).random_raw(40).reshape(5, 8)
     assert int(words[0, 0]) == 9441442522235856127
     assert np.array_equal(
-        soup(8, 5, 0.5, 1).to_array(incubator.geometry.Box(0, 0, 8, 5)), words < 2**63
+        soup(8, 5, 0.5, 1).states(incubator.geometry.Box(0, 0, 8, 5)), words < 2**63
     )
 
 

@@ -1,6 +1,7 @@
 """An immutable set of live cells, with their states."""
 
-from collections.abc import Iterator, Sequence
+from bisect import bisect_left
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -8,7 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from incubator.cells.blocks import Blocks
-from incubator.cells.spans import PLANES, SPAN, X, Y, list_cells, measure, paint
+from incubator.cells.sampling import sample
+from incubator.cells.spans import PLANES, SPAN, X, Y, list_cells, measure
 from incubator.errors import ArgumentError, LimitError
 from incubator.geometry import Box
 from incubator.limits import MAX_COORDINATE, MAX_STATES, require_memory
@@ -31,6 +33,7 @@ class Cells:
             columns -= 1
         self.spans = np.ascontiguousarray(spans[:, :columns])
         self.spans.flags.writeable = False
+        self.nbytes = self.spans.nbytes
         corners = np.zeros(4, np.int64)
         self.population = measure(self.spans, corners) if len(spans) else 0
         self.bounds = Box.spanning(*corners.tolist()) if len(spans) else Box()
@@ -80,13 +83,7 @@ class Cells:
     @classmethod
     def stacked(cls, bands: Sequence["Cells"]) -> "Cells":
         """The union of sets of cells, each of which lies wholly below the one before."""
-        columns = max((band.spans.shape[1] for band in bands), default=PLANES + 1)
-        spans = np.zeros((sum(len(band.spans) for band in bands), columns), np.int64)
-        start = 0
-        for band in bands:
-            spans[start : start + len(band.spans), : band.spans.shape[1]] = band.spans
-            start += len(band.spans)
-        return cls(spans)
+        return cls(_joined([band.spans for band in bands]))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Cells) and np.array_equal(self.spans, other.spans)
@@ -125,13 +122,48 @@ class Cells:
         for start in range(0, len(self.spans), _SPANS_IN_A_BATCH):
             yield Cells(self.spans[start : start + _SPANS_IN_A_BATCH]).to_rows().tolist()
 
-    def to_array(self, box: Box) -> NDArray[np.uint8]:
-        """The states in `box`, indexed [y, x]. It may leave out rows, but not columns, of cells."""
-        require_memory(box.width * box.height, f"an array of {box.width}x{box.height} cells")
-        states = np.zeros((box.height, box.width), np.uint8)
-        first, last = np.searchsorted(self.spans[:, Y], [box.y, box.y + box.height])
-        paint(self.spans[first:last], states, box.x, box.y)
+    def states(self, blocks: Box, shrink: int = 1) -> NDArray[np.uint8]:
+        """For each block of `shrink` × `shrink` cells, as [y, x], the state of a live one or 0."""
+        require_memory(blocks.width * blocks.height, f"{blocks.width}x{blocks.height} cells")
+        states = np.zeros((blocks.height, blocks.width), np.uint8)
+        self._sample(blocks, shrink, states, None)
         return states
+
+    def counts(self, blocks: Box, shrink: int) -> NDArray[np.float32]:
+        """For each block, as [y, x], about how many of its cells are alive."""
+        counts = np.zeros((blocks.height, blocks.width), np.float32)
+        self._sample(blocks, shrink, None, counts)
+        return counts
+
+    def _sample(
+        self,
+        blocks: Box,
+        shrink: int,
+        states: NDArray[np.uint8] | None,
+        counts: NDArray[np.float32] | None,
+    ) -> None:
+        if seen := self.bounds.overlap(Box(*(shrink * number for number in blocks))):
+            first, end = (bisect_left(self.spans[:, Y], y) for y in (seen.y, seen.bottom + 1))
+            sample(self.spans[first:end], blocks.x, blocks.y, shrink, blocks.width, states, counts)
+
+    def edited(self, change: Callable[[int], int], places: Collection[tuple[int, int]]) -> "Cells":
+        """With `change` applied to the state at each place. Only those rows are unpacked."""
+        touched = np.isin(self.spans[:, Y], [y for _, y in places])
+        states = {(x, y): state for x, y, state in Cells(self.spans[touched]).to_rows().tolist()}
+        states |= {place: change(states.get(place, 0)) for place in places}
+        new = Cells.from_rows([(*place, state) for place, state in states.items()])
+        spans = _joined([self.spans[~touched], new.spans])
+        return Cells(spans[np.argsort(spans[:, Y], kind="stable")])
+
+
+def _joined(parts: Sequence[Ints]) -> Ints:
+    columns = max((part.shape[1] for part in parts), default=PLANES + 1)
+    spans = np.zeros((sum(map(len, parts)), columns), np.int64)
+    start = 0
+    for part in parts:
+        spans[start : start + len(part), : part.shape[1]] = part
+        start += len(part)
+    return spans
 
 
 def _require_within_reach(box: Box) -> None:

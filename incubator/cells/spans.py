@@ -9,9 +9,6 @@ the first live cell that no earlier span covers. So equal cells give equal array
 changes x and y, empty space costs nothing, and text is read and written in one pass.
 """
 
-import numpy as np
-from numpy.typing import NDArray
-
 from incubator.native import Ints, driver
 from incubator.native.primitives import count_ones, highest_bit, lowest_bit
 
@@ -98,17 +95,3 @@ def list_cells(spans: Ints, rows: Ints) -> int:
             count += 1
             live &= live - 1
     return count
-
-
-@driver
-def paint(spans: Ints, states: NDArray[np.uint8], left: int, top: int) -> int:
-    """Set the live cells in an array that holds them all and has its corner at (left, top)."""
-    for index in range(len(spans)):
-        live = live_bits(spans, index)
-        while live:
-            bit = lowest_bit(live)
-            states[spans[index, Y] - top, spans[index, X] + bit - left] = state_at(
-                spans, index, bit
-            )
-            live &= live - 1
-    return 0

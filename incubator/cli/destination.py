@@ -11,13 +11,15 @@ from incubator.cells import NO_CELLS
 from incubator.cli import console
 from incubator.cli.start import Input
 from incubator.errors import FileError, FormatError, IncubatorError, Place
-from incubator.formats import table
+from incubator.formats import pictures, table
 from incubator.formats.draft import Style
 from incubator.formats.table import Format
+from incubator.limits import require_memory
 from incubator.pattern import Pattern
 from incubator.storage import files
 
 INPUT = "an input"
+_BYTES_PER_FRAME = 1000
 
 
 @dataclass
@@ -37,6 +39,11 @@ class Destination:
         self.is_stream = self.template is None or files.is_stream(Path(self.template))
         self.is_numbered = "{gen}" in (self.template or "")
         self.is_named = "{name}" in (self.template or "")
+        if self.template and not (self.format or self.is_stream or self.in_place):
+            self.format = table.for_output(Path(self.template))
+        self.is_animated = self.format is table.GIF and not self.is_numbered
+        self._frames: list[Pattern] = []
+        self._frame_bytes = 0
 
     def close(self) -> None:
         with suppress(FileError):  # Each write was flushed, so this failure has been reported.
@@ -52,6 +59,9 @@ class Destination:
     def prepare(self, item: Input, start: Pattern, last: int) -> None:
         """Raise now, before the run, whatever can be foreseen."""
         chosen = self._format(item, start)
+        self._frames, self._frame_bytes = [], 0
+        if chosen.is_picture and start.topology.is_finite:
+            pictures.check(start, self.style)
         if chosen is not table.RLE:  # It holds anything.
             chosen.check(start if start.topology.is_finite else _emptied(start))
         if self.in_place and not chosen.keeps_rule(start, self.style):
@@ -60,7 +70,15 @@ class Destination:
             self._require_free(item, self.path(item.name, last, last))
 
     def write(self, item: Input, pattern: Pattern, last: int) -> None:
-        chunks = self._format(item, pattern).chunks(pattern, self.style)
+        if self.is_animated:  # Its view holds the whole run, so nothing is drawn until the end.
+            self._frames.append(pattern)
+            self._frame_bytes += pattern.packed.nbytes + _BYTES_PER_FRAME
+            require_memory(self._frame_bytes, "keeping the GIF's frames")
+            if pattern.generation < last:
+                return
+            chunks = pictures.animate(self._frames, self.style)
+        else:
+            chunks = self._format(item, pattern).chunks(pattern, self.style)
         if self.template is None:
             console.write_bytes(chunks)
         elif self.is_stream:
@@ -90,8 +108,6 @@ class Destination:
     def _format(self, item: Input, pattern: Pattern) -> Format:
         if self.format:
             return self.format
-        if not self.is_stream and not self.in_place:
-            return table.for_output(self.path(item.name, 0, 0))
         if self.is_stream and self.several:
             return table.RLE
         if self.in_place:

@@ -11,18 +11,24 @@ from incubator.cli import console
 from incubator.errors import ArgumentError, IncubatorError
 
 # A module for each, with a function `command` and an `EPILOG`. Only the one that runs is imported.
-COMMANDS = ("run", "rules", "patterns", "check", "bench")
+COMMANDS = ("run", "rules", "patterns", "check", "watch", "bench")
 
 
 def execute(arguments: list[str]) -> int:
     """Run one command line, and give its exit status."""
-    name = arguments[0] if arguments and arguments[0] in COMMANDS else None
-    program = f"incubate {name}" if name else "incubate"
+    if arguments and arguments[0] in COMMANDS:
+        return execute_module(
+            f"incubator.cli.{arguments[0]}", f"incubate {arguments[0]}", arguments[1:]
+        )
     if not arguments and console.is_terminal(sys.stdin):
         arguments = ["--help"]
+    return execute_module("incubator.cli.run", "incubate", arguments)
+
+
+def execute_module(module: str, program: str, arguments: list[str]) -> int:
     try:
         with console.session():
-            status = _invoke(name or "run", program, arguments[1:] if name else arguments)
+            status = _invoke(module, program, arguments)
     except typer.Exit as early:
         return early.exit_code
     except typer.TyperException as error:
@@ -44,7 +50,7 @@ def _invoke(name: str, program: str, arguments: list[str]) -> int:
     if arguments[:1] == ["--version"]:
         console.write(f"incubate {__version__}\n")
         return 0
-    module = importlib.import_module(f"incubator.cli.{name}")
+    module = importlib.import_module(name)
     app = typer.Typer(add_completion=False)
     app.command(epilog=module.EPILOG)(module.command)
     command = typer.main.get_command(app)

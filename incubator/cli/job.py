@@ -71,19 +71,24 @@ class Job:
             raise IncubatorError(f"--stop-at {last}: the pattern is already at generation {first}")
         if last - first > MAX_GENERATIONS:
             raise LimitError("a run is limited to 2^60 generations")
-        numbered = self.destination and self.destination.is_numbered
-        most, things = (_MOST_FILES, "files") if numbered else (_MOST_ROWS, "rows")
-        if (numbered or self.stats) and not self.every and last - first > most:
+        pieces = self._pieces()
+        most, things = (_MOST_FILES, pieces) if pieces else (_MOST_ROWS, "rows")
+        if (pieces or self.stats) and not self.every and last - first > most:
             every = 10 ** len(str((last - first - 1) // most))
             raise LimitError(f"that would make {last - first + 1:,} {things}; try --every {every}")
         return last
 
+    def _pieces(self) -> str | None:
+        """What the output is made of, if it takes every generation unless told otherwise."""
+        if not self.destination or self.spacetime:
+            return None
+        frames = "frames" if self.destination.is_animated else None
+        return "files" if self.destination.is_numbered else frames
+
     def _advance(self, item: Input, run: Run, last: int, history: Spacetime | None) -> float:
         """Give the seconds spent on stepping."""
         destination, first = self.destination, run.generation
-        series = bool(
-            destination and (destination.is_numbered or (destination.is_stream and self.every))
-        )
+        series = bool(self._pieces() or (destination and destination.is_stream and self.every))
         stops: Iterable[int] = (
             range(first, last, self.every or 1) if series or history or self.stats else ()
         )
@@ -125,7 +130,7 @@ class Job:
         words = ["incubate", "-i", str(saved), "--stop-at", str(last)]
         if worth_retrying:
             words += ["-o", (destination.template or "").replace("{name}", item.name)]
-            if destination.in_place and not destination.format:
+            if not destination.format:
                 words += ["--to", table.rewritable(item.format).names[0]]
             words += self.resume_options
         command = shlex.join(words)

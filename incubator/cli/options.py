@@ -4,6 +4,8 @@ from typing import Annotated, Any, TypeAlias
 
 import typer
 
+from incubator.render.look import THEMES
+
 START, GRID, RUN, OUTPUT, MESSAGES = (
     "Starting pattern",
     "Rule and grid",
@@ -11,6 +13,9 @@ START, GRID, RUN, OUTPUT, MESSAGES = (
     "Output",
     "Messages",
 )
+
+
+PICTURE = "Picture"
 
 
 def flag(panel: str, names: str, help: str, metavar: str = " ", **settings: Any) -> Any:
@@ -64,4 +69,27 @@ TopologyName: TypeAlias = Annotated[
 Wrap: TypeAlias = Annotated[bool, flag(GRID, "-W --wrap", "The same as -t torus.")]
 Threads: TypeAlias = Annotated[
     int | None, flag(RUN, "--threads", "Default: one for each core.", "N", min=1)
+]
+CellSize: TypeAlias = Annotated[
+    int | None,
+    flag(
+        PICTURE,
+        "-c --cell-size",
+        "Its border included. Default: to fit.",
+        "PIXELS",
+        min=1,
+        max=4096,
+    ),
+]
+Border: TypeAlias = Annotated[
+    int | None, flag(PICTURE, "-b --border", "The gap between cells. Default 1.", "PIXELS", min=0)
+]
+ThemeName: TypeAlias = Annotated[
+    str | None, flag(PICTURE, "--theme", f"{', '.join(THEMES)}.", "NAME")
+]
+Colours: TypeAlias = Annotated[
+    str | None, flag(PICTURE, "--colors", "For each state, or each live one: navy,#ffd700.", "LIST")
+]
+UpdateRate: TypeAlias = Annotated[
+    float | None, flag(PICTURE, "-r --update-rate", "Frames a second. Default 25.", "RATE")
 ]

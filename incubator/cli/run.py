@@ -1,5 +1,6 @@
 """`incubate run`, the default command: its options, and the loop over its inputs."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -24,13 +25,16 @@ incubate -i in.rle -o out.rle -n 1000
 incubate -p acorn -n 5206 --stats - --every 1000
 incubate --random 0.4 -S 256 -W -R HighLife -n 1e4 -o soup.rle
 incubate *.rle -n 100 -o 'out/{name}.rle'
+incubate -p gosper-glider-gun -o gun.gif
 incubate -p glider -n 4 | incubate --to plain
 
 [bold]Other commands[/bold], each with its own --help
 incubate rules      List the named rules, or describe one
 incubate patterns   List the shipped patterns, or print one
 incubate check      Parse files, and report every error and warning
+incubate watch      Animate a pattern in the terminal
 incubate bench      Measure this machine
+incubate-view       Open a window (needs the extra viewer)
 incubate --version
 """
 _ALIVE_CHARS = ("O", "@", "*")
@@ -87,6 +91,11 @@ def command(
         str | None,
         flag(OUTPUT, "--stats", "Population and box, as CSV or .jsonl; - for stdout.", "FILE"),
     ] = None,
+    cell_size: options.CellSize = None,
+    border: options.Border = None,
+    theme: options.ThemeName = None,
+    colours: options.Colours = None,
+    update_rate: options.UpdateRate = None,
     quiet: Annotated[bool, flag(MESSAGES, "-q --quiet", "Errors only.")] = False,
     verbose: Annotated[bool, flag(MESSAGES, "-v --verbose", "Add the engine and timing.")] = False,
 ) -> int:
@@ -107,7 +116,7 @@ def command(
         raise ArgumentError(f"--alive-char: choose O, @ or *, not {excerpt(alive_char)}")
     if "" in (*paths, output, stats):
         raise ArgumentError("a file name is empty")
-    more = 100 * spacetime if generations is None else values.count("-n", generations)
+    more = None if generations is None else values.count("-n", generations)
     last = None if stop_at is None else values.count("--stop-at", stop_at)
     interval = None if every is None else values.count("--every", every, least=1)
     memory = None if max_memory is None else values.byte_size("--max-memory", max_memory)
@@ -115,14 +124,22 @@ def command(
     setting = Setting.of(rule, topology, wrap, width, height, square_size)
     items = inputs(setting, paths, pattern, density, seed, input_format, many, one_row=spacetime)
     several = many or len(paths) > 1
-    style = Style(bare, alive_char)
+    style = Style(bare, alive_char, values.look(cell_size, border, theme, colours, update_rate))
     destination = _destination(output, to, style, both is not None, several, bool(interval))
     if spacetime and (interval or destination.is_numbered or both is not None):
         raise ArgumentError("--spacetime makes one diagram, so it takes no --every, {gen} or -f")
+    if more is None:
+        more = 100 if spacetime or destination.is_animated else 0
     _reserve(destination, paths, stats)
-    resume = {"--to": to, "--every": every, "--alive-char": alive_char != "O" and alive_char}
-    resume_options = [word for pair in resume.items() if pair[1] for word in map(str, pair)]
-    resume_options += ["--bare"] * bare
+    resume = {
+        "--to": to,
+        "--every": every,
+        "--alive-char": None if alive_char == "O" else alive_char,
+    }
+    resume |= {"--theme": theme, "--colors": colours}
+    numbers = {"--cell-size": cell_size, "--border": border, "--update-rate": update_rate}
+    given = (pair for pair in (resume | numbers).items() if pair[1] is not None)
+    resume_options = [str(word) for pair in given for word in pair] + ["--bare"] * bare
     if rule and setting.rule and built_in_or_none(setting.rule.spelling) != setting.rule:
         resume_options += ["-R", split_suffix(rule)[0]]  # The saved file has only the rule's name.
 
@@ -152,13 +169,18 @@ def _destination(
     with values.option("--to"):
         chosen = None if to is None else table.writable(to)
     template = None if output == STANDARD_STREAM else output
-    destination = Destination(template, chosen, style, in_place, several or series)
-    if destination.is_stream and series and chosen not in (None, table.RLE):
+    with values.option("-o"):
+        destination = Destination(template, chosen, style, in_place, several or series)
+    if in_place and chosen and chosen.is_picture:
+        raise ArgumentError("-f would replace the pattern with a picture; use -i and -o")
+    if destination.format and destination.format.is_picture and destination.is_stream:
+        if several or (series and not destination.is_animated):
+            raise ArgumentError("pictures cannot share a stream; put {name} or {gen} in -o")
+        if template is None and console.is_terminal(sys.stdout):
+            raise ArgumentError("a terminal cannot show a picture; use -o, or `incubate watch`")
+    elif destination.is_stream and series and chosen not in (None, table.RLE):
         console.warning("a series on one stream is always RLE; put {gen} in -o for other formats")
         destination.format = table.RLE
-    if template and not (destination.is_stream or chosen or in_place):
-        with values.option("-o"):
-            table.for_output(Path(template))
     return destination
 
 

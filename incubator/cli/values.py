@@ -1,10 +1,11 @@
-"""Numbers as people type them on a command line."""
+"""Values as people type them on a command line."""
 
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from incubator.errors import ArgumentError, GridError, LimitError, RuleError, excerpt
+from incubator.render.look import THEMES, Look, parse_colours
 
 _MOST_DIGITS = 100
 
@@ -56,3 +57,21 @@ def byte_size(name: str, text: str) -> int:
     if not size:
         raise ArgumentError(f"{name}: expected a size such as 512M or 8G, not {excerpt(text)}")
     return size
+
+
+def look(
+    cell_size: int | None,
+    border: int | None,
+    theme: str | None,
+    colours: str | None,
+    rate: float | None,
+) -> Look:
+    if theme is not None and theme.lower() not in THEMES:
+        raise ArgumentError(f"--theme: choose from {', '.join(THEMES)}, not {excerpt(theme)}")
+    if rate is not None and not 0.001 <= rate <= 1e9:
+        raise ArgumentError(
+            f"--update-rate: expected a rate from 0.001 to 1e9 a second, not {rate}"
+        )
+    with option("--colors"):
+        parsed = () if colours is None else parse_colours(colours)
+    return Look(cell_size, border, theme and theme.lower(), parsed, rate or Look().update_rate)

@@ -47,7 +47,7 @@ class Spacetime:
         self.row = replace(start, packed=start.packed.moved(self._shift, -box.y), topology=line)
 
     def add(self, row: Pattern) -> None:
-        self._bytes += 2 * row.packed.spans.nbytes
+        self._bytes += 2 * row.packed.nbytes
         require_memory(self._bytes, "the spacetime diagram")
         self._rows.append(row.packed.moved(-self._shift, len(self._rows)))
 

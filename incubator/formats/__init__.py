@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from incubator.errors import ArgumentError
 from incubator.formats import shipped, table
 from incubator.formats.draft import Style
 from incubator.pattern import Pattern, rule_and_grid
@@ -30,7 +31,9 @@ def named(name: str) -> Pattern:
 
 def dumps(pattern: Pattern, format: str = "rle", *, bare: bool = False) -> str:
     """A pattern as text. `bare` leaves out its comments, position and generation."""
-    return b"".join(table.writable(format).chunks(pattern, Style(bare))).decode()
+    if (chosen := table.writable(format)).is_picture:
+        raise ArgumentError(f"{format} is not text; use write")
+    return b"".join(chosen.chunks(pattern, Style(bare))).decode()
 
 
 def write(

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from incubator.cells import NO_CELLS, Cells
 from incubator.errors import IncubatorError, Place
 from incubator.pattern import Pattern, missing_state
+from incubator.render.look import Look
 from incubator.rules import Rule
 from incubator.rules.parser import LIFE, parse_in_file, split_suffix
 from incubator.storage.source import Source
@@ -21,6 +22,7 @@ class Style(NamedTuple):
 
     bare: bool = False
     alive_char: str = "O"
+    look: Look = Look()
 
 
 @dataclass

@@ -119,7 +119,7 @@ def write(pattern: Pattern, style: Style) -> Iterator[bytes]:
 
     rows = max(1, _CELLS_AT_A_TIME // box.width)
     for top in range(box.y, box.bottom + 1, rows):
-        band = pattern.packed.to_array(
+        band = pattern.packed.states(
             Box(box.x, top, box.width + 1, min(rows, box.bottom + 1 - top))
         )
         band *= ord(style.alive_char) ^ _DOT

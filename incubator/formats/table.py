@@ -5,10 +5,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from incubator.errors import ArgumentError, FormatError, Place, excerpt, warn
-from incubator.formats import dblife, life, mcell, plaintext, rle, tdsl
+from incubator.formats import dblife, life, mcell, pictures, plaintext, rle, tdsl
 from incubator.formats.draft import Draft, Style
 from incubator.pattern import Pattern
 from incubator.storage.source import Source
+
+
+def _refuse_picture(source: Source) -> Draft:
+    raise FormatError("a picture cannot be read as a pattern", Place(source.name))
 
 
 class Format(NamedTuple):
@@ -20,6 +24,10 @@ class Format(NamedTuple):
     check: Callable[[Pattern], None] = lambda pattern: None  # Raises if it cannot hold the pattern.
     keeps_rule: Callable[[Pattern, Style], bool] = lambda pattern, style: True  # And the grid.
     split: Callable[[Source], list[Source]] = lambda source: [source]  # A piece for each pattern.
+
+    @property
+    def is_picture(self) -> bool:
+        return self.read is _refuse_picture
 
     def chunks(self, pattern: Pattern, style: Style) -> Iterator[bytes]:
         """The pattern's text, a piece at a time. Any objection is raised before the first."""
@@ -55,14 +63,16 @@ LIFE_106 = Format(
 LIFE_105 = Format(("life105",), (".lif",), life.claims_105, life.read)
 DBLIFE = Format(("dblife",), (".lif",), dblife.claims, dblife.read)
 MCELL = Format(("mcell", "mcl"), (".mcl",), mcell.claims, mcell.read)
+PNG = Format(("png",), (".png",), lambda text: False, _refuse_picture, pictures.write_png)
+GIF = Format(("gif",), (".gif",), lambda text: False, _refuse_picture, pictures.write_gif)
 
-FORMATS = (TDSL, MCELL, PLAINTEXT, RLE, LIFE_106, LIFE_105, DBLIFE)
+FORMATS = (TDSL, MCELL, PLAINTEXT, RLE, LIFE_106, LIFE_105, DBLIFE, PNG, GIF)
 """In the order in which they may claim a text."""
 
 # Plaintext under one of these names would be a lie.
 _FOREIGN_EXTENSIONS = (
-    ".apng .avi .bmp .csv .doc .docx .gif .htm .html .jpeg .jpg .json .jsonl .mc .mcl "
-    ".mkv .mov .mp4 .npy .npz .pbm .pdf .pgm .png .ppm .rule .svg .tif .tiff .webm .webp "
+    ".apng .avi .bmp .csv .doc .docx .htm .html .jpeg .jpg .json .jsonl .mc .mcl "
+    ".mkv .mov .mp4 .npy .npz .pbm .pdf .pgm .ppm .rule .svg .tif .tiff .webm .webp "
     ".xml .7z .bz2 .tar .xz .zip .zst"
 )
 
@@ -117,6 +127,8 @@ def for_output(path: Path) -> Format:
     extension = stem_and_extension(path)[1]
     for candidate in FORMATS:
         if extension in candidate.extensions and candidate.write:
+            if candidate.is_picture and path.suffix.lower() == ".gz":
+                raise ArgumentError("a picture is already compressed; leave out the .gz")
             return candidate
     if extension in _FOREIGN_EXTENSIONS.split():
         choices = ", ".join(candidate.extensions[0] for candidate in FORMATS if candidate.write)

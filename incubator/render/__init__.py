@@ -1,0 +1,1 @@
+"""Patterns as pixels, for pictures, the terminal and the viewer alike."""

@@ -1,0 +1,98 @@
+"""Drawing a view of a pattern, as indexes into its palette."""
+
+from functools import lru_cache
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from incubator.geometry import Box
+from incubator.pattern import Pattern
+from incubator.render.look import FIRST_SHADE, GAP, LAST_STATE, OUTSIDE, SHADES
+from incubator.render.view import View, hexagon_tiling
+
+Pixels: TypeAlias = NDArray[np.uint8]
+
+_FULLNESS_STEPS = 255
+_SHADE_OF_FULLNESS = np.array(  # A soup is seldom more than half full, so that is the darkest.
+    [0, *(FIRST_SHADE + min(SHADES - 1, step // 8) for step in range(_FULLNESS_STEPS))], np.uint8
+)
+
+
+def draw(pattern: Pattern, view: View) -> Pixels:
+    """Palette indexes, as [y, x]."""
+    return _hexagons(pattern, view) if view.hexagonal else _squares(pattern, view)
+
+
+def _squares(pattern: Pattern, view: View) -> Pixels:
+    box = Box.spanning(*view.block_at(0, 0), *view.block_at(view.width - 1, view.height - 1))
+    colours = _block_colours(pattern, view, box)
+    if view.pitch == 1:
+        return colours
+    gaps = np.where(colours == OUTSIDE, OUTSIDE, GAP).astype(np.uint8)
+    solid = view.pitch - view.gap
+    lines = np.empty((box.height, 2, box.width, view.pitch), np.uint8)  # Through cells, and below.
+    lines[:] = gaps[:, None, :, None]
+    lines[:, 0, :, :solid] = colours[:, :, None]
+    left = view.left % view.pitch
+    visible = lines.reshape(2 * box.height, -1)[:, left : left + view.width]
+    row, down = np.divmod(view.top % view.pitch + np.arange(view.height), view.pitch)
+    pixels: Pixels = visible[2 * row + (down >= solid)]
+    return pixels
+
+
+def _hexagons(pattern: Pattern, view: View) -> Pixels:
+    across, right = divmod(view.left, view.pitch)
+    pairs, down = divmod(view.top, 2 * view.rise)
+    columns, rows, places = _hexagon_places(
+        view.pitch, view.rise, view.gap, right, down, view.width, view.height
+    )
+    colours = _block_colours(pattern, view, Box(across + pairs - 1, 2 * pairs - 1, columns, rows))
+    gaps = np.where(colours == OUTSIDE, OUTSIDE, GAP).astype(np.uint8)
+    return np.stack([colours, gaps], axis=2).take(places)
+
+
+@lru_cache(maxsize=2)
+def _hexagon_places(
+    pitch: int, rise: int, gap: int, right: int, down: int, width: int, height: int
+) -> tuple[int, int, NDArray[np.intp]]:
+    """The columns and rows of blocks in view, and each pixel's place in [row, column, is gap]."""
+    tiling = hexagon_tiling(pitch, rise, gap)
+    across, x = np.divmod(right + np.arange(width), pitch)
+    pairs, y = np.divmod(down + np.arange(height), 2 * rise)
+    columns, rows = int(across[-1] + pairs[-1]) + 4, 2 * int(pairs[-1]) + 4
+    repeat = 2 * ((tiling.dy + 1) * columns + tiling.dx + 1) + tiling.is_gap
+    return columns, rows, (repeat[:, x] + 2 * across)[y] + (2 * pairs * (2 * columns + 1))[:, None]
+
+
+def _block_colours(pattern: Pattern, view: View, box: Box) -> Pixels:
+    """The colour of each block in a box of blocks."""
+    grid = view.blocks(view.grid)
+    if view.rolled:
+        whole = _sampled(pattern, view.shrink, Box(grid.x, box.y, grid.width, box.height))
+        along = np.arange(box.width) + _near(box.x - grid.x)
+        colours = whole[:, along % grid.width]
+        along = along - (np.arange(box.height)[:, None] + _near(box.y) + 1) // 2
+        colours[(along < 0) | (along >= grid.width)] = OUTSIDE
+    else:
+        colours = _sampled(pattern, view.shrink, box)
+        if view.grid.width:
+            colours[:, : max(0, grid.x - box.x)] = OUTSIDE
+            colours[:, max(0, grid.right + 1 - box.x) :] = OUTSIDE
+    if view.grid.height:
+        colours[: max(0, grid.y - box.y)] = colours[max(0, grid.bottom + 1 - box.y) :] = OUTSIDE
+    return colours
+
+
+def _near(coordinate: int) -> int:
+    """A view can be panned beyond what 64 bits hold, where there is nothing to see."""
+    return max(-(2**62), min(coordinate, 2**62))
+
+
+def _sampled(pattern: Pattern, shrink: int, box: Box) -> Pixels:
+    if shrink > 1 and pattern.rule.states == 2:
+        counts = pattern.packed.counts(box, shrink)
+        counts *= np.float32(_FULLNESS_STEPS / shrink**2)
+        return _SHADE_OF_FULLNESS.take(np.ceil(counts, out=counts).astype(np.intp), mode="clip")
+    states = pattern.packed.states(box, shrink)
+    return np.minimum(states, LAST_STATE, out=states)

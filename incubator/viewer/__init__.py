@@ -1,0 +1,1 @@
+"""`incubate-view`: a state that needs no window, and the pygame drawing and events around it."""
