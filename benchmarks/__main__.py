@@ -5,11 +5,11 @@ import sys
 import tempfile
 from contextlib import chdir
 
-from benchmarks import families, files, main_job
+from benchmarks import families, files, main_job, viewer
 from incubator.limits import usable_cores
 from incubator.native import machine
 
-SUITES = {"main-job": main_job, "families": families, "files": files}
+SUITES = {"main-job": main_job, "families": families, "files": files, "viewer": viewer}
 
 
 def main() -> int:

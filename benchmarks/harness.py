@@ -83,5 +83,9 @@ def within(work: str, ours: float, other: float, most: float, peer: str, unit: s
     return Row(work, *amounts, f"{ours / other:.2f}×", f"at most {most}×", ours / other <= most)
 
 
+def over(work: str, ours: float, least: float, unit: str) -> Row:
+    return Row(work, f"{ours:.3g} {unit}", "", "", f"at least {least} {unit}", ours >= least)
+
+
 def under(work: str, ours: float, most: float, unit: str = "s") -> Row:
     return Row(work, f"{ours:.3g} {unit}", "", "", f"at most {most} {unit}", ours <= most)

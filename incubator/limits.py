@@ -41,8 +41,10 @@ def require_memory(size: int, purpose: str) -> None:
         return
     limit = min(chosen, usable_memory()) if chosen else usable_memory() // 2
     if size > limit:
+        amount = in_units(size) if in_units(size) != in_units(limit) else f"over {in_units(size)}"
+        remedy = "; --max-memory raises it" if size < usable_memory() else ""
         raise LimitError(
-            f"{purpose} needs {in_units(size)} of memory, and the limit is {in_units(limit)}"
+            f"{purpose} needs {amount} of memory, and the limit is {in_units(limit)}{remedy}"
         )
 
 

@@ -119,6 +119,12 @@ def is_plain_life(pattern: Pattern) -> bool:
     return pattern.rule == Rule.parse(LIFE) and not pattern.topology.has_edges
 
 
+def flashes(pattern: Pattern) -> bool:
+    """Whether the endless background is alive at odd generations, as under B0 without S8."""
+    table = pattern.rule.table
+    return bool(table and table[0] and not table[-1] and not pattern.topology.has_edges)
+
+
 def rule_and_grid(rule: Rule | str | None) -> tuple[Rule | None, Topology | None]:
     """What a `rule=` argument says. Text may give a rule, a grid suffix or both."""
     if rule is None or isinstance(rule, Rule):

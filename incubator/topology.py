@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from numbers import Integral
 from typing import NamedTuple
 
 from incubator.errors import GridError, excerpt
@@ -34,6 +35,10 @@ class Topology:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "kind", kind_named(self.kind))
+        for name in ("width", "height", "shift_x", "shift_y"):
+            if not isinstance(value := getattr(self, name), Integral):
+                raise GridError(f"a grid's {name} must be a whole number, not {value!r}")
+            object.__setattr__(self, name, int(value))
         if problem := self._impossibility():
             raise GridError(problem)
         for name, length in (("shift_x", self.width), ("shift_y", self.height)):

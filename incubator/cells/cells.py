@@ -1,7 +1,7 @@
 """An immutable set of live cells, with their states."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence, Set
 from functools import cached_property
 from typing import Any
 
@@ -42,7 +42,7 @@ class Cells:
     @classmethod
     def from_rows(cls, rows: ArrayLike) -> "Cells":
         """From rows of x, y or of x, y, state, in any order."""
-        table = _integers(rows, "cells")
+        table = _integers(list(rows) if isinstance(rows, Set | Iterator) else rows, "cells")
         if not table.size:
             return NO_CELLS
         if table.ndim != 2 or table.shape[1] not in (2, 3):

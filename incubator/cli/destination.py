@@ -3,7 +3,7 @@
 import os
 import re
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO
 
@@ -37,7 +37,9 @@ class Destination:
 
     def __post_init__(self) -> None:
         self.is_stream = self.template is None or files.is_stream(Path(self.template))
-        self.is_numbered = "{gen}" in (self.template or "")
+        if self.template and self.template.endswith(("/", os.sep)):
+            raise FileError("cannot write it: that names a folder", Place(self.template))
+        self.is_numbered = "{gen}" in (self.template or "") and not self.in_place
         self.is_named = "{name}" in (self.template or "")
         if self.template and not (self.format or self.is_stream or self.in_place):
             self.format = table.for_output(Path(self.template))
@@ -53,6 +55,8 @@ class Destination:
         self._taken[identity(path)] = holder
 
     def path(self, name: str, generation: int, last: int) -> Path:
+        if self.in_place:  # It is the input's own name, whatever is in it.
+            return Path(self.template or "")
         fields = {"{name}": name, "{gen}": str(generation).zfill(len(str(last)))}
         return Path(re.sub("{name}|{gen}", lambda key: fields[key[0]], self.template or ""))
 
@@ -64,8 +68,11 @@ class Destination:
             pictures.check(start, self.style)
         if chosen is not table.RLE:  # It holds anything.
             chosen.check(start if start.topology.is_finite else _emptied(start))
-        if self.in_place and not chosen.keeps_rule(start, self.style):
-            raise FormatError(f"-f would lose {start.rule}{start.topology}; use -i and -o instead")
+        if self.in_place:
+            if lost := chosen.loses(replace(start, generation=last), self.style):
+                raise FormatError(f"-f would not record {lost}; use -i and -o instead")
+            if chosen is table.LIFE_106 and start.comments:
+                console.warning("Life 1.06 has no comments, so -f leaves them out")
         if not self.is_stream:
             self._require_free(item, self.path(item.name, last, last))
 

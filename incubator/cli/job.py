@@ -1,6 +1,5 @@
 """The main job for one pattern: advance it, hand out the generations wanted, and lose no work."""
 
-import shlex
 import sys
 import time
 from collections.abc import Iterable
@@ -11,15 +10,13 @@ from itertools import chain
 from incubator.cli import console, signals
 from incubator.cli.destination import Destination
 from incubator.cli.progress import Bar
+from incubator.cli.rescue import Rescue
 from incubator.cli.start import Input, note_b0
 from incubator.cli.stats import Stats
 from incubator.engines import Run
 from incubator.engines.spacetime import Spacetime
 from incubator.errors import FormatError, IncubatorError, LimitError
-from incubator.formats import table
-from incubator.formats.draft import Style
-from incubator.limits import MAX_GENERATIONS, memory_limit, usable_memory
-from incubator.storage import files
+from incubator.limits import MAX_GENERATIONS
 
 _MOST_ROWS = 10**6
 _MOST_FILES = 1000
@@ -35,6 +32,7 @@ class Job:
     threads: int | None
     destination: Destination | None
     stats: Stats | None
+    in_batch: bool
     resume_options: list[str]  # What a run that goes on from a saved state must be told again.
 
     def run(self, item: Input) -> None:
@@ -51,12 +49,12 @@ class Job:
         try:
             stepping = self._advance(item, run, last, history)
         except (signals.Interrupted, LimitError, FormatError, MemoryError) as failure:
-            if self.stats:
+            if self.stats and (not self.in_batch or isinstance(failure, signals.Interrupted)):
                 self.stats.cut_short = True
-            # If the format has refused the final result, it would only refuse it again.
-            worth_retrying = run.generation < last or not isinstance(failure, IncubatorError)
-            if not history and (saved := self._save(item, run, last, worth_retrying)):
-                failure.add_note(saved)
+            if self.destination:
+                rescue = Rescue(self.destination, item, self.every, self.resume_options)
+                if advice := rescue.save(run, last, history, failure):
+                    failure.add_note(advice)
             raise
         console.detail(
             f"{item.name}: {last - start.generation:,} generations in {stepping:.3f} s "
@@ -73,8 +71,8 @@ class Job:
             raise LimitError("a run is limited to 2^60 generations")
         pieces = self._pieces()
         most, things = (_MOST_FILES, pieces) if pieces else (_MOST_ROWS, "rows")
-        if (pieces or self.stats) and not self.every and last - first > most:
-            every = 10 ** len(str((last - first - 1) // most))
+        if (pieces or self.stats) and not self.every and last - first >= most:
+            every = 10 ** len(str((last - first) // most))
             raise LimitError(f"that would make {last - first + 1:,} {things}; try --every {every}")
         return last
 
@@ -114,24 +112,3 @@ class Job:
 
     def _uses_stdout(self) -> bool:
         return self.destination is None or (self.destination.is_stream and bool(self.every))
-
-    def _save(self, item: Input, run: Run, last: int, worth_retrying: bool) -> str | None:
-        """Save the state reached beside the output file, and say how to go on from it."""
-        destination = self.destination
-        if not destination or destination.is_stream or run.generation == run.start.generation:
-            return None
-        output = destination.path(item.name, last, last)
-        saved = output.with_name(f"{table.stem_and_extension(output)[0]}.gen{run.generation}.rle")
-        try:
-            with memory_limit(usable_memory()):
-                files.save(saved, table.RLE.chunks(run.pattern(), Style()))
-        except IncubatorError as error:
-            return f"the state reached could not be saved: {error}"
-        words = ["incubate", "-i", str(saved), "--stop-at", str(last)]
-        if worth_retrying:
-            words += ["-o", (destination.template or "").replace("{name}", item.name)]
-            if not destination.format:
-                words += ["--to", table.rewritable(item.format).names[0]]
-            words += self.resume_options
-        command = shlex.join(words)
-        return f"saved generation {run.generation} in {saved}; to go on, run: {command}"

@@ -17,7 +17,6 @@ from incubator.errors import ArgumentError, IncubatorError, excerpt
 from incubator.formats import table
 from incubator.formats.draft import Style
 from incubator.limits import memory_limit
-from incubator.rules.parser import built_in_or_none, split_suffix
 from incubator.storage.files import is_stream
 
 EPILOG = """[bold]Examples[/bold]
@@ -121,7 +120,7 @@ def command(
     interval = None if every is None else values.count("--every", every, least=1)
     memory = None if max_memory is None else values.byte_size("--max-memory", max_memory)
 
-    setting = Setting.of(rule, topology, wrap, width, height, square_size)
+    setting = Setting.of(rule, topology, wrap, width, height, square_size, paths)
     items = inputs(setting, paths, pattern, density, seed, input_format, many, one_row=spacetime)
     several = many or len(paths) > 1
     style = Style(bare, alive_char, values.look(cell_size, border, theme, colours, update_rate))
@@ -140,8 +139,6 @@ def command(
     numbers = {"--cell-size": cell_size, "--border": border, "--update-rate": update_rate}
     given = (pair for pair in (resume | numbers).items() if pair[1] is not None)
     resume_options = [str(word) for pair in given for word in pair] + ["--bare"] * bare
-    if rule and setting.rule and built_in_or_none(setting.rule.spelling) != setting.rule:
-        resume_options += ["-R", split_suffix(rule)[0]]  # The saved file has only the rule's name.
 
     with ExitStack() as stack:
         stack.enter_context(memory_limit(memory))
@@ -158,9 +155,10 @@ def command(
             threads,
             receiver,
             table_of_stats,
+            several,
             resume_options,
         )
-        return _run_all(job, items, several)
+        return _run_all(job, items)
 
 
 def _destination(
@@ -198,7 +196,7 @@ def _reserve(destination: Destination, paths: list[str], stats: str | None) -> N
         destination.reserve(stats, "the table of --stats")
 
 
-def _run_all(job: Job, items: Iterator[Input], several: bool) -> int:
+def _run_all(job: Job, items: Iterator[Input]) -> int:
     """A bad pattern is reported, and the rest still run."""
     status = 0
     for item in items:
@@ -207,13 +205,15 @@ def _run_all(job: Job, items: Iterator[Input], several: bool) -> int:
         except (IncubatorError, MemoryError, signals.Interrupted) as failure:
             if isinstance(failure, IncubatorError):
                 console.error(
-                    f"{item.name}: {failure}" if several and not failure.place else failure
+                    f"{item.name}: {failure}" if job.in_batch and not failure.place else failure
                 )
             elif isinstance(failure, MemoryError):
                 console.error("the system has run out of memory")
             for advice in getattr(failure, "__notes__", ()):
                 console.urgent(advice)
             if isinstance(failure, signals.Interrupted):
+                if job.in_batch:
+                    console.urgent(f"stopped at {item.name}; any patterns after it were not run")
                 return failure.status
             status = 1
     return status

@@ -5,13 +5,15 @@ import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from io import BufferedReader
+from itertools import count
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from incubator.cli import console
 from incubator.cli.values import option
 from incubator.errors import ArgumentError, FileError, IncubatorError
-from incubator.formats import shipped, table
+from incubator.formats import rle, shipped, table
 from incubator.formats.draft import Draft
 from incubator.formats.table import Format
 from incubator.pattern import Pattern
@@ -54,6 +56,7 @@ class Setting:
         width: int | None,
         height: int | None,
         square_size: int | None,
+        paths: list[str],
     ) -> "Setting":
         with option("-t"):
             kind = None if topology is None else kind_named(topology)
@@ -72,7 +75,9 @@ class Setting:
         with option("-R"):
             text, suffix = split_suffix(rule)
             grid = None if suffix is None else Topology.parse(suffix)
-            return cls(parse_as_typed(text), grid, request)
+            return cls(
+                parse_as_typed(text, Path(paths[0]).parent if paths else None), grid, request
+            )
 
     def apply(self, draft: Draft) -> Pattern:
         pattern = draft.pattern(self.rule, self.grid, self.request)
@@ -144,34 +149,44 @@ def inputs(
     )
 
 
-def read_source(path: str) -> Source:
+def _sources(path: str, many: bool) -> Iterator[Source]:
     if path != STANDARD_STREAM:
-        return files.read_source(Path(path))
-    if sys.stdin is None:
+        yield files.read_source(Path(path))
+    elif sys.stdin is None:
         raise FileError("stdin is closed")
-    return files.read_stream(sys.stdin.buffer, "stdin")
+    elif many:
+        yield from files.read_as_it_comes(
+            cast(BufferedReader, sys.stdin.buffer), "stdin", rle.ends_whole
+        )
+    else:
+        yield files.read_stream(sys.stdin.buffer, "stdin")
 
 
 def _in_file(path: str, setting: Setting, forced: Format | None, many: bool) -> Iterator[Input]:
     stem = "stdin" if path == STANDARD_STREAM else table.stem_and_extension(Path(path))[0]
-    try:
-        source = read_source(path)
-        chosen = forced or table.for_input(source)
-        pieces = chosen.split(source)
-        if len(pieces) > 1 and not many:
-            if not source.path:
-                raise pieces[1].error(0, "a second pattern starts here; --many runs them all")
-            pieces[1].warn(0, "a second pattern starts here and is left out; --many runs them all")
-    except IncubatorError as error:
-        yield Input(stem, partial(_raise, error))
-        return
+    names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
 
-    def load(piece: Source) -> Pattern:
+    def load(chosen: Format, piece: Source) -> Pattern:
         return setting.apply(chosen.read(piece))
 
-    for number, piece in enumerate(pieces if many else pieces[:1], 1):
-        name = stem if number == 1 else f"{stem}-{number}"
-        yield Input(name, partial(load, piece), chosen, source.path, len(pieces) > 1)
+    try:
+        for source in _sources(path, many):
+            if source.first_line > 1 and not rle.claims(source.text):
+                if source.text.strip():
+                    source.warn(0, "this came after the last pattern had been run, and is left out")
+                continue
+            chosen = forced or table.for_input(source)
+            pieces = chosen.split(source)
+            if len(pieces) > 1 and not many:
+                if not source.path:
+                    raise pieces[1].error(0, "a second pattern starts here; --many runs them all")
+                pieces[1].warn(0, "a second pattern starts here and is left out; --many runs it")
+            for piece in pieces if many else pieces[:1]:
+                yield Input(
+                    next(names), partial(load, chosen, piece), chosen, source.path, len(pieces) > 1
+                )
+    except IncubatorError as error:
+        yield Input(stem, partial(_raise, error))
 
 
 def _raise(error: IncubatorError) -> Pattern:

@@ -14,12 +14,11 @@ from incubator.cli.options import PICTURE, RUN, flag
 from incubator.cli.start import Setting, inputs, note_b0, only_input
 from incubator.engines import Run
 from incubator.errors import ArgumentError
-from incubator.pattern import Pattern, frame
+from incubator.pattern import Pattern, flashes, frame
 from incubator.render.look import Look, palette
 from incubator.render.pixels import draw
 from incubator.render.terminal import HalfBlocks
 from incubator.render.view import View
-from incubator.rules.rule import fills_empty_space
 
 EPILOG = """[bold]Examples[/bold]
 incubate watch -p gosper-glider-gun
@@ -60,8 +59,8 @@ def command(
         update_rate = 1000 / max(delay, 0.001)
     look = values.look(None, 0, theme, colours, update_rate)
     more = None if generations is None else values.count("-n", generations)
-    setting = Setting.of(rule, topology, wrap, width, height, square_size)
     paths = [*(input_files or []), *(files or [])]
+    setting = Setting.of(rule, topology, wrap, width, height, square_size, paths)
     item = only_input(inputs(setting, paths, pattern, density, seed, input_format, many), "watch")
     start = item.load()
     note_b0(start)
@@ -102,8 +101,7 @@ def _animate(screen: _Screen, pattern: Pattern, more: int | None, rate: float) -
     run = Run(pattern)
     last = None if more is None else pattern.generation + more
     # Where the background flashes, the same list of cells is not the same picture.
-    flashes = fills_empty_space(pattern.rule) and not pattern.topology.has_edges
-    unchanged, needed = 0, 2 if flashes else 1
+    unchanged, needed = 0, 2 if flashes(pattern) else 1
     due = drawn = time.monotonic()
     with Live(screen.frame(pattern), console=screen.console, auto_refresh=False) as live:
         live.refresh()

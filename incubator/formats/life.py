@@ -5,6 +5,7 @@ One reader takes both, with or without the `#Life` line, as Golly's does.
 
 import re
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from incubator.cells import Cells
 from incubator.errors import FormatError, LimitError, excerpt
 from incubator.formats import comments
 from incubator.formats.draft import Draft, Style
+from incubator.formats.plaintext import require_even_indents
 from incubator.limits import MAX_COORDINATE, require_memory
 from incubator.native import Ints
 from incubator.pattern import Pattern, is_plain_life
@@ -47,13 +49,17 @@ def read(source: Source) -> Draft:
         if part["pairs"]:
             groups.append(_listed(part["pairs"].split(), source, offset).reshape(-1, 2))
         elif part["rows"]:
+            indent = source.text[source.text.rfind("\n", 0, offset) + 1 : offset]
+            require_even_indents(indent + part["rows"], partial(source.place, offset))
             rows = part["rows"].split()
             groups.append(_drawn(rows) + np.array([x, y]))
             y += len(rows)
-        elif block := re.fullmatch(r"#P\b\s*(.*?)\s*", part["tag"]):
+        elif block := re.fullmatch(r"#P\b\s*+(.*)", part["tag"].rstrip()):
             if block[1] and not re.fullmatch(_PAIR, block[1]):
                 raise source.error(offset, "expected #P and then an x and a y")
             x, y = _listed(block[1].split(), source, offset).tolist() or (x, y)
+        elif groups and part["tag"].lower().startswith("#life"):
+            raise source.error(offset, "this is several patterns; only RLE can hold those")
         else:
             _take_tag(draft, part["tag"].rstrip(), offset)
     if not groups and not re.match(r"(?i)\s*#Life", source.text):

@@ -1,7 +1,7 @@
 """Plaintext: a picture of the cells, with `!` lines for comments and for our own facts."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,7 @@ from incubator.geometry import Box
 from incubator.limits import MAX_PLAINTEXT_CELLS, require_memory
 from incubator.native import Ints, driver
 from incubator.pattern import Pattern, frame, is_plain_life
+from incubator.rules.parser import built_in_or_none, split_suffix
 from incubator.storage.source import BLANKS, Source
 
 ALIVE_CHARS = "O@*o"
@@ -24,7 +25,10 @@ _CELLS_AT_A_TIME = 2**22
 _COMMENT = rf"(?m)^{BLANKS}!(.*)\n?"
 _ROW = rf"(?m)^({BLANKS})[.O@*o]"
 _STRAY = rf"(?m)^{BLANKS}(?!!)[.O@*o]*+(?!{BLANKS}$)(.)"
-_FACT = r"Rule: *(\S.*)|Position: (-?[0-9]{1,30}),(-?[0-9]{1,30})|Generation: ([0-9]{1,100})"
+_FACT = (
+    r"(?i)rule: *+(\S.*)|position: *+(-?[0-9]{1,30}) *+, *+(-?[0-9]{1,30})"
+    r"|generation: *+([0-9]{1,100})"
+)
 
 
 def claims(text: str) -> bool:
@@ -43,10 +47,10 @@ def read(source: Source) -> Draft:
     draft = Draft(source)
     for comment in re.finditer(_COMMENT, text):
         _take_comment(draft, comment[1].rstrip(), comment.start(1))
+    if len(counts := list(re.finditer(rf"(?m)^{BLANKS}!Generation: [0-9]+$", text))) > 1:
+        raise source.error(counts[1].start(), "this is several patterns; only RLE can hold those")
     rows = re.sub(_COMMENT, "", text) if "!" in text else text
-    if "." not in rows and len(set(re.findall(_ROW, rows))) > 1:
-        message = "rows are indented unevenly; if spaces stand for dead cells, write . instead"
-        raise FormatError(message, Place(source.name))
+    require_even_indents(rows, lambda: Place(source.name))
     rows = rows.strip()
     if not rows:
         raise FormatError("this is not a pattern: it has no rows of cells", Place(source.name))
@@ -63,9 +67,17 @@ def read(source: Source) -> Draft:
     return draft
 
 
+def require_even_indents(rows: str, place: Callable[[], Place]) -> None:
+    """Uneven indents may be untidiness or may be dead cells, and nothing says which."""
+    if (" " in rows or "\t" in rows or not rows.isascii()) and len(set(re.findall(_ROW, rows))) > 1:
+        message = "rows are indented unevenly; if spaces stand for dead cells, write . instead"
+        raise FormatError(message, place())
+
+
 def _take_comment(draft: Draft, text: str, offset: int) -> None:
     fact = re.fullmatch(_FACT, text)
-    if not fact:
+    is_prose = fact and " " in (fact[1] or "") and not built_in_or_none(split_suffix(fact[1])[0])
+    if not fact or is_prose:
         draft.comments.append(comments.from_prose(text))
     elif fact[1]:
         draft.rule, draft.rule_offset = fact[1], offset + fact.start(1)

@@ -1,5 +1,6 @@
 """The one table of formats, and choosing among them."""
 
+import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -7,7 +8,7 @@ from typing import NamedTuple
 from incubator.errors import ArgumentError, FormatError, Place, excerpt, warn
 from incubator.formats import dblife, life, mcell, pictures, plaintext, rle, tdsl
 from incubator.formats.draft import Draft, Style
-from incubator.pattern import Pattern
+from incubator.pattern import Pattern, flashes
 from incubator.storage.source import Source
 
 
@@ -24,17 +25,27 @@ class Format(NamedTuple):
     check: Callable[[Pattern], None] = lambda pattern: None  # Raises if it cannot hold the pattern.
     keeps_rule: Callable[[Pattern, Style], bool] = lambda pattern, style: True  # And the grid.
     split: Callable[[Source], list[Source]] = lambda source: [source]  # A piece for each pattern.
+    keeps_generation: bool = True
 
     @property
     def is_picture(self) -> bool:
         return self.read is _refuse_picture
 
+    def loses(self, pattern: Pattern, style: Style) -> str | None:
+        """What is left out that a later run would need."""
+        if not self.keeps_rule(pattern, style):
+            return f"{pattern.rule}{pattern.topology}"
+        drops_generation = style.bare or not self.keeps_generation
+        if drops_generation and pattern.generation % 2 and flashes(pattern) and not self.is_picture:
+            return "that the generation is odd, when the background is alive"
+        return None
+
     def chunks(self, pattern: Pattern, style: Style) -> Iterator[bytes]:
         """The pattern's text, a piece at a time. Any objection is raised before the first."""
         assert self.write
         self.check(pattern)
-        if not self.keeps_rule(pattern, style):
-            warn(f"this {self.names[0]} output does not record {pattern.rule}{pattern.topology}")
+        if lost := self.loses(pattern, style):
+            warn(f"this {self.names[0]} output does not record {lost}")
         return self.write(pattern, style)
 
 
@@ -49,7 +60,14 @@ PLAINTEXT = Format(
     plaintext.keeps_rule,
 )
 TDSL = Format(
-    ("tdsl",), (".tdsl",), tdsl.claims, tdsl.read, tdsl.write, tdsl.check, tdsl.keeps_rule
+    ("tdsl",),
+    (".tdsl",),
+    tdsl.claims,
+    tdsl.read,
+    tdsl.write,
+    tdsl.check,
+    tdsl.keeps_rule,
+    keeps_generation=False,
 )
 LIFE_106 = Format(
     ("life106", "lif"),
@@ -59,6 +77,7 @@ LIFE_106 = Format(
     life.write,
     life.check,
     life.keeps_rule,
+    keeps_generation=False,
 )
 LIFE_105 = Format(("life105",), (".lif",), life.claims_105, life.read)
 DBLIFE = Format(("dblife",), (".lif",), dblife.claims, dblife.read)
@@ -120,7 +139,10 @@ def for_input(source: Source) -> Format:
     for candidate in FORMATS:
         if extension in candidate.extensions:
             return candidate
-    return RLE if rle.resembles(source.text) else PLAINTEXT
+    is_quoted = re.search(
+        r"x ?= ?[0-9]+, ?y ?=", source.text
+    )  # A header, with something before it.
+    return RLE if is_quoted or rle.resembles(source.text) else PLAINTEXT
 
 
 def for_output(path: Path) -> Format:

@@ -114,8 +114,8 @@ class View:
             new = replace(self, shrink=min(_notch(self.shrink, not closer), _MOST_SHRINK))
         else:
             new = replace(self, pitch=min(_notch(self.pitch, closer), max(_MOST_PITCH, self.pitch)))
-        left = (self.left + x) * new.pitch * self.shrink // (self.pitch * new.shrink)
-        top = (self.top + y) * new.rise * self.shrink // (self.rise * new.shrink)
+        left = (2 * (self.left + x) + 1) * new.pitch * self.shrink // (2 * self.pitch * new.shrink)
+        top = (2 * (self.top + y) + 1) * new.rise * self.shrink // (2 * self.rise * new.shrink)
         return replace(new, left=left - x, top=top - y)
 
     def block_at(self, x: int, y: int) -> tuple[int, int]:

@@ -18,10 +18,10 @@ _NOTATIONS = (birth_survival, map_notation, numbered)
 _FILE_READERS = {".rule": "rule_file", ".tdsl": "game"}  # Imported only when they are needed.
 
 
-def parse(text: str) -> Rule:
+def parse(text: str, folder: Path | None = None) -> Rule:
     """A rule as a user gives it, which may be the path of a rule file or a game file."""
     text = text.strip()
-    return _read(Path(text)) if _is_path(text) else parse_in_file(text, None)
+    return _read(Path(text)) if _is_path(text) else parse_in_file(text, folder)
 
 
 def parse_in_file(text: str, folder: Path | None) -> Rule:
@@ -88,9 +88,9 @@ def _read(path: Path) -> Rule:
     return rule
 
 
-def parse_as_typed(text: str) -> Rule:
+def parse_as_typed(text: str, folder: Path | None = None) -> Rule:
     """Like `parse`, but for a person, who may mean `3/23` in either order."""
-    rule = parse(text)
+    rule = parse(text, folder)
     halves = re.fullmatch(r"\s*([0-8]*)\s*/\s*([0-8]*)\s*", text)
     if not halves:
         return rule

@@ -29,6 +29,7 @@ class Rule:
     diagram: Diagram | None = None
     name: str | None = field(default=None, compare=False)
     colours: tuple[tuple[int, Colour], ...] = field(default=(), compare=False)
+    file: str | None = field(default=None, compare=False)
     soup_states: tuple[int, ...] = field(default=(), compare=False)
 
     # The modules behind these three methods make rules, so they import this one.

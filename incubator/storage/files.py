@@ -2,9 +2,10 @@
 
 import os
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from io import BytesIO
+from io import BufferedReader, BytesIO
+from itertools import chain, count
 from pathlib import Path
 from typing import IO, cast
 
@@ -15,6 +16,7 @@ from incubator.storage.source import Source
 
 _GZIP_MAGIC = b"\x1f\x8b"
 _PIECE_BYTES = 2**24
+_ARRIVAL_BYTES = 2**16
 _COPIES_OF_INPUT = 3  # A reader holds the text, and up to two working copies of it.
 _OWN_STREAMS = ("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/")
 
@@ -40,6 +42,28 @@ def read_source(path: Path) -> Source:
 def read_stream(stream: IO[bytes], name: str, path: Path | None = None) -> Source:
     with reporting("read", name):
         data = _read_all(stream, name)
+    return _decoded(data, name, path)
+
+
+def read_as_it_comes(
+    stream: BufferedReader, name: str, is_whole: Callable[[bytes], bool]
+) -> Iterator[Source]:
+    """A stream in parts, each given as soon as what has arrived ends at a whole pattern."""
+    data, line = bytearray(), 1
+    while True:
+        with reporting("read", name):
+            piece = stream.read1(_ARRIVAL_BYTES)
+        data += piece
+        _require_room(len(data), name)
+        if not piece or (b"=" in data[:_ARRIVAL_BYTES] and is_whole(bytes(data[-1000:]))):
+            source = _decoded(bytes(data), name, None)._replace(first_line=line)
+            data, line = bytearray(), line + source.text.count("\n")
+            yield source
+        if not piece:
+            return
+
+
+def _decoded(data: bytes, name: str, path: Path | None) -> Source:
     if data.startswith(_GZIP_MAGIC):
         import gzip
 
@@ -105,6 +129,12 @@ def writing(path: Path) -> Iterator[IO[bytes]]:
             # With no name or time inside, the same pattern always gives the same bytes.
             file = cast(IO[bytes], stack.enter_context(gzip.GzipFile("", "wb", 6, file, mtime=0)))
         yield file
+
+
+def unused(path: Path) -> Path:
+    """This name, or if a file has it, the first with -2, -3... that none has."""
+    names = (path.with_stem(f"{path.stem}-{number}") for number in count(2))
+    return next(name for name in chain([path], names) if not os.path.lexists(name))
 
 
 def save(path: Path, chunks: Iterable[bytes]) -> None:

@@ -60,8 +60,8 @@ def command(
 ) -> None:
     """Look at a pattern, run it and draw on it. With none, start on a blank 80x60 grid."""
     look = values.look(cell_size, 0 if no_border else border, theme, colours, update_rate)
-    setting = Setting.of(rule, topology, wrap, width, height, square_size)
     paths = [*(input_files or []), *(files or [])]
+    setting = Setting.of(rule, topology, wrap, width, height, square_size, paths)
     in_place = False
     if both is not None:
         if paths or output is not None:

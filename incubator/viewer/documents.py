@@ -1,14 +1,13 @@
 """The viewer's files: what R reloads, what W writes, and what is dropped on the window."""
 
-import os
 from contextlib import closing
-from itertools import count
 from pathlib import Path
 
 from incubator.cli.destination import Destination
 from incubator.cli.start import STANDARD_STREAM, Input, Setting, inputs
 from incubator.formats.draft import Style
 from incubator.pattern import Pattern
+from incubator.storage import files
 from incubator.topology import GridRequest
 from incubator.viewer.simulation import Outcome
 
@@ -41,7 +40,8 @@ class Documents:
         return Outcome(pattern, f"Opened {item.name}", is_new=True)
 
     def write(self, pattern: Pattern) -> Outcome:
-        with closing(self._destination(self._unused_name(pattern))) as destination:
+        default = files.unused(Path(f"{self.item.name}.gen{pattern.generation}.rle"))
+        with closing(self._destination(str(default))) as destination:
             destination.prepare(self.item, pattern, pattern.generation)
             destination.write(self.item, pattern, pattern.generation)
         path = destination.path(self.item.name, pattern.generation, pattern.generation)
@@ -50,11 +50,6 @@ class Documents:
     def _destination(self, default: str | None = None) -> Destination:
         template = None if self._output == STANDARD_STREAM else self._output or default
         return Destination(template, None, self._style, self._in_place, several=False)
-
-    def _unused_name(self, pattern: Pattern) -> str:
-        endings = (f"-{number}" if number > 1 else "" for number in count(1))
-        names = (f"{self.item.name}.gen{pattern.generation}{ending}.rle" for ending in endings)
-        return next(name for name in names if not os.path.lexists(name))
 
     @staticmethod
     def _read(path: Path, setting: Setting) -> Input:

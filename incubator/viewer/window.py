@@ -2,6 +2,8 @@
 
 import math
 import os
+import sys
+from contextlib import suppress
 from dataclasses import replace
 from io import BytesIO
 from pathlib import Path
@@ -32,12 +34,13 @@ def start_display(needs_screen: bool) -> None:
     chosen = os.environ.get("SDL_VIDEODRIVER")
     if not needs_screen and not chosen:
         os.environ["SDL_VIDEODRIVER"] = chosen = "dummy"
-    try:
-        pygame.display.init()
-        found = chosen or pygame.display.get_driver() not in ("dummy", "offscreen")
-    except pygame.error:
-        found = False
-    if not found:
+    # Left to look for a display that is not there, SDL makes noise and settles for an unseen one.
+    found = chosen or sys.platform != "linux" or {"DISPLAY", "WAYLAND_DISPLAY"} & set(os.environ)
+    if found:
+        with suppress(pygame.error):
+            pygame.display.init()
+    is_unseen = pygame.display.get_init() and pygame.display.get_driver() in ("dummy", "offscreen")
+    if not pygame.display.get_init() or (is_unseen and not chosen):
         raise IncubatorError("there is no display; try `incubate watch`, or --screenshot FILE")
     pygame.font.init()
     pygame.key.set_repeat(300, 40)

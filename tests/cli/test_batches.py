@@ -1,10 +1,13 @@
 import csv
+import subprocess
+import threading
 from pathlib import Path
 
 import pytest
 
 import incubator
 from incubator import advance, dumps, named
+from tests.support.peers import INCUBATE
 
 GLIDER, BLOCK = (dumps(named(name)) for name in ("glider", "block"))
 BAD = "x = 1, y = 1\no?!\n"
@@ -30,6 +33,27 @@ def test_many_patterns_in_one_stream(incubate):
     assert "stdin:8:2" in result.err
     assert incubate("--many -n 8 -o {name}.rle", stdin="3o!\n" + GLIDER + BLOCK).status == 0
     assert Path("stdin-3.rle").read_text() == later("block")
+
+
+def test_files_joined_with_no_line_end(incubate):
+    for second in (BLOCK, dumps(named("block"), bare=True)):
+        joined = incubate("--many", stdin=GLIDER.rstrip() + second)
+        assert joined == incubate("--many", stdin=GLIDER + second)
+
+
+def test_results_come_while_the_input_is_still_open():
+    command = [*INCUBATE, "-q", "--many", "-n", "8"]
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    ) as process:
+        watchdog = threading.Timer(100, process.kill)
+        watchdog.start()
+        for name in ("glider", "block"):
+            process.stdin.write(dumps(named(name)))
+            process.stdin.flush()
+            assert process.stdout.read(len(later(name))) == later(name)
+        watchdog.cancel()
+    assert process.returncode == 0
 
 
 def test_a_series_can_be_read_back(incubate):

@@ -61,6 +61,7 @@ def test_grids_and_placement(incubate, options, text, grid, corner):
         ("-R B0/S -S 5", "literally"),
         ("-R 38/23", "warning: reading the rule 38/23 as B38/S23"),
         ("-R Seeds --to plain --bare", "does not record B2/S"),
+        ("-R B03/S23 -n 1 --bare", "the generation is odd"),
         ("-n 1 -v", "engine tiles"),
     ],
 )
@@ -166,7 +167,8 @@ def test_stats(incubate):
         ("-S 2", 1, "outside the 2x2 grid"),
         ("--engine dense", 1, "needs a grid"),
         ("-n 5000 -o {gen}.rle", 1, "--every 10"),
-        ("-n 1e9 --stats -", 1, "--every 1000"),
+        ("-n 1e9 --stats -", 1, "--every 10000"),
+        ("-o new/", 1, "names a folder"),
         ("--random 0.5 -S 10000000", 1, "memory"),
     ],
 )

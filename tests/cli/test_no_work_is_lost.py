@@ -59,10 +59,27 @@ def test_a_result_too_large_for_its_format_is_saved(incubate):
     assert incubate("", *command_to_go_on(result.err)).status == 0
 
 
+def test_going_on_finishes_a_series_in_step(incubate):
+    result = incubate("-p cell -R B1/S1 -n 1000 --every 500 -o g{gen}.rle --max-memory 1500K")
+    words = command_to_go_on(result.err)
+    first, second = words[: words.index("|")], words[words.index("|") + 2 :]
+    assert incubate("", *second, stdin=incubate("", *first).out).status == 0
+    assert sorted(path.stem for path in Path().glob("g????.rle")) == [
+        f"g{n:04}" for n in range(0, 1001, 500)
+    ]
+
+
+def test_saving_overwrites_nothing(incubate):
+    Path("out.gen200000.rle").write_text("mine")
+    assert "out.gen200000-2.rle" in incubate("-p r-pentomino -n 200000 -o out.cells").err
+    assert Path("out.gen200000.rle").read_text() == "mine"
+
+
 def test_going_on_remembers_a_rule_file(incubate):
     Path("rules").mkdir()
     Path("rules/Mine.rule").write_text(incubator.Rule.parse("B1/S1").export())
-    result = incubate("-p cell -R rules/Mine.rule -n 1000 -o out.rle --max-memory 1500K")
+    Path("rules/cell.rle").write_text("o!")
+    result = incubate("rules/cell.rle -R Mine -n 1000 -o out.rle --max-memory 1500K")
     assert incubate("", *command_to_go_on(result.err)).status == 0
 
 

@@ -68,7 +68,19 @@ def test_rule_files(tmp_path, data):
     "piece",
     [" ", "\n", "#\n", "=", "x=", "a=1\n", "!\n", "1", "1 ", "p ", "#P\n", "//", "(", ". ", "1h"],
 )
-@pytest.mark.parametrize("start", ["", "!", "x = 1, y = 1\n", "#Life 1.05\n", "#MCell\n", "Grid {"])
+@pytest.mark.parametrize(
+    "start",
+    [
+        "",
+        "!",
+        "x = 1, y = 1\n",
+        "#Life 1.05\n#P 1",
+        "#Life 1.05\n",
+        "x = 1, y = 1 $",
+        "#MCell\n",
+        "Grid {",
+    ],
+)
 def test_long_repeats_end(start, piece):
     """A reader that is quadratic on any of these would take minutes."""
     with warnings.catch_warnings(action="ignore"), memory_limit(None):

@@ -33,7 +33,10 @@ GLIDER = shape(named("glider"))
         ".O.\n..O\nOOO",
         "!Name: x = 3, y = 3\n.@\n! between\n..@\n@@@\n\n\n",
         "\n  .*.  \n  ..*\n  ***\n",
-        ".o\n   ..o\n   ooo\n",
+        "!Rule: this one is famous\n.o\n..o\nooo\n",
+        "x = 3, y = 3, rule = B3/S23 bo$2bo$3o!",
+        "x = 3, y = 3 bo$2bo$3o!",
+        "rule = B3/S23\n\n# a note\nx = 3, y = 3\nbo$2bo$3o!",
     ],
 )
 def test_a_glider_however_it_is_written(text):
@@ -53,6 +56,9 @@ def test_an_empty_line_is_an_empty_row():
     [
         ("x = 2, y = 1\n2o!", (0, 0)),
         ("x = 5, y = 5\n2$3b2o!", (3, 2)),
+        ("#cxrle pos=5,5\n2o!", (5, 5)),
+        ("!Position: 5, -5\nOO", (5, -5)),
+        ("#P 1 2 # here\n2o!", (1, 2)),
         ("#P -4 7\nx = 2, y = 1\n2o!", (-4, 7)),
         ("x = 2, y = 1\n#R 3 -2\n2o!", (3, -2)),
         ("#CXRLE Gen=3 Pos=5,6\n#P 1 1\nx = 2, y = 1\n2o!", (5, 6)),
@@ -71,7 +77,8 @@ def test_positions(text, corner):
         "#r 23/36\n3o!",
         "#R B36/S23\n3o!",
         "#r 23/3\nx=3,y=1,rule=23/36\n3o!",
-        "!Rule: HighLife\nOOO",
+        "!rule: High Life\nOOO",
+        "#rB36/S23\n3o!",
     ],
 )
 def test_ways_to_name_the_rule(text):
@@ -118,6 +125,12 @@ def test_warnings(text, message):
         ("999999999999999o!", "memory"),
         (".O.\n.X.\n", "2:2: unexpected 'X'"),
         (" O\n  O\nOOO\n", "indented unevenly"),
+        ("OO.OO\n    O\n", "indented unevenly"),
+        ("#Life 1.05\n#P 0 0\n *\n  *\n***\n", "indented unevenly"),
+        ("!Generation: 0\nO\n!Generation: 0\nO\n", "3:1: this is several patterns"),
+        ("#Life 1.06\n0 0\n#Life 1.06\n1 1\n", "3:1: this is several patterns"),
+        ("x = 1, y = 1\no!\n!Generation: 0\nO\n", "3:1: a plaintext pattern is joined"),
+        ("> x = 1, y = 1\n> o!", "this is not RLE"),
         ("O O\n", "unexpected ' '"),
     ],
 )

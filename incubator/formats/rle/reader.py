@@ -9,10 +9,17 @@ from incubator.formats.draft import Draft
 from incubator.storage.source import BLANKS, Source
 
 _KEY = rf"[a-z_]\w*+{BLANKS}=(?!=)"  # A MAP rule may end in ==.
-_HEADER = re.compile(rf"(?:{BLANKS}{_KEY}.*\n?)++", re.IGNORECASE)
-_COMMENT_LINES = rf"(?m)(?:{BLANKS}(?:#.*)?\n)*+"
+_COMMENT_LINES = rf"(?:{BLANKS}(?:#.*)?\n)*+"
+_HEADER = re.compile(
+    rf"(?:{BLANKS}{_KEY}.*\n?(?:{_COMMENT_LINES}(?={BLANKS}{_KEY}))?)++", re.IGNORECASE
+)
+# Chat programs join lines, which leaves the body after the header's last value.
+_BODY_IN_HEADER = (
+    rf"(?im)^[^#\n]*?(?:rule{BLANKS}={BLANKS}\S++|y{BLANKS}={BLANKS}[0-9]++)(?= [^=#\n]*?[$!])"
+)
+_LAST_LINE = re.compile(rf"{BLANKS}([0-9bo.$A-Xp-z ]*+)!")
 _WHOLE_BODY = rf"(?m)^{BLANKS}[0-9bo.$](?:[0-9bo.$]|[^\S\n])*+!"
-_BODY_LINE = rf"{_COMMENT_LINES}{BLANKS}[0-9bo.$A-Xp-z](?:[0-9bo.$A-Xp-z]|[^\S\n])*+(?:[!#]|$)"
+_BODY_LINE = rf"(?m){_COMMENT_LINES}{BLANKS}[0-9bo.$A-Xp-z](?:[0-9bo.$A-Xp-z]|[^\S\n])*+(?:[!#]|$)"
 _MARK_OF_RLE = rf"(?m)^{BLANKS}(?!!)[^!#\n0-9$b]*+[!0-9$b]"
 
 _DIALECT = runs.dialect(
@@ -20,8 +27,8 @@ _DIALECT = runs.dialect(
     {b"b.": 0, b"oz": 1, b"pqrstuvwxy": runs.PREFIX, **runs.CAPITALS}
     | {b"$": runs.ROW_END, b"#": runs.COMMENT, b"!": runs.END},
 )
-_POSITION = r"#[PR]\s+([-+]?[0-9]{1,30})[\s,]+([-+]?[0-9]{1,30})"
-_RULE = r"#r\s+(\S.*)|#R\s+([^\s/]*/\S*)"
+_POSITION = r"#[PR]\s+([-+]?[0-9]{1,30})[\s,]+([-+]?[0-9]{1,30})(?:\s+#.*)?"
+_RULE = r"#r\s+(\S.*)|#(?:R\s+|r)([BbSs0-9]*/\S*)"
 
 
 def claims(text: str) -> bool:
@@ -34,17 +41,28 @@ def resembles(text: str) -> bool:
     return bool(re.match(_BODY_LINE, text) and re.search(_MARK_OF_RLE, text))
 
 
+def ends_whole(data: bytes) -> bool:
+    """Whether some text ends with the line that ends a body."""
+    return bool(re.search(rb"[\r\n][0-9bo.$A-Xp-z ]*+!\r?\n\Z", data[-200:]))
+
+
 def _headers(text: str) -> list[re.Match[str]]:
     """Each run of `key = value` lines that gives a size, and the first if it gives only a rule."""
     found: list[re.Match[str]] = []
     position = 0
     while (equals := text.find("=", position)) >= 0:  # Far quicker than a search line by line.
-        lines = _HEADER.match(text, text.rfind("\n", 0, equals) + 1)
+        start = text.rfind("\n", 0, equals) + 1
+        # Where files with no last line end were joined, a header follows the ! on its line.
+        ending = _LAST_LINE.match(text, start, equals)
+        lines = _HEADER.match(text, ending.end() if ending and (found or ending[1]) else start)
         position = lines.end() if lines else text.find("\n", equals) + 1 or len(text)
         if lines:
-            keys = {key.lower() for key in re.findall(r"\b(\w++)\s*=", lines[0])}
+            keys = {key.lower() for key in re.findall(r"\b(\w++)\s*+=", lines[0])}
             if keys >= {"x", "y"} or (not found and keys & {"x", "y", "rule"}):
-                found.append(lines)
+                body = "!" in lines[0] or "$" in lines[0]
+                cut = re.search(_BODY_IN_HEADER, lines[0]) if body else None
+                shorter = cut and _HEADER.match(text, lines.start(), lines.start() + cut.end())
+                found.append(shorter or lines)
     return found
 
 
@@ -69,7 +87,8 @@ def _start_of_comments(text: str, header: int) -> int:
         if text[line:end].lstrip().startswith("#"):
             start = line
         elif text[line:end].strip():
-            break
+            ending = _LAST_LINE.match(text, line, end)
+            return ending.end() if ending and text[ending.end()] == "#" else start
     return start
 
 
@@ -77,6 +96,10 @@ def read(source: Source) -> Draft:
     text = source.text
     draft = Draft(source)
     header = next(iter(_headers(text)), None)
+    if (joined := text.find("\n!Generation: ")) >= 0:
+        raise source.error(
+            joined + 1, "a plaintext pattern is joined to an RLE one; keep them apart"
+        )
     if header:
         _take_prose(draft, 0, header.start())
     elif not resembles(text):
@@ -104,7 +127,7 @@ def read(source: Source) -> Draft:
 def as_comment(line: str) -> str:
     """A line of text as one that RLE will take for a comment and nothing more."""
     line = line.strip()
-    is_directive = line.startswith("#CXRLE") or re.fullmatch(f"{_POSITION}|{_RULE}", line)
+    is_directive = line[:6].upper() == "#CXRLE" or re.fullmatch(f"{_POSITION}|{_RULE}", line)
     return line if line.startswith("#") and not is_directive else f"#C {line}".rstrip()
 
 
@@ -114,7 +137,7 @@ def _take_prose(draft: Draft, start: int, end: int) -> None:
 
 
 def _take_comment(draft: Draft, line: str, offset: int) -> None:
-    if line.startswith("#CXRLE"):
+    if line[:6].upper() == "#CXRLE":
         _take_extension(draft, line, offset)
     elif position := re.fullmatch(_POSITION, line):
         draft.position = draft.position or (int(position[1]), int(position[2]))

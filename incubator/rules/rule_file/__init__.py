@@ -5,7 +5,7 @@ import re
 from dataclasses import replace
 from functools import lru_cache
 
-from incubator.errors import Place, RuleError, excerpt
+from incubator.errors import Place, RuleError, excerpt, warn
 from incubator.rules.rule import Colour, Rule, diagram_of, from_diagram
 from incubator.rules.rule_file import table, tree
 from incubator.rules.rule_file.section import Section, sections
@@ -24,7 +24,9 @@ def read_rule(source: Source) -> Rule:
     name = source.path.stem if source.path else "Custom"
     rule = from_diagram(re.sub(r"[^\w+.-]", "_", name), diagram, neighbourhood)
     colours = _colours(found["COLORS"], diagram.states) if "COLORS" in found else {}
-    return replace(rule, colours=tuple(sorted(colours.items())))
+    if source.path and source.path.name != f"{rule}.rule":
+        warn(f"results will name this rule {rule}; to read them, rename its file to {rule}.rule")
+    return replace(rule, file=source.name, colours=tuple(sorted(colours.items())))
 
 
 def _colours(section: Section, states: int) -> dict[int, Colour]:

@@ -1,0 +1,77 @@
+"""The window runs on SDL's dummy driver, unless SDL_VIDEODRIVER names another."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import closing
+
+import incubator
+from benchmarks.harness import Row, incubate, medians, over, under
+from incubator.cli.start import Input, Setting
+from incubator.formats.draft import Style
+from incubator.render.look import Look
+from incubator.topology import GridRequest
+from incubator.viewer.documents import Documents
+from incubator.viewer.state import FASTEST_RATE, State
+
+TITLE = "Pictures and the viewer"
+
+
+def rows() -> Iterator[Row]:
+    (gif,) = medians(lambda: incubate("-p gosper-glider-gun -n 299 -o gun.gif"))
+    yield under("A 300-frame GIF of the Gosper gun, whole process", gif, 2)
+
+    setting = Setting(None, None, GridRequest("torus", 2048, 2048))
+    for zoom, notches in (("zoomed out", 0), ("zoomed in", 12)):
+        with closing(opened(setting.soup(0.5, 1, False))) as window:
+            window.state.zoom(notches, (640, 480))
+            rate = new_frames_a_second(window)
+        yield over(f"A running 2048² soup in 1280×960, {zoom}", rate, 60, "frames/s")
+
+    heavy = Setting(None, None, GridRequest("torus", 16384, 16384)).soup(0.5, 1, False)
+    with closing(opened(heavy)) as window:
+        yield under(
+            "The slowest answer to input, 16384² soup at full speed",
+            slowest_answer(window),
+            100,
+            "ms",
+        )
+
+
+def opened(start: incubator.Pattern):
+    os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
+    os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+    from incubator.viewer import window
+
+    window.start_display(needs_screen=False)
+    setting = Setting(None, None, GridRequest())
+    documents = Documents(Input("soup", lambda: start), setting, None, False, Style())
+    shown = window.Window(State(start, documents, Look(update_rate=60), (1280, 960)))
+    shown.state.step()
+    shown.show_frame(0, patience=None)
+    shown.state.toggle_running()
+    return shown
+
+
+def new_frames_a_second(window) -> float:
+    """With no cap on the loop, and each frame waiting for its own generation and picture."""
+    window.show_frame(1 / 60, patience=None)
+    first, began = window.state.pattern.generation, time.perf_counter()
+    for _ in range(200):
+        window.show_frame(1 / 60, patience=None)
+    return min(200, window.state.pattern.generation - first) / (time.perf_counter() - began)
+
+
+def slowest_answer(window) -> float:
+    """From a key's press to the end of the frame that shows it, plus the wait for that frame."""
+    import pygame
+
+    window.state.rate = FASTEST_RATE
+    slowest = 0.0
+    for number in range(300):
+        began = time.perf_counter()
+        key = (pygame.K_RIGHT, pygame.K_MINUS, pygame.K_EQUALS)[number % 3]
+        pygame.event.post(pygame.event.Event(pygame.KEYDOWN, key=key))
+        window.show_frame(1 / 60)
+        slowest = max(slowest, time.perf_counter() - began)
+    return 1000 * (slowest + max(slowest, 1 / 60))
