@@ -8,6 +8,8 @@ import pytest
 
 import incubator
 from incubator import advance, named
+from incubator.cli.progress import Bar
+from incubator.cli.signals import Interrupted
 from tests.support.peers import INCUBATE, needs_unix, spawn
 
 
@@ -59,14 +61,19 @@ def test_a_result_too_large_for_its_format_is_saved(incubate):
     assert incubate("", *command_to_go_on(result.err)).status == 0
 
 
-def test_going_on_finishes_a_series_in_step(incubate):
-    result = incubate("-p cell -R B1/S1 -n 1000 --every 500 -o g{gen}.rle --max-memory 1500K")
+def test_going_on_finishes_a_series_in_step(incubate, monkeypatch):
+    def interrupt_after_one_step(bar, done):
+        monkeypatch.setattr(Bar, "show", lambda *_: None)
+        raise Interrupted(signal.SIGINT)
+
+    monkeypatch.setattr(Bar, "show", interrupt_after_one_step)
+    result = incubate("-p acorn -n 1000 --every 250 -o g{gen}.rle")
     words = command_to_go_on(result.err)
     first, second = words[: words.index("|")], words[words.index("|") + 2 :]
-    assert incubate("", *second, stdin=incubate("", *first).out).status == 0
-    assert sorted(path.stem for path in Path().glob("g????.rle")) == [
-        f"g{n:04}" for n in range(0, 1001, 500)
-    ]
+    assert (result.status, incubate("", *second, stdin=incubate("", *first).out).status) == (130, 0)
+    assert {path.stem for path in Path().glob("g????.rle")} == {
+        f"g{n:04}" for n in range(0, 1001, 250)
+    }
 
 
 def test_saving_overwrites_nothing(incubate):
