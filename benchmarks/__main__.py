@@ -5,11 +5,17 @@ import sys
 import tempfile
 from contextlib import chdir
 
-from benchmarks import families, files, main_job, viewer
+from benchmarks import families, files, hashlife, main_job, viewer
 from incubator.limits import usable_cores
 from incubator.native import machine
 
-SUITES = {"main-job": main_job, "families": families, "files": files, "viewer": viewer}
+SUITES = {
+    "main-job": main_job,
+    "families": families,
+    "files": files,
+    "viewer": viewer,
+    "hashlife": hashlife,
+}
 
 
 def main() -> int:

@@ -29,6 +29,11 @@ def main(viewer: bool = False) -> NoReturn:
     except signals.Interrupted as interruption:
         status = interruption.status
     signals.ignore()
+    try:
+        if sys.stdout:
+            sys.stdout.flush()
+    except OSError:  # It was reported when it first failed, and Python must not try again at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     gc.freeze()
     sys.exit(status)
 

@@ -34,13 +34,19 @@ def memory_limit(size: int | None) -> Iterator[None]:
         _chosen_limit.reset(token)
 
 
+def is_affordable(size: int) -> bool:
+    return size <= min(_ALWAYS_AFFORDABLE, _chosen_limit.get() or size) or size <= _limit()
+
+
+def _limit() -> int:
+    chosen = _chosen_limit.get()
+    return min(chosen, usable_memory()) if chosen else usable_memory() // 2
+
+
 def require_memory(size: int, purpose: str) -> None:
     """Refuse a job of `size` bytes before it is allocated, if it is past the limit."""
-    chosen = _chosen_limit.get()
-    if size <= min(_ALWAYS_AFFORDABLE, chosen or size):
-        return
-    limit = min(chosen, usable_memory()) if chosen else usable_memory() // 2
-    if size > limit:
+    if not is_affordable(size):
+        limit = _limit()
         amount = in_units(size) if in_units(size) != in_units(limit) else f"over {in_units(size)}"
         remedy = "; --max-memory raises it" if size < usable_memory() else ""
         raise LimitError(

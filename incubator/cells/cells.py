@@ -1,4 +1,4 @@
-"""An immutable set of live cells, with their states."""
+"""An immutable set of live cells, with their states. `Quadtree` is its form for vast patterns."""
 
 from bisect import bisect_left
 from collections.abc import Callable, Collection, Iterator, Sequence, Set
@@ -16,8 +16,9 @@ from incubator.geometry import Box
 from incubator.limits import MAX_COORDINATE, MAX_STATES, require_memory
 from incubator.native import Ints
 
+FEW_SPANS = 2**21  # So many can be listed in a moment.
 _SPANS_IN_A_BATCH = 2048
-_TOO_FAR = "a cell lies beyond the limit of 2^60 from the origin"
+TOO_FAR = "a cell lies beyond the limit of 2^60 from the origin"
 
 
 def planes_for(highest_state: int) -> int:
@@ -27,17 +28,19 @@ def planes_for(highest_state: int) -> int:
 class Cells:
     """Live cells as an array of spans, with no more planes than their highest state needs."""
 
+    is_tree = False
+
     def __init__(self, spans: Ints) -> None:
         columns = spans.shape[1]
         while columns > PLANES + 1 and not spans[:, columns - 1].any():
             columns -= 1
         self.spans = np.ascontiguousarray(spans[:, :columns])
         self.spans.flags.writeable = False
-        self.nbytes = self.spans.nbytes
+        self.nbytes, self.most_spans = self.spans.nbytes, len(spans)
         corners = np.zeros(4, np.int64)
         self.population = measure(self.spans, corners) if len(spans) else 0
         self.bounds = Box.spanning(*corners.tolist()) if len(spans) else Box()
-        _require_within_reach(self.bounds)
+        require_within_reach(self.bounds)
 
     @classmethod
     def from_rows(cls, rows: ArrayLike) -> "Cells":
@@ -48,7 +51,7 @@ class Cells:
         if table.ndim != 2 or table.shape[1] not in (2, 3):
             raise ArgumentError("cells must be rows of x, y or of x, y, state")
         if max(int(table[:, :2].max()), -int(table[:, :2].min())) > MAX_COORDINATE:
-            raise LimitError(_TOO_FAR)
+            raise LimitError(TOO_FAR)
         x, y = table[:, 0].astype(np.int64), table[:, 1].astype(np.int64)
         states = _states(table[:, 2]) if table.shape[1] == 3 else np.ones(len(x), np.uint8)
 
@@ -102,9 +105,9 @@ class Cells:
         return highest
 
     def moved(self, dx: int, dy: int) -> "Cells":
-        if not (len(self.spans) and (dx or dy)):
+        if not (self.population and (dx or dy)):
             return self
-        _require_within_reach(self.bounds._replace(x=self.bounds.x + dx, y=self.bounds.y + dy))
+        require_within_reach(self.bounds._replace(x=self.bounds.x + dx, y=self.bounds.y + dy))
         spans = self.spans.copy()
         spans[:, X] += dx
         spans[:, Y] += dy
@@ -166,9 +169,9 @@ def _joined(parts: Sequence[Ints]) -> Ints:
     return spans
 
 
-def _require_within_reach(box: Box) -> None:
+def require_within_reach(box: Box) -> None:
     if max(-box.x, -box.y, box.right, box.bottom) > MAX_COORDINATE:
-        raise LimitError(_TOO_FAR)
+        raise LimitError(TOO_FAR)
 
 
 def _integers(values: ArrayLike, what: str) -> NDArray[Any]:

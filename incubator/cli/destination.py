@@ -66,7 +66,7 @@ class Destination:
         self._frames, self._frame_bytes = [], 0
         if chosen.is_picture and start.topology.is_finite:
             pictures.check(start, self.style)
-        if chosen is not table.RLE:  # It holds anything.
+        if chosen not in (table.RLE, table.MACROCELL):  # These hold anything.
             chosen.check(start if start.topology.is_finite else _emptied(start))
         if self.in_place:
             if lost := chosen.loses(replace(start, generation=last), self.style):
@@ -121,7 +121,7 @@ class Destination:
             return table.rewritable(item.format)
         return (
             item.format
-            if item.format is table.PLAINTEXT and _fits(item.format, pattern)
+            if item.format in (table.PLAINTEXT, table.MACROCELL) and _fits(item.format, pattern)
             else table.RLE
         )
 

@@ -1,7 +1,6 @@
 """Choosing the subcommand, and turning each failure into a message and an exit status."""
 
 import importlib
-import os
 import sys
 
 import typer
@@ -40,8 +39,7 @@ def execute_module(module: str, program: str, arguments: list[str]) -> int:
     except MemoryError:
         console.error("the system has run out of memory")
         return 1
-    except BrokenPipeError:  # The reader has all it wants. Python must not flush again at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except BrokenPipeError:  # The reader has all that it wants.
         return 0
     return status
 

@@ -58,7 +58,7 @@ class Job:
             raise
         console.detail(
             f"{item.name}: {last - start.generation:,} generations in {stepping:.3f} s "
-            f"(engine {run.engine_type.name}, threads {run.threads}); "
+            f"(engine {run.engines_used}, threads {run.threads}); "
             f"reading {loaded - began:.3f} s, "
             f"writing {time.perf_counter() - loaded - stepping:.3f} s"
         )
@@ -98,7 +98,7 @@ class Job:
                 while run.generation < stop:
                     with signals.held_back():
                         run.step_toward(stop)
-                    bar.show(run.generation - first)
+                    bar.show(run.progress)
                 stepping += time.perf_counter() - began
                 if self.stats:
                     self.stats.add(item.name, stop, *run.measure())

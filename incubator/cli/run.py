@@ -24,6 +24,7 @@ incubate -i in.rle -o out.rle -n 1000
 incubate -p acorn -n 5206 --stats - --every 1000
 incubate --random 0.4 -S 256 -W -R HighLife -n 1e4 -o soup.rle
 incubate *.rle -n 100 -o 'out/{name}.rle'
+incubate -p gosper-glider-gun -n 1e12 -o gun.mc
 incubate -p gosper-glider-gun -o gun.gif
 incubate -p glider -n 4 | incubate --to plain
 

@@ -108,7 +108,8 @@ def _animate(screen: _Screen, pattern: Pattern, more: int | None, rate: float) -
         while run.generation != last and unchanged < needed:
             due = max(due + 1 / rate, time.monotonic() - 0.1)
             time.sleep(max(0, due - time.monotonic()))
-            run.step_toward(run.generation + 1)
+            while run.generation == pattern.generation:
+                run.step_toward(run.generation + 1)
             before, pattern = pattern, run.pattern()
             unchanged = unchanged + 1 if pattern.packed == before.packed else 0
             if (

@@ -1,33 +1,25 @@
-"""Choosing an engine."""
+"""The engines by name."""
 
-from incubator.cells.spans import SPAN
+from incubator.engines.auto import Auto
 from incubator.engines.dense import Dense
 from incubator.engines.engine import Engine
 from incubator.engines.tiles import Tiles
 from incubator.errors import ArgumentError, EngineError, excerpt
 from incubator.pattern import Pattern
 
-_ENGINES: dict[str, type[Engine]] = {Dense.name: Dense, Tiles.name: Tiles}
-ENGINE_NAMES = ("auto", *_ENGINES)
-
-_SMALL_GRID = 512 * 512
-_SPARSE = 16  # Tiles win when cells touch less than about one part in this many of a grid.
+ENGINE_NAMES = ("auto", "dense", "tiles", "hashlife")
 
 
 def choose(pattern: Pattern, name: str) -> type[Engine]:
-    """The engine with this name, or for `auto` the one that suits the pattern."""
-    if name not in ENGINE_NAMES:
+    """The engine with this name, if it takes the pattern."""
+    engines: dict[str, type[Engine]] = {"auto": Auto, "dense": Dense, "tiles": Tiles}
+    if name == "hashlife":  # Most runs never need to import it.
+        from incubator.engines.hashlife import HashLife
+
+        engines[name] = HashLife
+    if name not in engines:
         choices = ", ".join(ENGINE_NAMES)
         raise ArgumentError(f"unknown engine {excerpt(str(name))}; choose from {choices}")
-    engine = _ENGINES.get(name) or _best(pattern)
-    if objection := engine.objection(pattern):
+    if objection := engines[name].objection(pattern):
         raise EngineError(objection)
-    return engine
-
-
-def _best(pattern: Pattern) -> type[Engine]:
-    if Dense.objection(pattern):
-        return Tiles
-    area = pattern.topology.width * pattern.topology.height
-    crowded = area <= max(_SMALL_GRID, len(pattern.packed.spans) * SPAN * _SPARSE)
-    return Dense if crowded or Tiles.objection(pattern) else Tiles
+    return engines[name]

@@ -81,9 +81,11 @@ class Scratch:
         return self._columns[member]
 
 
-def step_column(kernels: Kernels, generation: int, columns: Ints, side: int, rows: int) -> None:
-    """Advance the rows on one side of the columns by a generation, into the other side."""
-    first = address_of(columns) + 8 * FIRST_ROW
+def step_rows(
+    kernels: Kernels, generation: int, columns: Ints, side: int, start: int, rows: int
+) -> None:
+    """Advance some rows on one side of the columns by a generation, into the other side."""
+    first = address_of(columns) + 8 * (FIRST_ROW + start)
     between = 8 * columns.shape[2]
     kernel = kernels.odd if generation & 1 else kernels.even
     call(

@@ -22,7 +22,7 @@ from incubator.engines.column import (
     Scratch,
     joined,
     piece_of_span,
-    step_column,
+    step_rows,
 )
 from incubator.engines.crew import (
     DISMISSED,
@@ -45,6 +45,7 @@ from incubator.engines.edges import (
     halo_runs,
     pass_length,
 )
+from incubator.engines.engine import BlockEngine
 from incubator.limits import require_memory
 from incubator.native import Ints, driver
 from incubator.native.primitives import highest_bit
@@ -62,7 +63,7 @@ class _Grid(NamedTuple):
     kernels: Kernels
 
 
-class Dense:
+class Dense(BlockEngine):
     name: ClassVar[str] = "dense"
 
     @staticmethod
@@ -201,7 +202,7 @@ def _advance_window(
     left = (strip - 1) * CORE - MARGIN
     at_edge = crosses_edge(edges, left, top - MARGIN, rows)
     for age in range(1, length + 1):
-        step_column(grid.kernels, 0, columns, 1 - age & 1, rows)
+        step_rows(grid.kernels, 0, columns, 1 - age & 1, 0, rows)
         if at_edge and (edges.kind == WALLED or age == length):
             clip(edges, columns, age & 1, FIRST_ROW, left, top - MARGIN, rows)
 

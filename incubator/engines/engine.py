@@ -1,8 +1,10 @@
 """What every engine offers."""
 
+from abc import ABC, abstractmethod
 from typing import ClassVar, Protocol
 
-from incubator.cells import Blocks
+from incubator.cells import Blocks, Cells
+from incubator.geometry import Box
 from incubator.pattern import Pattern
 
 
@@ -18,7 +20,29 @@ class Engine(Protocol):
         """Why this engine cannot run the pattern, if it cannot."""
 
     def step(self, generations: int) -> int:
-        """Advance by at most this many generations, for a fraction of a second. Say how many."""
+        """Work toward this many generations, for a fraction of a second. Say how many are done."""
 
+    @property
+    def underway(self) -> int:
+        """About how many generations' worth of work it has that no step has finished yet."""
+
+    def measure(self) -> tuple[int, Box]:
+        """The population and the bounding box."""
+
+    def cells(self) -> Cells: ...
+
+
+class BlockEngine(ABC):
+    """What the bit-packed engines share. Each of their steps finishes at least one generation."""
+
+    underway = 0
+
+    @abstractmethod
     def blocks(self) -> Blocks:
         """A view of the cells, good until the next step."""
+
+    def measure(self) -> tuple[int, Box]:
+        return self.blocks().measure()
+
+    def cells(self) -> Cells:
+        return Cells(self.blocks().spans())

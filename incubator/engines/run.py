@@ -3,7 +3,7 @@
 from dataclasses import replace
 from numbers import Integral
 
-from incubator.cells import Cells
+from incubator.engines.auto import Auto
 from incubator.engines.choice import choose
 from incubator.engines.engine import Engine
 from incubator.errors import ArgumentError, LimitError
@@ -32,16 +32,27 @@ class Run:
             self._engine = self.engine_type(self.start, self.threads)
         self.generation += self._engine.step(generation - self.generation)
 
+    @property
+    def progress(self) -> int:
+        """The generations made, with an estimate for those that are partly made."""
+        return (
+            self.generation - self.start.generation + (self._engine.underway if self._engine else 0)
+        )
+
+    @property
+    def engines_used(self) -> str:
+        return self._engine.description if isinstance(self._engine, Auto) else self.engine_type.name
+
     def measure(self) -> tuple[int, Box]:
         """The population and the bounding box."""
         if self._engine is None:
             return self.start.population, self.start.bounds
-        return self._engine.blocks().measure()
+        return self._engine.measure()
 
     def pattern(self) -> Pattern:
         if self._engine is None:
             return self.start
-        cells = Cells(self._engine.blocks().spans())
+        cells = self._engine.cells()
         return replace(self.start, packed=cells, generation=self.generation)
 
 

@@ -38,11 +38,14 @@ class Draft:
     rule: str = ""
     rule_offset: int | None = None
     highest_state_offset: int | None = None
+    is_in_place: bool = False  # If so, `cells` have their true coordinates, and the box is theirs.
 
     @property
     def size(self) -> tuple[int, int]:
         """The file's box, grown to hold every cell."""
         box = self.cells.bounds
+        if self.is_in_place:
+            return box.width, box.height
         return max(self.stated_size[0], box.right + 1), max(self.stated_size[1], box.bottom + 1)
 
     def own_grid(self) -> Topology:
@@ -65,11 +68,12 @@ class Draft:
         own_grid = self.own_grid()
         with self._blaming(None):
             grid = request.resolve(grid or own_grid, self.size)
+            start = self.cells.bounds[:2] if self.is_in_place else (0, 0)
             if grid.has_edges and grid != own_grid:
-                corner = grid.centred(*self.size)
+                x, y = grid.centred(*self.size)
             else:
-                corner = self.position or own_grid.centred(*self.size)
-            cells = self.cells.moved(*corner)
+                x, y = start if self.is_in_place else self.position or own_grid.centred(*self.size)
+            cells = self.cells.moved(x - start[0], y - start[1])
             return Pattern(cells, rule, grid, self.generation, tuple(self.comments))
 
     @contextmanager

@@ -38,7 +38,7 @@ def claims_106(text: str) -> bool:
 
 def read(source: Source) -> Draft:
     require_memory(len(source.text) * _BYTES_PER_CHARACTER, f"reading {source.name}")
-    draft = Draft(source)
+    draft = Draft(source, is_in_place=True)
     groups: list[Ints] = []
     x = y = 0
     for part in re.finditer(_PART, source.text.rstrip()):
@@ -65,9 +65,7 @@ def read(source: Source) -> Draft:
     if not groups and not re.match(r"(?i)\s*#Life", source.text):
         raise source.error(0, "this is not a pattern: it has no #Life line and no cells")
 
-    cells = Cells.from_rows(np.concatenate(groups) if groups else [])
-    draft.position = cells.bounds.x, cells.bounds.y
-    draft.cells = cells.moved(-cells.bounds.x, -cells.bounds.y)
+    draft.cells = Cells.from_rows(np.concatenate(groups) if groups else [])
     return draft
 
 

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from incubator.errors import ArgumentError, FormatError, Place, excerpt, warn
-from incubator.formats import dblife, life, mcell, pictures, plaintext, rle, tdsl
+from incubator.errors import ArgumentError, FormatError, LimitError, Place, excerpt, warn
+from incubator.formats import dblife, life, macrocell, mcell, pictures, plaintext, rle, tdsl
 from incubator.formats.draft import Draft, Style
 from incubator.pattern import Pattern, flashes
 from incubator.storage.source import Source
@@ -31,6 +31,10 @@ class Format(NamedTuple):
     def is_picture(self) -> bool:
         return self.read is _refuse_picture
 
+    @property
+    def lists_cells(self) -> bool:
+        return self is not MACROCELL and not self.is_picture
+
     def loses(self, pattern: Pattern, style: Style) -> str | None:
         """What is left out that a later run would need."""
         if not self.keeps_rule(pattern, style):
@@ -44,6 +48,8 @@ class Format(NamedTuple):
         """The pattern's text, a piece at a time. Any objection is raised before the first."""
         assert self.write
         self.check(pattern)
+        if self.lists_cells:
+            require_listable(pattern)
         if lost := self.loses(pattern, style):
             warn(f"this {self.names[0]} output does not record {lost}")
         return self.write(pattern, style)
@@ -84,16 +90,24 @@ DBLIFE = Format(("dblife",), (".lif",), dblife.claims, dblife.read)
 MCELL = Format(("mcell", "mcl"), (".mcl",), mcell.claims, mcell.read)
 PNG = Format(("png",), (".png",), lambda text: False, _refuse_picture, pictures.write_png)
 GIF = Format(("gif",), (".gif",), lambda text: False, _refuse_picture, pictures.write_gif)
+MACROCELL = Format(("mc", "macrocell"), (".mc",), macrocell.claims, macrocell.read, macrocell.write)
 
-FORMATS = (TDSL, MCELL, PLAINTEXT, RLE, LIFE_106, LIFE_105, DBLIFE, PNG, GIF)
+FORMATS = (MACROCELL, TDSL, MCELL, PLAINTEXT, RLE, LIFE_106, LIFE_105, DBLIFE, PNG, GIF)
 """In the order in which they may claim a text."""
 
 # Plaintext under one of these names would be a lie.
 _FOREIGN_EXTENSIONS = (
-    ".apng .avi .bmp .csv .doc .docx .htm .html .jpeg .jpg .json .jsonl .mc .mcl "
+    ".apng .avi .bmp .csv .doc .docx .htm .html .jpeg .jpg .json .jsonl .mcl "
     ".mkv .mov .mp4 .npy .npz .pbm .pdf .pgm .ppm .rule .svg .tif .tiff .webm .webp "
     ".xml .7z .bz2 .tar .xz .zip .zst"
 )
+
+
+def require_listable(pattern: Pattern) -> None:
+    try:
+        pattern.packed.spans  # noqa: B018 - A quadtree lists them now, or refuses at once.
+    except LimitError as error:
+        raise LimitError(f"{error}; write a macrocell file (.mc) instead") from None
 
 
 def named(name: str) -> Format:
@@ -130,8 +144,6 @@ def for_input(source: Source) -> Format:
     """The format that the content plainly is. Failing that, the one to report what is wrong."""
     if not source.text.strip():
         raise FormatError("the input is empty", Place(source.name))
-    if source.text.lstrip().startswith("[M2]"):
-        raise FormatError("macrocell files are not supported", Place(source.name))
     extension = stem_and_extension(source.path)[1] if source.path else ""
     for candidate in FORMATS:
         if candidate.claims(source.text):

@@ -6,6 +6,7 @@ rebuilt and never run. Files are replaced atomically, so racing processes need n
 
 import hashlib
 import os
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -15,6 +16,12 @@ from incubator.native import machine
 from incubator.storage.atomic import replacing
 
 _SEAL_BYTES = hashlib.sha256().digest_size
+_build_times: list[float] = []
+
+
+def working_seconds() -> float:
+    """A clock that stands still while code is being compiled."""
+    return time.perf_counter() - sum(_build_times)
 
 
 def folder() -> Path:
@@ -34,7 +41,9 @@ def fetch(key: object, builder: Path, build: Callable[[], bytes]) -> bytes:
         seal, code = stored[:_SEAL_BYTES], stored[_SEAL_BYTES:]
         if seal == _seal(path, code):
             return code
+    began = time.perf_counter()
     code = build()
+    _build_times.append(time.perf_counter() - began)
     with suppress(OSError):  # A cache that cannot be written costs time, and nothing else.
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with replacing(path) as file:

@@ -63,6 +63,14 @@ def _address_of(_typing: Any, array: Any) -> Any:
     return types.int64(array), emit
 
 
+def _prefetch(builder: Any, address: Any) -> Any:
+    pointer, flag = ir.IntType(8).as_pointer(), ir.IntType(32)
+    kind = ir.FunctionType(ir.VoidType(), [pointer, flag, flag, flag])
+    function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    builder.call(function, [builder.inttoptr(address, pointer), flag(0), flag(3), flag(1)])
+    return address
+
+
 def _call(_typing: Any, address: Any, arguments: Any) -> Any:
     def emit(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
         words = cgutils.unpack_tuple(builder, values[1], len(arguments))
@@ -83,6 +91,7 @@ INTRINSICS: dict[object, Any] = {
     primitives.replace_if: intrinsic(_replace_if),
     primitives.fetch: intrinsic(_fetch),
     primitives.address_of: intrinsic(_address_of),
+    primitives.prefetch: _of_word(_prefetch),
     primitives.call: intrinsic(_call),
 }
 

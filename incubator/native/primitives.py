@@ -42,6 +42,11 @@ def address_of(array: NDArray[Any]) -> int:
     raise TypeError(_COMPILED_ONLY)
 
 
+def prefetch(address: int) -> None:
+    """Start bringing memory into the cache, without waiting for it."""
+    raise TypeError(_COMPILED_ONLY)
+
+
 def call(address: int, arguments: tuple[int, ...]) -> None:
     """Call the C function at `address` with 64-bit arguments."""
     raise TypeError(_COMPILED_ONLY)

@@ -39,7 +39,13 @@ def test_a_write_that_fails_leaves_the_old_file_whole(tmp_path):
 
     (tmp_path / "out.rle").write_text(GLIDER)
     result = spawn(
-        "-q", "--random", "0.5", "-o", tmp_path / "out.rle", preexec_fn=as_if_the_disk_were_full
+        "-q",
+        "--random",
+        "0.5",
+        "-o",
+        tmp_path / "out.rle",
+        preexec_fn=as_if_the_disk_were_full,
+        env={"PYTHONDONTWRITEBYTECODE": "1"},  # Python would leave its own files cut short.
     )
     assert (result.returncode, result.stderr.count("\n")) == (1, 1)
     assert "cannot write it" in result.stderr

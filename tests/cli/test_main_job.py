@@ -15,14 +15,14 @@ def test_file_to_file(incubate):
     assert incubator.read("out.rle") == advance(named("acorn"), 1000)
 
 
-@pytest.mark.parametrize("to", ["rle", "plain"])
+@pytest.mark.parametrize("to", ["rle", "plain", "mc"])
 @pytest.mark.parametrize("options", ["", "-R HighLife -S 40 -W", "-R B0134/S23", "-w 50 -h 20"])
 def test_two_halves_of_a_pipeline_equal_the_whole(incubate, options, to):
     start = incubate(f"-p r-pentomino --to {to} {options}").out
     half = incubate("-n 51", stdin=start).out
     assert incubate("-n 49", stdin=half).out == incubate("-n 100", stdin=start).out
     assert incubate(f"--stop-at 100 {options}", stdin=half).out == incubate("-n 49", stdin=half).out
-    assert half.startswith("#CXRLE" if to == "rle" else "!Name")
+    assert half.startswith({"rle": "#CXRLE", "plain": "!Name", "mc": "[M2]"}[to])
 
 
 @pytest.mark.parametrize("text", ["1000", "1e3", "1_000", "10^3", "1,000", "0.1E4"])

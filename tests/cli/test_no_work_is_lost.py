@@ -25,7 +25,19 @@ def test_a_signal_saves_the_state_reached(tmp_path, number, status):
     output = tmp_path / "my out.rle"
     output.write_text("old")
     start = ["--random", "0.4", "--seed", "1", "-S", "300", "-W", "-R", "B34/S34", "--every", "601"]
-    command = [*INCUBATE, *start, "-q", "-n", "1e15", "-o", output, "--stats", "-"]
+    command = [
+        *INCUBATE,
+        *start,
+        "-q",
+        "-n",
+        "1e15",
+        "--engine",
+        "dense",
+        "-o",
+        output,
+        "--stats",
+        "-",
+    ]
     with subprocess.Popen(
         command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
     ) as process:

@@ -5,7 +5,6 @@ from hypothesis import strategies as st
 
 import incubator
 from incubator import Pattern, advance, named
-from incubator.engines import Run
 from tests.support import oracle
 from tests.support.peers import shape
 from tests.support.strategies import counts, seeds, spelling
@@ -47,11 +46,13 @@ def test_cost_follows_the_cells_and_not_their_box():
 
 
 def test_sleeping_tiles_cost_nothing():
-    assert shape(advance(named("pulsar"), 2**60)) == shape(advance(named("pulsar"), 2**60 % 3))
+    assert shape(advance(named("pulsar"), 2**60, engine="tiles")) == shape(
+        advance(named("pulsar"), 2**60 % 3)
+    )
 
 
 def test_a_glider_outlives_many_rebuilds_of_the_table():
-    assert advance(named("glider"), 10**6).bounds == (250_000, 250_000, 3, 3)
+    assert advance(named("glider"), 10**6, engine="tiles").bounds == (250_000, 250_000, 3, 3)
 
 
 def test_a_glider_crosses_the_seam_of_a_huge_torus():
@@ -59,14 +60,6 @@ def test_a_glider_crosses_the_seam_of_a_huge_torus():
         named("glider").cells() + 499_990 * np.array([1, 1, 0]), "Life:T1000000,1000000"
     )
     assert advance(start, 400).bounds == (-499_910, -499_910, 3, 3)
-
-
-@pytest.mark.parametrize(
-    ("topology", "engine"),
-    [(None, "tiles"), ("T64,64", "dense"), ("T99999,99999", "tiles"), ("T0,9", "tiles")],
-)
-def test_auto_chooses(topology, engine):
-    assert Run(advance(named("glider"), 0, topology=topology)).engine_type.name == engine
 
 
 @pytest.mark.parametrize(

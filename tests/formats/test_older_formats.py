@@ -17,6 +17,7 @@ GLIDERS = {
     "g106.lif": "#Life 1.06\n#D A glider\n0 -1\n1 0\n-1 1\n0 1\n1 1\n",
     "headless.lif": "#C A glider\n#P 0 0\n.*\n..*\n***\n",
     "bell.lif": "!A glider\n1k1h@!\n.O\n2.O\n3O\n",
+    "g.mc": "[M2]\n#C A glider\n.*$..*$***$\n4 0 0 0 1\n5 2 0 0 0\n",
     "g.mcl": "#MCell 4.00\n#GAME Life\n#RULE 23/3\n#D A glider\n#L .A$..\n#L A$3A\n",
     "g.tdsl": "// A glider\nGrid {\n(1, 0) Alive\n(2, 1) Alive\n"
     "(0, 2) Alive (1, 2) Alive (2, 2) Alive\n}\n",

@@ -50,5 +50,11 @@ def test_gollys_patterns_agree_or_are_refused_by_name(path, monkeypatch, tmp_pat
     rule = start.rule
     by_notation = "Generations" if rule.states > 2 else "QuickLife"
     algorithm = "RuleLoader" if (GOLLY / f"Rules/{rule}.rule").exists() else by_notation
+    if ".mc" in path.suffixes:
+        algorithm = "HashLife" if rule.states == 2 else algorithm
+        last = start.generation + 1024
+        theirs = incubator.loads(bgolly(path, last, tmp_path, algorithm, extension="mc"))
+        assert incubator.advance(start, 1024, engine="hashlife").packed == theirs.packed
+        return
     # At an even generation, B0's background is as it began, whichever way Golly emulates it.
     assert shape(incubator.advance(start, 20)) == shape(bgolly(path, 20, tmp_path, algorithm))

@@ -22,9 +22,11 @@ needs_corpus = pytest.mark.skipif(not CORPUS.is_dir(), reason="INCUBATOR_CORPUS 
 needs_unix = pytest.mark.skipif(os.name != "posix", reason="this is about Unix")
 
 
-def bgolly(path, generations, folder, algorithm="QuickLife", rules=GOLLY / "Rules"):
-    """bgolly's result, as RLE, which has no position."""
-    result = folder / "bgolly.rle"
+def bgolly(
+    path, generations, folder, algorithm="QuickLife", rules=GOLLY / "Rules", extension="rle"
+):
+    """bgolly's result, by default as RLE, which has no position."""
+    result = folder / f"bgolly.{extension}"
     result.unlink(missing_ok=True)
     options = ["-q", "-q", "-a", algorithm, "-s", f"{rules}/", "-m", str(generations), "-o", result]
     subprocess.run(["bgolly", *options, path], check=True, capture_output=True, timeout=60)

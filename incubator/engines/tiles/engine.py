@@ -8,6 +8,7 @@ from incubator.cells import Blocks
 from incubator.engines.column import CORE, MARGIN, Kernels, Scratch
 from incubator.engines.crew import WORK_PER_STEP, Crew, crew_size, work_together
 from incubator.engines.edges import RUN_FIELDS, Edges, pass_length
+from incubator.engines.engine import BlockEngine
 from incubator.engines.tiles.passes import FULL, Plan, make_passes
 from incubator.engines.tiles.table import AWAKE, PASSES, TILES, WORK, Table, load
 from incubator.engines.tiles.waking import WINDOW_ROWS, disturb_all
@@ -19,7 +20,7 @@ _LEAST_CAPACITY = 1024  # After that, a traveller should seldom fill the table.
 _MOST_HALO_RUNS = WINDOW_ROWS**2 - CORE**2
 
 
-class Tiles:
+class Tiles(BlockEngine):
     name: ClassVar[str] = "tiles"
 
     @staticmethod
@@ -80,6 +81,10 @@ class Tiles:
         work_together(size, work)
         self._full = FULL in outcomes
         return int(table.counts[PASSES])
+
+    @property
+    def most_spans(self) -> int:
+        return CORE * int(self._table.counts[TILES])
 
     def blocks(self) -> Blocks:
         table = self._table

@@ -11,7 +11,7 @@ from incubator.engines.column import (
     MARGIN,
     Kernels,
     joined,
-    step_column,
+    step_rows,
 )
 from incubator.engines.crew import (
     DISMISSED,
@@ -86,7 +86,7 @@ def _advance_batch(
             _gather_halo(table, tile, columns, start, runs[:count])
 
     for age in range(1, plan.length + 1):
-        step_column(plan.kernels, plan.parity + age - 1, columns, 1 - age & 1, size * WINDOW_ROWS)
+        step_rows(plan.kernels, plan.parity + age - 1, columns, 1 - age & 1, 0, size * WINDOW_ROWS)
         if edges is not None and (edges.kind == WALLED or age == plan.length):
             for k in range(size):
                 left, top = window_corner(table, table.awake[0, first + k])

@@ -1,0 +1,242 @@
+"""Quadtree nodes in flat arrays, each stored once.
+
+A node of level k is a square of 2^k cells, and its number is its row in `nodes`:
+
+    NW, NE, SW, SE, LEVEL, NEXT in its bucket, then two words for HashLife's results
+
+Node 0 is the empty square of every level. A leaf is level 4, and its NW is its place in
+`leaves[place, plane, row]`, which holds 16 cells a row with the leftmost in the lowest bit. Equal
+squares get one number, so a repeated part costs nothing, and children come before their parents.
+
+A root is centred as in Golly: the top-left cell of its south-east quarter is (0, 1).
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from incubator.native import Ints, driver
+from incubator.native.primitives import address_of, prefetch
+
+NW, NE, SW, SE, LEVEL, NEXT, FULL_RESULT, PART_RESULT = range(8)
+LEAF_LEVEL, LEAF_SIDE = 4, 16
+LEAST_ROOT_LEVEL, MOST_LEVELS = 5, 70
+LEVEL_BITS = 0xFF  # HashLife keeps a tag in the rest of that word.
+NODES, LEAVES = range(2)  # The entries of `Store.counts`.
+MOST_NODES = 2**31 - 1
+_MIX = 0x2545F4914F6CDD1D
+
+
+class Store(NamedTuple):
+    """`buckets` is a chained hash table of the nodes. A store that is only read needs none."""
+
+    nodes: NDArray[np.int32]
+    leaves: NDArray[np.uint16]
+    buckets: NDArray[np.int32]
+    counts: Ints
+
+    @classmethod
+    def empty(cls, nodes: int, leaves: int, planes: int) -> "Store":
+        return cls(
+            np.zeros((nodes, 8), np.int32),
+            np.zeros((leaves, planes, LEAF_SIDE), np.uint16),
+            np.zeros(1 << (nodes - 1).bit_length(), np.int32),
+            np.ones(2, np.int64),
+        )
+
+    @staticmethod
+    def size(nodes: int, leaves: int, planes: int) -> int:
+        return 40 * nodes + 2 * LEAF_SIDE * planes * leaves
+
+    def enlarged(self, nodes: int, leaves: int) -> "Store":
+        """The same nodes with more room. The arrays grow in place, so no view of them may exist."""
+        self.nodes.resize((nodes, 8), refcheck=False)
+        self.leaves.resize((leaves, *self.leaves.shape[1:]), refcheck=False)
+        if nodes <= len(self.buckets):
+            return self
+        larger = self._replace(buckets=np.zeros(1 << (nodes - 1).bit_length(), np.int32))
+        _rehash(larger)
+        return larger
+
+    def extract(self, roots: Ints, planes: int, spare: tuple[int, int]) -> "Store":
+        """A store of just what these roots reach, and renumber them. It has no results.
+
+        It has room for all that is here, and for so many `spare` nodes and leaves.
+        """
+        copy = Store.empty(
+            int(self.counts[NODES]) + spare[NODES], int(self.counts[LEAVES]) + spare[LEAVES], planes
+        )
+        numbers = np.zeros(self.counts[NODES], np.int32)
+        _transplant(self, roots, copy, numbers, np.zeros(4 * MOST_LEVELS, np.int64))
+        return copy
+
+
+def _node_bucket(store: Store, nw: int, ne: int, sw: int, se: int) -> int:
+    mixed = (nw + (ne << 32)) * _MIX + (sw + (se << 32)) * 0x5851F42D4C957F2D
+    return (mixed ^ mixed >> 29) * _MIX >> 32 & len(store.buckets) - 1
+
+
+def _leaf_bucket(store: Store, place: int) -> int:
+    mixed = 0
+    for plane in range(store.leaves.shape[1]):
+        rows = store.leaves[place, plane]
+        for first in range(0, LEAF_SIDE, 4):
+            word = 0
+            for row in range(4):
+                word |= rows[first + row] << 16 * row
+            mixed = (mixed ^ mixed >> 29) * _MIX + word
+    return (mixed ^ mixed >> 29) * _MIX >> 32 & len(store.buckets) - 1
+
+
+def _add(store: Store, bucket: int, level: int, nw: int, ne: int, sw: int, se: int) -> int:
+    node: int = store.counts[NODES]
+    store.counts[NODES] = node + 1
+    row = store.nodes[node]
+    row[NW], row[NE], row[SW], row[SE], row[LEVEL] = nw, ne, sw, se, level
+    row[NEXT], store.buckets[bucket] = store.buckets[bucket], node
+    return node
+
+
+def expect(store: Store, nw: int, ne: int, sw: int, se: int) -> None:
+    """Start fetching what `join` will read for these quarters."""
+    prefetch(address_of(store.nodes) + 32 * store.buckets[_node_bucket(store, nw, ne, sw, se)])
+
+
+def join(store: Store, level: int, nw: int, ne: int, sw: int, se: int) -> int:
+    """The node of this level with these quarters. The caller has made sure of room for it."""
+    if not nw | ne | sw | se:
+        return 0
+    bucket = _node_bucket(store, nw, ne, sw, se)
+    node = int(store.buckets[bucket])
+    while node:
+        row = store.nodes[node]
+        differs = (row[NW] ^ nw) | (row[NE] ^ ne) | (row[SW] ^ sw) | (row[SE] ^ se)
+        if not differs and row[LEVEL] != LEAF_LEVEL:
+            return node
+        node = int(row[NEXT])
+    return _add(store, bucket, level, nw, ne, sw, se)
+
+
+def keep_leaf(store: Store) -> int:
+    """The leaf whose cells the caller has just written in the first unused place."""
+    place: int = store.counts[LEAVES]
+    if _same_leaves(store.leaves, place, 0):
+        return 0
+    bucket = _leaf_bucket(store, place)
+    node = int(store.buckets[bucket])
+    while node:
+        row = store.nodes[node]
+        if row[LEVEL] == LEAF_LEVEL and _same_leaves(store.leaves, place, row[NW]):
+            return node
+        node = int(row[NEXT])
+    store.counts[LEAVES] = place + 1
+    return _add(store, bucket, LEAF_LEVEL, place, 0, 0, 0)
+
+
+def _same_leaves(leaves: NDArray[np.uint16], one: int, other: int) -> bool:
+    differences = 0
+    for plane in range(leaves.shape[1]):
+        for row in range(LEAF_SIDE):
+            differences |= leaves[one, plane, row] ^ leaves[other, plane, row]
+    return differences == 0
+
+
+def leaf_row(store: Store, west: int, east: int, plane: int, row: int) -> int:
+    """One row of two leaves that lie side by side."""
+    left, right = store.nodes[west, NW], store.nodes[east, NW]
+    return int(
+        np.int64(store.leaves[left, plane, row]) | np.int64(store.leaves[right, plane, row]) << 16
+    )
+
+
+def middle(store: Store, level: int, nw: int, ne: int, sw: int, se: int) -> int:
+    """The square where four squares of this level meet, which is of their size."""
+    if level > LEAF_LEVEL:
+        nodes = store.nodes
+        return join(store, level, nodes[nw, SE], nodes[ne, SW], nodes[sw, NE], nodes[se, NW])
+    for plane in range(store.leaves.shape[1]):
+        rows = store.leaves[store.counts[LEAVES], plane]
+        for row in range(8):
+            rows[row] = leaf_row(store, nw, ne, plane, 8 + row) >> 8
+            rows[8 + row] = leaf_row(store, sw, se, plane, row) >> 8
+    return keep_leaf(store)
+
+
+@driver
+def resize_root(store: Store, root: Ints, level: int) -> int:
+    """Make `root`, a node and its level, as small as holds its cells, and then at least `level`."""
+    nodes, node, now = store.nodes, root[0], root[1]
+    while now > LEAST_ROOT_LEVEL:
+        outer = 0
+        for quarter in range(4):
+            for part in range(4):
+                outer |= nodes[nodes[node, quarter], part] * (part != 3 - quarter)
+        if outer:
+            break
+        now -= 1
+        node = middle(
+            store, now, nodes[node, NW], nodes[node, NE], nodes[node, SW], nodes[node, SE]
+        )
+    while now < level:
+        nw, ne = (
+            join(store, now, 0, 0, 0, nodes[node, NW]),
+            join(store, now, 0, 0, nodes[node, NE], 0),
+        )
+        sw, se = (
+            join(store, now, 0, nodes[node, SW], 0, 0),
+            join(store, now, nodes[node, SE], 0, 0, 0),
+        )
+        now += 1
+        node = join(store, now, nw, ne, sw, se)
+    root[0], root[1] = node, now
+    return 0
+
+
+RESIZING_ROOM = 6 * MOST_LEVELS
+"""The most nodes that `resize_root` adds."""
+
+
+@driver
+def _rehash(store: Store) -> int:
+    for node in range(1, store.counts[NODES]):
+        row = store.nodes[node]
+        if row[LEVEL] == LEAF_LEVEL:
+            bucket = _leaf_bucket(store, row[NW])
+        else:
+            bucket = _node_bucket(store, row[NW], row[NE], row[SW], row[SE])
+        row[NEXT], store.buckets[bucket] = store.buckets[bucket], node
+    return 0
+
+
+@driver
+def _transplant(
+    old: Store, roots: Ints, new: Store, numbers: NDArray[np.int32], stack: Ints
+) -> int:
+    """Copy depth first, children in order. `numbers` holds one more than each copy's number."""
+    numbers[0] = 1
+    for index in range(len(roots)):
+        depth, stack[0] = 1, roots[index]
+        while depth:
+            node = stack[depth - 1]
+            row, waiting = old.nodes[node], depth
+            if numbers[node]:
+                depth -= 1
+            elif row[LEVEL] == LEAF_LEVEL:
+                for plane in range(new.leaves.shape[1]):
+                    for y in range(LEAF_SIDE):
+                        has_plane = plane < old.leaves.shape[1]
+                        new.leaves[new.counts[LEAVES], plane, y] = (
+                            old.leaves[row[NW], plane, y] if has_plane else 0
+                        )
+                numbers[node] = 1 + keep_leaf(new)
+            else:
+                for quarter in range(SE, -1, -1):
+                    stack[depth] = row[quarter]
+                    depth += numbers[row[quarter]] == 0
+                if depth == waiting:
+                    nw, ne = numbers[row[NW]] - 1, numbers[row[NE]] - 1
+                    sw, se = numbers[row[SW]] - 1, numbers[row[SE]] - 1
+                    numbers[node] = 1 + join(new, row[LEVEL] & LEVEL_BITS, nw, ne, sw, se)
+        roots[index] = numbers[roots[index]] - 1
+    return 0

@@ -1,0 +1,156 @@
+"""The Python side of HashLife: it chooses each leap, and makes room when the store fills."""
+
+from typing import ClassVar
+
+import numpy as np
+
+from incubator.cells import Cells
+from incubator.cells.cells import TOO_FAR
+from incubator.cells.nodes import (
+    LEAVES,
+    MOST_LEVELS,
+    MOST_NODES,
+    NODES,
+    RESIZING_ROOM,
+    Store,
+    resize_root,
+)
+from incubator.cells.quadtree import HIGHEST_LEVEL, Quadtree
+from incubator.engines.column import Kernels, Scratch
+from incubator.engines.crew import WORK_PER_STEP
+from incubator.engines.hashlife.leap import (
+    DONE,
+    FINISHED,
+    FRAME_WORDS,
+    FULL,
+    NODE,
+    PARTS,
+    Leap,
+    work_on,
+)
+from incubator.errors import LimitError
+from incubator.geometry import Box
+from incubator.limits import is_affordable, require_memory
+from incubator.pattern import Pattern, flashes
+from incubator.rules.rule import fills_empty_space
+
+_LEAST_ROOM = 2**14
+_FIRST_POWER = 4
+
+
+class HashLife:
+    """Each leap is up to twice the last, so an interrupted run has half its work to show."""
+
+    name: ClassVar[str] = "hashlife"
+
+    @staticmethod
+    def objection(pattern: Pattern) -> str | None:
+        if pattern.topology.has_edges:
+            return "the hashlife engine runs only on the infinite plane; use dense or tiles"
+        if fills_empty_space(pattern.rule) and pattern.rule.states > 2:
+            return f"{pattern.rule} brings empty space to life, so it needs a bounded grid"
+        return None
+
+    def __init__(self, pattern: Pattern, threads: int) -> None:
+        self._kernels = Kernels.of(pattern)
+        self._columns = Scratch(pattern.rule)[0]
+        self._flashes = flashes(pattern)
+        self._parity = pattern.generation % 2 if self._flashes else 0
+        self._most_power = _FIRST_POWER
+        self._leap: Leap | None = None
+        self._frames = np.zeros((MOST_LEVELS, FRAME_WORDS), np.int64)
+
+        tree = Quadtree.of(pattern.packed)
+        self._tree: Quadtree | None = tree  # The cells as a value, until they change.
+        self._root = np.array([tree.root, tree.level])
+        require_memory(2 * tree.nbytes, "the pattern")
+        self._store = tree.store.extract(
+            self._root[:1], len(self._columns), (_LEAST_ROOM, _LEAST_ROOM)
+        )
+
+    def step(self, generations: int) -> int:
+        if not self._root[0]:
+            return generations
+        if not self._leap or 1 << self._leap.power > generations:
+            self._leap = self._begin(generations)
+        outcome = work_on(self._store, self._leap, self._frames, self._columns)
+        if outcome == FULL:
+            self._make_room()
+        if outcome != FINISHED:
+            return 0
+
+        leap, self._leap, self._tree = self._leap, None, None
+        self._root[:] = self._frames[0, 0], leap.level - 1
+        self._most_power = max(self._most_power, leap.power + 1)
+        if self._flashes:
+            self._parity ^= leap.power == 0
+        return 1 << leap.power
+
+    @property
+    def underway(self) -> int:
+        if not self._leap:
+            return 0
+        done = 0.0
+        for level in range(self._frames[0, 0], self._leap.level + 1):
+            done = (self._frames[level, DONE] + done) / PARTS
+        return int(min(done, 0.99) * 2**self._leap.power)
+
+    def measure(self) -> tuple[int, Box]:
+        return self.cells().population, self.cells().bounds
+
+    def cells(self) -> Cells:
+        self._tree = self._tree or Quadtree(self._store, *self._root.tolist())
+        return self._tree
+
+    def _begin(self, generations: int) -> Leap:
+        self._leap = None
+        if len(self._store.nodes) - self._store.counts[NODES] < 2 * RESIZING_ROOM:
+            self._make_room()
+        resize_root(self._store, self._root, 0)
+        if self._root[1] > HIGHEST_LEVEL:
+            raise LimitError(TOO_FAR)
+        # Short leaps go first, while the pattern is small: each touches every part of it.
+        # Under a flashing background, though, only a single step may start at an odd generation.
+        wanted = 1 if self._parity else generations & -2 if self._flashes else generations
+        power = min(max((wanted & -wanted).bit_length() - 1, 0), self._most_power)
+        # The result is the middle half, so the cells and all they can reach must lie within that.
+        level = max(int(self._root[1]) + 2, power + 3)
+        resize_root(self._store, self._root, level)
+        self._frames[0, 0] = level
+        self._frames[level, NODE], self._frames[level, DONE] = self._root[0], 0
+        return Leap(self._kernels, level, power, self._parity, WORK_PER_STEP // 2)
+
+    def _make_room(self) -> None:
+        """Grow while memory allows. Then forget all but what the leap still needs."""
+        store, planes = self._store, len(self._columns)
+        sizes = len(store.nodes), len(store.leaves)
+        nodes, leaves = (
+            max(size, count + count // 4 + 4 * RESIZING_ROOM)
+            for size, count in zip(sizes, store.counts.tolist(), strict=True)
+        )
+        needed = 2 * Store.size(nodes, leaves, planes)  # Collecting garbage copies what it keeps.
+        if nodes < MOST_NODES and is_affordable(needed):
+            self._store = store.enlarged(nodes, leaves)
+            return
+
+        self._collect_garbage()
+        kept = self._store.counts
+        if any(kept[part] + 2 * RESIZING_ROOM > 0.9 * sizes[part] for part in (NODES, LEAVES)):
+            require_memory(needed, "HashLife")
+            raise LimitError("HashLife is limited to 2^31 squares")
+
+    def _collect_garbage(self) -> None:
+        in_use = np.zeros(self._frames.shape, bool)
+        for level in range(self._frames[0, 0], self._leap.level + 1) if self._leap else ():
+            done = self._frames[level, DONE]
+            is_waiting = level > self._frames[0, 0]  # On a part, so that group has been found.
+            found = done if done in (0, 9) and not is_waiting else 9 if done < 9 else PARTS
+            in_use[level, :found] = in_use[level, NODE] = True
+        roots = np.concatenate([self._root[:1], self._frames[in_use]])
+        store = self._store
+        spare = (
+            len(store.nodes) - int(store.counts[NODES]),
+            len(store.leaves) - int(store.counts[LEAVES]),
+        )
+        self._store = store.extract(roots, len(self._columns), spare)
+        self._root[0], self._frames[in_use] = roots[0], roots[1:]

@@ -1,0 +1,165 @@
+"""One leap of 2^k generations, on a stack of its own, so that it can stop and go on at any point.
+
+`frames[level]` is the work in hand at that level: a node's 13 parts, each replaced by its result
+when that is known, then the node itself, and how many parts are done. A node remembers two results:
+that of a full leap for its level, and that of the latest shorter one, whose tag is kept beside its
+level. Each is stored as one more than its number, so that 0 means unknown.
+"""
+
+from typing import NamedTuple
+
+from incubator.cells.nodes import (
+    FULL_RESULT,
+    LEAF_LEVEL,
+    LEAF_SIDE,
+    LEAVES,
+    LEVEL,
+    NE,
+    NODES,
+    NW,
+    PART_RESULT,
+    SE,
+    SW,
+    Store,
+    expect,
+    join,
+    keep_leaf,
+    leaf_row,
+    middle,
+)
+from incubator.engines.column import FIRST_ROW, Kernels, step_rows
+from incubator.native import Ints, driver
+
+PARTS = NODE = 13
+DONE = 14
+FRAME_WORDS = 15
+FINISHED, PAUSED, FULL = range(3)
+_BASE_LEVEL = LEAF_LEVEL + 1
+_WORK_PER_PART = 400  # Mostly waiting for memory, in the units of `Kernels.cost`.
+
+
+class Leap(NamedTuple):
+    """A leap of 2^`power` generations from a root of `level`. Only one generation can start odd."""
+
+    kernels: Kernels
+    level: int
+    power: int
+    parity: int
+    budget: int
+
+
+@driver
+def work_on(store: Store, leap: Leap, frames: Ints, columns: Ints) -> int:
+    """`frames[0, 0]` is the level to go on at. When it has `FINISHED`, that is the result."""
+    nodes, level, budget = store.nodes, frames[0, 0], leap.budget
+    tag = (1 + leap.power + 64 * leap.parity) << 8
+    while True:
+        frames[0, 0], frame = level, frames[level]
+        if store.counts[NODES] + 8 > len(nodes) or store.counts[LEAVES] + 8 > len(store.leaves):
+            return FULL
+        if budget < 0:
+            return PAUSED
+        budget -= _WORK_PER_PART
+        done, is_full_speed = frame[DONE], leap.power >= level - 2
+
+        if done == PARTS:
+            result = join(store, level - 1, frame[9], frame[10], frame[11], frame[12])
+            _remember(store, frame[NODE], result, level, 0 if is_full_speed else tag)
+            if level == leap.level:
+                frames[0, 0] = result
+                return FINISHED
+            level += 1
+        else:
+            if done == 0:
+                _find_nine_parts(store, frame, level)
+            if done == 9:
+                _find_four_parts(store, frame, level, is_full_speed)
+                if not is_full_speed:
+                    continue
+            part, part_tag = frame[done], 0 if leap.power >= level - 3 else tag
+            result = _recall(store, part, part_tag)
+            if result < 0 and level - 1 > _BASE_LEVEL:
+                level -= 1
+                frames[level, NODE], frames[level, DONE] = part, 0
+                continue
+            if result < 0:
+                result = _step_cells(store, leap, columns, part)
+                _remember(store, part, result, _BASE_LEVEL, part_tag)
+                budget -= 192 * leap.kernels.cost
+        frames[level, frames[level, DONE]] = result
+        frames[level, DONE] += 1
+
+
+def _find_nine_parts(store: Store, frame: Ints, level: int) -> None:
+    """All at once, so that the processor can wait for their memory together."""
+    nodes = store.nodes
+    node = nodes[frame[NODE]]
+    frame[0], frame[2], frame[6], frame[8] = node[NW], node[NE], node[SW], node[SE]
+    a, b, c, d = nodes[node[NW]], nodes[node[NE]], nodes[node[SW]], nodes[node[SE]]
+    between = (
+        (a[NE], b[NW], a[SE], b[SW]),
+        (a[SW], a[SE], c[NW], c[NE]),
+        (a[SE], b[SW], c[NE], d[NW]),
+        (b[SW], b[SE], d[NW], d[NE]),
+        (c[NE], d[NW], c[SE], d[SW]),
+    )
+    for nw, ne, sw, se in between:
+        expect(store, nw, ne, sw, se)
+    for index, (nw, ne, sw, se) in enumerate(between):
+        frame[(1, 3, 4, 5, 7)[index]] = join(store, level - 1, nw, ne, sw, se)
+
+
+def _find_four_parts(store: Store, frame: Ints, level: int, is_full_speed: bool) -> None:
+    """From the 3×3 of results. If those have used up the time, the four are only their middles."""
+    for first in (0, 1, 3, 4):
+        expect(store, frame[first], frame[first + 1], frame[first + 3], frame[first + 4])
+    for index, first in enumerate((0, 1, 3, 4)):
+        nw, ne, sw, se = frame[first], frame[first + 1], frame[first + 3], frame[first + 4]
+        if is_full_speed:
+            frame[9 + index] = join(store, level - 1, nw, ne, sw, se)
+        else:
+            frame[9 + index] = middle(store, level - 2, nw, ne, sw, se)
+            frame[DONE] += 1
+
+
+def _recall(store: Store, node: int, tag: int) -> int:
+    """A node's result, or -1 if it is not known."""
+    row = store.nodes[node]
+    if not node:
+        return 0
+    if not tag:
+        return int(row[FULL_RESULT] - 1)
+    return int(row[PART_RESULT] - 1) if row[LEVEL] >> 8 << 8 == tag else -1
+
+
+def _remember(store: Store, node: int, result: int, level: int, tag: int) -> None:
+    if tag:
+        store.nodes[node, PART_RESULT], store.nodes[node, LEVEL] = result + 1, level | tag
+    else:
+        store.nodes[node, FULL_RESULT] = result + 1
+
+
+def _step_cells(store: Store, leap: Leap, columns: Ints, node: int) -> int:
+    """The middle of a node of four leaves, up to 8 generations later."""
+    nw, ne, sw, se = (
+        store.nodes[node, NW],
+        store.nodes[node, NE],
+        store.nodes[node, SW],
+        store.nodes[node, SE],
+    )
+    for plane in range(len(columns)):
+        for row in range(LEAF_SIDE):
+            columns[plane, 0, FIRST_ROW + row] = leaf_row(store, nw, ne, plane, row)
+            columns[plane, 0, FIRST_ROW + LEAF_SIDE + row] = leaf_row(store, sw, se, plane, row)
+    generations = 1 << min(leap.power, 3)
+    for age in range(generations):
+        # Only the rows that can still reach the middle are worked out.
+        spare = generations - age & -2
+        step_rows(
+            leap.kernels, leap.parity + age, columns, age & 1, 8 - spare, LEAF_SIDE + 2 * spare
+        )
+    for plane in range(len(columns)):
+        for row in range(LEAF_SIDE):
+            word = columns[plane, generations & 1, FIRST_ROW + 8 + row]
+            store.leaves[store.counts[LEAVES], plane, row] = word >> 8
+    return keep_leaf(store)

@@ -1,0 +1,56 @@
+import itertools
+
+import pytest
+
+from incubator import Pattern, advance, named
+from incubator.engines import Run
+from tests.support import oracle
+
+
+def finished(pattern, generations):
+    run = Run(pattern)
+    while run.generation < generations:
+        run.step_toward(generations)
+    return run
+
+
+@pytest.mark.parametrize(
+    ("topology", "engine"),
+    [(None, "tiles"), ("T64,64", "dense"), ("T99999,99999", "tiles"), ("T0,9", "tiles")],
+)
+def test_a_short_run_takes_one_engine(topology, engine):
+    assert finished(advance(named("glider"), 0, topology=topology), 10).engines_used == engine
+
+
+@pytest.mark.parametrize("rule", ["B34/S34", "B013/S24"])
+def test_chaos_goes_back_to_tiles_and_the_cells_never_show_it(monkeypatch, rule):
+    """On this clock every step takes a second, and HashLife's do little."""
+    monkeypatch.setattr("incubator.engines.auto.working_seconds", itertools.count().__next__)
+    monkeypatch.setattr("incubator.engines.tiles.engine.WORK_PER_STEP", 10**6)
+    monkeypatch.setattr("incubator.engines.hashlife.engine.WORK_PER_STEP", 10**5)
+    start = Pattern.from_array(oracle.random_grid(1, 100, 100), rule)
+    run = finished(start, 401)
+    assert run.engines_used.startswith("tiles, then hashlife, then tiles")
+    assert run.pattern() == advance(start, 401, engine="tiles")
+
+
+def test_ash_goes_to_hashlife():
+    run = finished(named("acorn"), 10**12)
+    assert run.engines_used.endswith("hashlife")
+    assert run.pattern() == advance(named("acorn"), 10**12, engine="hashlife")
+
+
+@pytest.mark.parametrize(
+    ("name", "topology", "period"),
+    [
+        ("glider", "T31,17", 4 * 31 * 17),
+        ("pentadecathlon", "P40,40", 15),
+        ("glider", "K50*,50", 400),
+        ("lwss", "T997,997", 4 * 997),
+    ],
+)
+def test_a_grid_that_repeats_skips_whole_periods(name, topology, period):
+    start, generations = advance(named(name), 0, topology=topology), 10**15 + 7
+    run = finished(start, generations)
+    assert "skipping repeats" in run.engines_used
+    assert run.pattern().packed == advance(start, generations % period, engine="dense").packed

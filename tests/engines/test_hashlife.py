@@ -1,0 +1,211 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import incubator
+from incubator import Pattern, Rule, advance, dumps, loads, named
+from incubator.cells.quadtree import Quadtree
+from incubator.engines import Run
+from incubator.engines.hashlife import HashLife
+from incubator.geometry import Box
+from incubator.limits import memory_limit
+from tests.rules.test_notations import random_map
+from tests.support import oracle
+from tests.support.peers import GOLLY, bgolly, needs_golly_files, shape
+from tests.support.strategies import counts, patterns, seeds, sides, spelling
+from tests.test_patterns import LONG_LIVED
+
+rules = st.builds(spelling, counts, counts) | st.sampled_from(
+    [
+        "Life",
+        "tlife",
+        "B013/S24",
+        "Star Wars",
+        "2/3/200",
+        "Painter",
+        "RockPaperScissors",
+        random_map(1, 512),
+    ]
+)
+
+
+@pytest.fixture
+def constant_collection(monkeypatch):
+    """Stop every few squares, and collect the garbage each time."""
+    step = HashLife.step
+
+    def step_and_collect(engine, generations):
+        done = step(engine, generations)
+        engine._collect_garbage()
+        return done
+
+    monkeypatch.setattr("incubator.engines.hashlife.engine.WORK_PER_STEP", 60_000)
+    monkeypatch.setattr(HashLife, "step", step_and_collect)
+
+
+@pytest.mark.usefixtures("each_way_to_compile", "constant_collection")
+@settings(max_examples=80)
+@given(rules, sides, sides, seeds, st.integers(0, 70), st.integers(0, 70))
+def test_it_agrees_with_tiles(rule, width, height, seed, n, m):
+    start = Pattern.from_array(
+        oracle.random_grid(seed, width, height, 0.4, Rule.parse(rule).states), rule
+    )
+    result, expected = (
+        advance(advance(start, n, engine="hashlife"), m, engine="hashlife"),
+        advance(start, n + m, engine="tiles"),
+    )
+    assert (result.population, result.bounds) == (expected.population, expected.bounds)
+    assert np.array_equal(result.cells(), expected.cells())
+    assert result == expected
+
+
+@pytest.mark.parametrize("name", LONG_LIVED)
+def test_known_populations(name):
+    lifespan, population = LONG_LIVED[name]
+    assert advance(named(name), lifespan, engine="hashlife").population == population
+
+
+@pytest.mark.parametrize("engine", ["hashlife", "auto"])
+def test_a_glider_far_in_the_future(engine):
+    assert advance(named("glider"), 2**50, engine=engine).bounds == (2**48, 2**48, 3, 3)
+    assert shape(advance(named("glider"), 2**60, engine=engine)) == shape(named("glider"))
+
+
+def test_populations_past_64_bits_are_exact():
+    # Under this rule every live cell stays and every neighbour is born, so a square grows.
+    square = advance(named("cell"), 2**40, rule="B12345678/S012345678", engine="hashlife")
+    assert square.population == loads(dumps(square, "mc")).population == (2**41 + 1) ** 2
+    with pytest.raises(incubator.LimitError, match=r"2\^60"):
+        advance(advance(square, 2**60 - 2**40), 1)
+
+
+def test_tight_memory_is_slower_but_right():
+    start = Pattern.from_array(oracle.random_grid(1, 200, 200))
+    with memory_limit(2_000_000):
+        result = advance(start, 3000, engine="hashlife")
+    assert result == advance(start, 3000, engine="tiles")
+    with memory_limit(3_000_000), pytest.raises(incubator.LimitError, match="memory"):
+        advance(start, 4096, rule="B2/S", engine="hashlife")
+
+
+def test_one_huge_leap_returns_often_and_shows_progress(monkeypatch):
+    monkeypatch.setattr("incubator.engines.hashlife.engine.WORK_PER_STEP", 10**6)
+    run, seen = Run(named("acorn"), "hashlife"), []
+    while run.generation < 4096:
+        run.step_toward(4096)
+        seen.append((run.generation, run.progress))
+    within = [progress for generation, progress in seen if generation == 2048]
+    assert (len(set(within)) > 10, within == sorted(within), max(within) < 4096) == (
+        True,
+        True,
+        True,
+    )
+
+
+def test_it_refuses_a_grid():
+    with pytest.raises(incubator.EngineError, match="infinite plane"):
+        advance(named("glider"), 1, topology="T9,9", engine="hashlife")
+
+
+@needs_golly_files
+@pytest.mark.parametrize(
+    ("name", "population"),
+    [
+        ("Life/Signal-Circuitry/Turing-Machine-3-state.rle", 36_606),
+        ("HashLife/metacatacryst.mc", 6_493_591_742),
+    ],
+)
+def test_known_populations_at_2_to_the_30(name, population):
+    assert advance(incubator.read(GOLLY / "Patterns" / name), 2**30).population == population
+
+
+@needs_golly_files
+@pytest.mark.parametrize("rule", ["Life", "B2/S34H", "Star Wars", "WireWorld"])
+def test_golly_opens_what_we_write_where_we_put_it(rule, tmp_path):
+    cells = Pattern.from_array(
+        oracle.random_grid(1, 40, 30, 0.4, Rule.parse(rule).states), rule
+    ).cells()
+    start = advance(Pattern.from_cells(cells + np.array([-7, 100, 0]), rule), 3)
+    incubator.write(start, tmp_path / "start.mc.gz")
+    algorithm = {"Star Wars": "Generations", "WireWorld": "RuleLoader"}.get(rule, "HashLife")
+    theirs = loads(bgolly(tmp_path / "start.mc.gz", 40, tmp_path, algorithm, extension="mc"))
+    assert (theirs.packed, theirs.generation) == (advance(start, 37).packed, 40)
+
+
+@pytest.mark.usefixtures("each_way_to_compile")
+@settings(max_examples=50)
+@given(patterns(states=(2, 2, 3, 256)))
+def test_macrocell_round_trips(pattern):
+    text = dumps(pattern, "mc")
+    assert loads(text) == pattern
+    assert dumps(loads(text), "mc") == text
+    assert dumps(loads(text)) == dumps(pattern)
+
+
+def test_a_rule_with_a_handedness_survives_a_macrocell_file():
+    start = Pattern.from_array(oracle.random_grid(1, 30, 20), random_map(1, 512))
+    assert advance(loads(dumps(advance(start, 9), "mc")), 20) == advance(start, 29, engine="tiles")
+
+
+@pytest.mark.parametrize(
+    ("body", "cells"),
+    [
+        ("", []),
+        ("$$$$$$$*$\n4 0 1 0 0", [[0, 0, 1]]),
+        ("#R //9\n1 0 0 0 7", [[0, 1, 7]]),
+        ("*$", [[-4, -3, 1]]),
+    ],
+)
+def test_small_macrocell_files(body, cells):
+    assert loads(f"[M2] (golly 3.3)\n{body}\n").cells().tolist() == cells
+
+
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        ("*$\n4 1 2 0 0", "3:1: node 2 has not been defined"),
+        ("*$\n5 1 0 0 0", "3:1: node 1 has level 3, not 4"),
+        ("*********$", "2:1: expected a level"),
+        ("1 0 0 0 256", "from 0 to 255"),
+        ("1 0 0 0 2", "state 2"),
+        ("*$\n4 1 0 0 0\n**$", "cut short"),
+        ("#G soon", "#G must"),
+        ("999 0 0 0 0", r"2\^60"),
+    ],
+)
+def test_malformed_macrocell_files(body, message):
+    with pytest.raises(incubator.IncubatorError, match=message):
+        loads(f"[M2]\n{body}\n")
+
+
+@pytest.mark.usefixtures("each_way_to_compile")
+@pytest.mark.parametrize("shrink", [1, 3, 16, 64])
+def test_a_vast_tree_is_sampled_as_it_is(monkeypatch, shrink):
+    cells = Pattern.from_array(oracle.random_grid(1, 200, 150, 0.2, 3), "//3").packed.moved(
+        -64, -63
+    )
+    monkeypatch.setattr("incubator.cells.quadtree.FEW_SPANS", 0)
+    tree, blocks = Quadtree.of(cells), Box(-70, -70, 220, 220)
+    assert tree.counts(blocks, shrink).sum() == cells.population
+    if shrink < 32:
+        assert np.array_equal(tree.counts(blocks, shrink), cells.counts(blocks, shrink))
+    assert np.array_equal(tree.states(blocks, 1), cells.states(blocks, 1))
+    assert "spans" not in vars(tree)
+
+
+def test_a_trillion_generations_from_the_command_line(incubate):
+    result = incubate("-p gosper-glider-gun -n 1e12 -o out.mc --stats s.csv --every 5e11 -v")
+    assert (result.status, "tiles, then hashlife" in result.err) == (0, True)
+    assert incubator.read("out.mc").population == 166_666_666_713
+    assert incubate("out.mc -o out.png").status == 0
+    assert (
+        incubate("out.mc -n 30").out
+        == incubate("-p gosper-glider-gun -n 1000000000030 --to mc").out
+    )
+    refused = incubate("-p gosper-glider-gun -n 1e12 -o big.rle")
+    assert (refused.status, "(.mc)" in refused.err, "big.gen1000000000000.mc" in refused.err) == (
+        1,
+        True,
+        True,
+    )
