@@ -45,7 +45,7 @@ def peak_megabytes(*command: object) -> float:
     """Measured by a small parent, since a child starts with the peak of the process that forks."""
     script = (
         "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); "
-        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, file=sys.stderr)"
+        "print('', resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, file=sys.stderr)"
     )
     peak = int(run(sys.executable, "-c", script, *command).split()[-1])
     return peak * (1 if sys.platform == "darwin" else 1024) / 1e6
