@@ -10,7 +10,8 @@ from incubator.cli import console, options, signals, values
 from incubator.cli.destination import INPUT, Destination, identity
 from incubator.cli.job import Job
 from incubator.cli.options import MESSAGES, OUTPUT, RUN, flag
-from incubator.cli.start import STANDARD_STREAM, Input, Setting, inputs
+from incubator.cli.start import STANDARD_STREAM, Input
+from incubator.cli.start_options import Start, takes_start
 from incubator.cli.stats import open_stats
 from incubator.engines import ENGINE_NAMES
 from incubator.errors import ArgumentError, IncubatorError, excerpt
@@ -40,20 +41,9 @@ incubate --version
 _ALIVE_CHARS = ("O", "@", "*")
 
 
+@takes_start
 def command(
-    files: options.Files = None,
-    input_files: options.InputFiles = None,
-    many: options.Many = False,
-    pattern: options.PatternName = None,
-    density: options.Density = None,
-    seed: options.Seed = None,
-    input_format: options.InputFormat = None,
-    rule: options.RuleText = None,
-    width: options.Width = None,
-    height: options.Height = None,
-    square_size: options.SquareSize = None,
-    topology: options.TopologyName = None,
-    wrap: options.Wrap = False,
+    start: Start,
     generations: Annotated[
         str | None,
         flag(RUN, "-n --generations", "How many more: 1000, 1e9, 2^40. Default 0.", "N"),
@@ -101,11 +91,9 @@ def command(
 ) -> int:
     """Read a pattern, advance it exactly, and write it. Several FILEs are run in order."""
     console.verbosity = console.QUIET if quiet else console.VERBOSE if verbose else console.NORMAL
-    paths = [*(input_files or []), *(files or [])]
     if both is not None:
-        if paths or output is not None:
-            raise ArgumentError("-f names both the input and the output, so it takes no others")
-        paths, output = [both], both
+        start, output = start.in_place(both, output), both
+    paths = start.paths
     if generations is not None and stop_at is not None:
         raise ArgumentError("give -n or --stop-at, not both")
     if engine.lower() not in ENGINE_NAMES:
@@ -121,9 +109,8 @@ def command(
     interval = None if every is None else values.count("--every", every, least=1)
     memory = None if max_memory is None else values.byte_size("--max-memory", max_memory)
 
-    setting = Setting.of(rule, topology, wrap, width, height, square_size, paths)
-    items = inputs(setting, paths, pattern, density, seed, input_format, many, one_row=spacetime)
-    several = many or len(paths) > 1
+    items = start.inputs(one_row=spacetime)
+    several = start.many or len(paths) > 1
     style = Style(bare, alive_char, values.look(cell_size, border, theme, colours, update_rate))
     destination = _destination(output, to, style, both is not None, several, bool(interval))
     if spacetime and (interval or destination.is_numbered or both is not None):

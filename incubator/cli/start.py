@@ -191,10 +191,3 @@ def _in_file(path: str, setting: Setting, forced: Format | None, many: bool) -> 
 
 def _raise(error: IncubatorError) -> Pattern:
     raise error
-
-
-def only_input(items: Iterator[Input], command: str) -> Input:
-    first = next(items)
-    if next(items, None):
-        raise ArgumentError(f"{command} shows one pattern at a time")
-    return first

@@ -11,7 +11,8 @@ from rich.text import Text
 
 from incubator.cli import console, options, values
 from incubator.cli.options import PICTURE, RUN, flag
-from incubator.cli.start import Setting, inputs, note_b0, only_input
+from incubator.cli.start import note_b0
+from incubator.cli.start_options import Start, takes_start
 from incubator.engines import Run
 from incubator.errors import ArgumentError
 from incubator.pattern import Pattern, flashes, frame
@@ -27,20 +28,9 @@ incubate watch --random 0.4 -R 'Star Wars' -W -r 10
 _MOST_FRAMES_A_SECOND = 30
 
 
+@takes_start
 def command(
-    files: options.Files = None,
-    input_files: options.InputFiles = None,
-    many: options.Many = False,
-    pattern: options.PatternName = None,
-    density: options.Density = None,
-    seed: options.Seed = None,
-    input_format: options.InputFormat = None,
-    rule: options.RuleText = None,
-    width: options.Width = None,
-    height: options.Height = None,
-    square_size: options.SquareSize = None,
-    topology: options.TopologyName = None,
-    wrap: options.Wrap = False,
+    start: Start,
     generations: Annotated[
         str | None, flag(RUN, "-n --generations", "Stop after this many.", "N")
     ] = None,
@@ -59,12 +49,10 @@ def command(
         update_rate = 1000 / max(delay, 0.001)
     look = values.look(None, 0, theme, colours, update_rate)
     more = None if generations is None else values.count("-n", generations)
-    paths = [*(input_files or []), *(files or [])]
-    setting = Setting.of(rule, topology, wrap, width, height, square_size, paths)
-    item = only_input(inputs(setting, paths, pattern, density, seed, input_format, many), "watch")
-    start = item.load()
-    note_b0(start)
-    _animate(_Screen(item.name, start, look), start, more, look.update_rate)
+    item = start.only_input()
+    pattern = item.load()
+    note_b0(pattern)
+    _animate(_Screen(item.name, pattern, look), pattern, more, look.update_rate)
 
 
 class _Screen:

@@ -9,8 +9,9 @@ from typing import Annotated
 from incubator.cells import NO_CELLS
 from incubator.cli import options, values
 from incubator.cli.options import OUTPUT, PICTURE, flag
-from incubator.cli.start import STANDARD_STREAM, Input, Setting, inputs, note_b0, only_input
-from incubator.errors import ArgumentError, IncubatorError
+from incubator.cli.start import STANDARD_STREAM, Input, Setting, note_b0
+from incubator.cli.start_options import Start, takes_start
+from incubator.errors import IncubatorError
 from incubator.formats.draft import Style
 from incubator.pattern import Pattern
 from incubator.rules import Rule
@@ -29,20 +30,9 @@ Press H in the window for its keys.
 _BLANK_GRID = Topology("bordered", 80, 60)
 
 
+@takes_start
 def command(
-    files: options.Files = None,
-    input_files: options.InputFiles = None,
-    many: options.Many = False,
-    pattern: options.PatternName = None,
-    density: options.Density = None,
-    seed: options.Seed = None,
-    input_format: options.InputFormat = None,
-    rule: options.RuleText = None,
-    width: options.Width = None,
-    height: options.Height = None,
-    square_size: options.SquareSize = None,
-    topology: options.TopologyName = None,
-    wrap: options.Wrap = False,
+    start: Start,
     output: Annotated[
         str | None,
         flag(OUTPUT, "-o --output-file", "What W writes. Default: NAME.genG.rle.", "FILE"),
@@ -60,31 +50,27 @@ def command(
 ) -> None:
     """Look at a pattern, run it and draw on it. With none, start on a blank 80x60 grid."""
     look = values.look(cell_size, 0 if no_border else border, theme, colours, update_rate)
-    paths = [*(input_files or []), *(files or [])]
-    setting = Setting.of(rule, topology, wrap, width, height, square_size, paths)
-    in_place = False
+    # The file of -f need not exist yet. Then this is a new drawing.
+    in_place = both is not None and (both == STANDARD_STREAM or os.path.lexists(both))
     if both is not None:
-        if paths or output is not None:
-            raise ArgumentError("-f names both the input and the output, so it takes no others")
-        in_place = both == STANDARD_STREAM or os.path.lexists(both)  # Else it is a new drawing.
-        paths, output = [both] * in_place, both
+        with_file, output = start.in_place(both, output), both
+        start = with_file if in_place else start
+    setting = start.setting
     if not find_spec("pygame"):
         raise IncubatorError("the viewer needs pygame-ce; install it with: pip install pygame-ce")
 
-    if paths or pattern is not None or density is not None:
-        items = inputs(setting, paths, pattern, density, seed, input_format, many)
-        item = only_input(items, "the viewer")
-    else:
-        item = Input("untitled", lambda: _blank(setting))
-    start = item.load()
-    note_b0(start)
+    item = (
+        start.only_input() if start.names_a_pattern else Input("untitled", lambda: _blank(setting))
+    )
+    pattern = item.load()
+    note_b0(pattern)
     documents = Documents(item, setting, output, in_place, Style(look=look))
 
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
     from incubator.viewer import window
 
     window.start_display(needs_screen=screenshot is None)
-    state = State(start, documents, look, window.canvas_size(start, look))
+    state = State(pattern, documents, look, window.canvas_size(pattern, look))
     with closing(window.Window(state)) as opened:
         if screenshot:
             opened.screenshot(screenshot)

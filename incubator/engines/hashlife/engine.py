@@ -35,6 +35,9 @@ from incubator.pattern import Pattern, flashes
 from incubator.rules.rule import fills_empty_space
 
 _LEAST_ROOM = 2**14
+# Room costs nothing until it is used. An array this large gets pages of its own from the system,
+# and so can grow later without being copied.
+_AMPLE_ROOM = 2**20
 _FIRST_POWER = 4
 
 
@@ -64,9 +67,10 @@ class HashLife:
         self._tree: Quadtree | None = tree  # The cells as a value, until they change.
         self._root = np.array([tree.root, tree.level])
         require_memory(2 * tree.nbytes, "the pattern")
-        self._store = tree.store.extract(
-            self._root[:1], len(self._columns), (_LEAST_ROOM, _LEAST_ROOM)
-        )
+        planes = len(self._columns)
+        is_roomy = is_affordable(2 * (tree.nbytes + Store.size(_AMPLE_ROOM, _LEAST_ROOM, planes)))
+        spare = _AMPLE_ROOM if is_roomy else _LEAST_ROOM, _LEAST_ROOM
+        self._store = tree.store.extract(self._root[:1], planes, spare)
 
     def step(self, generations: int) -> int:
         if not self._root[0]:
