@@ -31,12 +31,7 @@ class Pattern:
     def __post_init__(self) -> None:
         if (state := self.packed.highest_state) >= self.rule.states:
             raise missing_state(state, self.rule)
-        if not self.topology.holds(self.bounds):
-            raise GridError(
-                f"a live cell is outside the {self.topology.size} grid: the pattern is "
-                f"{self.bounds.width}x{self.bounds.height} from ({self.bounds.x}, {self.bounds.y})"
-                f", and the grid starts at ({self.topology.box.x}, {self.topology.box.y})"
-            )
+        require_on_grid(self.bounds, self.topology)
 
     @classmethod
     def from_cells(
@@ -106,8 +101,22 @@ def under(pattern: Pattern, rule: Rule | str | None, topology: Topology | str | 
     cells = pattern.packed
     if topology.has_edges and topology != pattern.topology:
         x, y = topology.centred(*size)
-        cells = cells.moved(x - box.x, y - box.y)
+        cells = moved_onto(topology, cells, x - box.x, y - box.y)
     return replace(pattern, packed=cells, rule=rule, topology=topology)
+
+
+def moved_onto(grid: Topology, cells: Cells, dx: int, dy: int) -> Cells:
+    """Checked before it is done, since moving a vast pattern costs more than refusing it."""
+    require_on_grid(cells.bounds._replace(x=cells.bounds.x + dx, y=cells.bounds.y + dy), grid)
+    return cells.moved(dx, dy)
+
+
+def require_on_grid(box: Box, grid: Topology) -> None:
+    if grid.has_edges and not grid.holds(box):
+        raise GridError(
+            f"a live cell is outside the {grid.size} grid: the pattern is {box.width}x{box.height} "
+            f"from ({box.x}, {box.y}), and the grid starts at ({grid.box.x}, {grid.box.y})"
+        )
 
 
 def missing_state(state: int, rule: Rule) -> RuleError:

@@ -5,7 +5,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from incubator.cells.cells import FEW_SPANS
 from incubator.cli import signals
 from incubator.cli.destination import Destination
 from incubator.cli.start import Input
@@ -36,8 +35,7 @@ class Rescue(NamedTuple):
         with suppress(signals.Interrupted), signals.held_back(), memory_limit(usable_memory()):
             try:
                 reached = history.diagram() if history else run.pattern()
-                is_vast = reached.packed.is_tree and reached.packed.most_spans > FEW_SPANS
-                chosen = table.MACROCELL if is_vast else table.RLE
+                chosen = table.for_keeping(reached)
                 name = f"{stem}.gen{reached.generation}{chosen.extensions[0]}"
                 saved = files.unused(output.with_name(name))
                 files.save(saved, chosen.chunks(reached, Style()))

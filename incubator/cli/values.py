@@ -66,6 +66,8 @@ def look(
     colours: str | None,
     rate: float | None,
 ) -> Look:
+    if cell_size and border and border >= cell_size:
+        raise ArgumentError("--border must be less than --cell-size, which includes it")
     if theme is not None and theme.lower() not in THEMES:
         raise ArgumentError(f"--theme: choose from {', '.join(THEMES)}, not {excerpt(theme)}")
     if rate is not None and not 0.001 <= rate <= 1e9:

@@ -1,7 +1,10 @@
 """`incubate watch`."""
 
 import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from typing import Annotated
 
 from rich.console import Console, Group
@@ -66,6 +69,20 @@ class _Screen:
         self._blocks = HalfBlocks(palette(start.rule, look), themed)
         self._view = View.of(start, 0)
 
+    @contextmanager
+    def showing(self) -> Iterator[Callable[[Group], None]]:
+        """On a terminal each frame replaces the last. Anywhere else, it follows it."""
+        if self.console.is_terminal:
+            with Live(console=self.console, auto_refresh=False) as live:
+                yield partial(live.update, refresh=True)
+        else:
+            yield self._print
+
+    def _print(self, picture: Group) -> None:
+        with self.console.capture() as captured:
+            self.console.print(picture)
+        console.write(captured.get())
+
     def frame(self, pattern: Pattern, remark: str = "") -> Group:
         width, height = self.console.width, 2 * max(1, self.console.height - 2)
         box, view = frame(pattern), self._view
@@ -91,8 +108,8 @@ def _animate(screen: _Screen, pattern: Pattern, more: int | None, rate: float) -
     # Where the background flashes, the same list of cells is not the same picture.
     unchanged, needed = 0, 2 if flashes(pattern) else 1
     due = drawn = time.monotonic()
-    with Live(screen.frame(pattern), console=screen.console, auto_refresh=False) as live:
-        live.refresh()
+    with screen.showing() as show:
+        show(screen.frame(pattern))
         while run.generation != last and unchanged < needed:
             due = max(due + 1 / rate, time.monotonic() - 0.1)
             time.sleep(max(0, due - time.monotonic()))
@@ -100,10 +117,8 @@ def _animate(screen: _Screen, pattern: Pattern, more: int | None, rate: float) -
                 run.step_toward(run.generation + 1)
             before, pattern = pattern, run.pattern()
             unchanged = unchanged + 1 if pattern.packed == before.packed else 0
-            if (
-                rate <= _MOST_FRAMES_A_SECOND
-                or time.monotonic() > drawn + 1 / _MOST_FRAMES_A_SECOND
-            ):
-                live.update(screen.frame(pattern), refresh=True)
+            is_last = run.generation == last or unchanged >= needed
+            is_due = time.monotonic() > drawn + 1 / _MOST_FRAMES_A_SECOND
+            if is_last or is_due or rate <= _MOST_FRAMES_A_SECOND:
+                show(screen.frame(pattern, "nothing changes" * (unchanged >= needed)))
                 drawn = time.monotonic()
-        live.update(screen.frame(pattern, "nothing changes" * (unchanged >= needed)))

@@ -20,7 +20,10 @@ _SPARSE = 16  # Tiles win when cells touch less than about one part in this many
 
 # A trial of HashLife may lose this share of the time that tiles still need, and no more than
 # _FIRST_TRIAL_SECONDS plus half the time that they have taken.
-_SHARE_AT_RISK, _FIRST_TRIAL_SECONDS, _LEAST_TRIAL_SECONDS = 0.15, 0.3, 0.02
+_SHARE_AT_RISK, _FIRST_TRIAL_SECONDS, _LEAST_TRIAL_SECONDS = 0.15, 0.3, 0.1
+_FIRST_WAIT_SECONDS = 0.02
+_LONG_RUN_SECONDS = 60
+_SETTLING = 0.85  # Tiles are getting quicker if a generation takes less than this of what it did.
 _SECONDS_TO_CONVERT_A_SPAN = 4e-7
 _SECONDS_TO_STEP_A_SPAN = 1e-8  # A guess, for a quadtree that tiles have not yet been tried on.
 
@@ -50,7 +53,8 @@ class Auto:
         self._start, self._threads = pattern, threads
         self._generation = pattern.generation
         self._history: list[str] = []
-        self._tile_seconds = self._next_trial = self._hashlife_seconds = self._credit = 0.0
+        self._tile_seconds = self._hashlife_seconds = self._credit = 0.0
+        self._next_trial, self._is_steady = _FIRST_WAIT_SECONDS, False
         self._seconds_a_generation = 0.0
         self._repeats = Repeats(pattern.topology) if pattern.topology.has_edges else None
         if pattern.packed.is_tree and not self._repeats:
@@ -95,6 +99,7 @@ class Auto:
         self._generation += done
         if isinstance(self._engine, Tiles):
             self._tile_seconds += seconds
+            self._is_steady = 0 < _SETTLING * self._seconds_a_generation <= seconds / done
             self._seconds_a_generation = seconds / done
         else:
             self._hashlife_seconds += seconds
@@ -105,11 +110,11 @@ class Auto:
         return done
 
     def _consider_hashlife(self, tiles: Tiles, generations: int) -> None:
-        at_risk = _SHARE_AT_RISK * generations * self._seconds_a_generation
-        credit = min(at_risk, _FIRST_TRIAL_SECONDS + self._tile_seconds / 2)
-        if credit < _LEAST_TRIAL_SECONDS or self._tile_seconds < max(
-            self._next_trial, _LEAST_TRIAL_SECONDS
-        ):
+        remaining = generations * self._seconds_a_generation
+        if not self._is_steady and remaining < _LONG_RUN_SECONDS:  # The forecast is too gloomy.
+            return
+        credit = min(_SHARE_AT_RISK * remaining, _FIRST_TRIAL_SECONDS + self._tile_seconds / 2)
+        if credit < _LEAST_TRIAL_SECONDS or self._tile_seconds < self._next_trial:
             return
         self._next_trial = 2 * self._tile_seconds
         if credit > tiles.most_spans * _SECONDS_TO_CONVERT_A_SPAN:

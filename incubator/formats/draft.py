@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from incubator.cells import NO_CELLS, Cells
 from incubator.errors import IncubatorError, Place
-from incubator.pattern import Pattern, missing_state
+from incubator.pattern import Pattern, missing_state, moved_onto
 from incubator.render.look import Look
 from incubator.rules import Rule
 from incubator.rules.parser import LIFE, parse_in_file, split_suffix
@@ -73,7 +73,7 @@ class Draft:
                 x, y = grid.centred(*self.size)
             else:
                 x, y = start if self.is_in_place else self.position or own_grid.centred(*self.size)
-            cells = self.cells.moved(x - start[0], y - start[1])
+            cells = moved_onto(grid, self.cells, x - start[0], y - start[1])
             return Pattern(cells, rule, grid, self.generation, tuple(self.comments))
 
     @contextmanager

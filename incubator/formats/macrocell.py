@@ -130,7 +130,11 @@ def read(source: Source) -> Draft:
 
 def write(pattern: Pattern, style: Style) -> Iterator[bytes]:
     box, rule = pattern.bounds, pattern.rule
-    tree = Quadtree.of(pattern.packed.moved(-box.x, -box.y) if style.bare else pattern.packed)
+    try:
+        cells = pattern.packed.moved(-box.x, -box.y) if style.bare else pattern.packed
+    except LimitError as error:
+        raise LimitError(f"{error}; only a bare file needs that, so leave out --bare") from None
+    tree = Quadtree.of(cells)
     lines = ["[M2] (incubator)", f"#R {rule}{pattern.topology}"]
     if not style.bare:
         lines += [f"#G {pattern.generation}"] * bool(pattern.generation)

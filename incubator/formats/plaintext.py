@@ -110,7 +110,7 @@ def check(pattern: Pattern) -> None:
     box = frame(pattern)
     if box.width * box.height > MAX_PLAINTEXT_CELLS:
         raise LimitError(
-            f"plaintext is limited to 2^30 cells, and this is {box.width}x{box.height}; use RLE"
+            f"plaintext holds up to 2^30 cells, not {box.width}x{box.height}; use .rle or .mc"
         )
 
 

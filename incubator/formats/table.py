@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from incubator.cells.cells import FEW_SPANS
 from incubator.errors import ArgumentError, FormatError, LimitError, Place, excerpt, warn
 from incubator.formats import dblife, life, macrocell, mcell, pictures, plaintext, rle, tdsl
 from incubator.formats.draft import Draft, Style
@@ -103,6 +104,11 @@ _FOREIGN_EXTENSIONS = (
 )
 
 
+def for_keeping(pattern: Pattern) -> Format:
+    """The format for a file that no one has named, which must hold all of the pattern."""
+    return MACROCELL if pattern.packed.is_tree and pattern.packed.most_spans > FEW_SPANS else RLE
+
+
 def require_listable(pattern: Pattern) -> None:
     try:
         pattern.packed.spans  # noqa: B018 - A quadtree lists them now, or refuses at once.
@@ -151,9 +157,8 @@ def for_input(source: Source) -> Format:
     for candidate in FORMATS:
         if extension in candidate.extensions:
             return candidate
-    is_quoted = re.search(
-        r"x ?= ?[0-9]+, ?y ?=", source.text
-    )  # A header, with something before it.
+    # A header with something before it, as in a quoted message, should get RLE's error.
+    is_quoted = re.search(r"x ?= ?[0-9]+, ?y ?=", source.text)
     return RLE if is_quoted or rle.resembles(source.text) else PLAINTEXT
 
 

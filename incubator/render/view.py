@@ -55,7 +55,7 @@ class View:
     def gap(self) -> int:
         if self.border is None:
             return int(self.pitch >= _LEAST_PITCH_WITH_GAPS)
-        return min(self.border, self.pitch - 1)
+        return self.border if self.border < self.pitch else self.pitch // 4
 
     def blocks(self, cells: Box) -> Box:
         corners = cells.x, cells.y, cells.right, cells.bottom

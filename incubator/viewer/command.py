@@ -11,7 +11,7 @@ from incubator.cli import options, values
 from incubator.cli.options import OUTPUT, PICTURE, flag
 from incubator.cli.start import STANDARD_STREAM, Input, Setting, note_b0
 from incubator.cli.start_options import Start, takes_start
-from incubator.errors import IncubatorError
+from incubator.errors import ArgumentError, IncubatorError
 from incubator.formats.draft import Style
 from incubator.pattern import Pattern
 from incubator.rules import Rule
@@ -56,6 +56,8 @@ def command(
         with_file, output = start.in_place(both, output), both
         start = with_file if in_place else start
     setting = start.setting
+    if screenshot and screenshot.suffix.lower() not in (".png", ".jpg", ".jpeg", ".bmp"):
+        raise ArgumentError("--screenshot: the name must end in .png, .jpg or .bmp")
     if not find_spec("pygame"):
         raise IncubatorError("the viewer needs pygame-ce; install it with: pip install pygame-ce")
 

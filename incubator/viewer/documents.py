@@ -5,6 +5,7 @@ from pathlib import Path
 
 from incubator.cli.destination import Destination
 from incubator.cli.start import STANDARD_STREAM, Input, Setting, inputs
+from incubator.formats import table
 from incubator.formats.draft import Style
 from incubator.pattern import Pattern
 from incubator.storage import files
@@ -40,7 +41,8 @@ class Documents:
         return Outcome(pattern, f"Opened {item.name}", is_new=True)
 
     def write(self, pattern: Pattern) -> Outcome:
-        default = files.unused(Path(f"{self.item.name}.gen{pattern.generation}.rle"))
+        extension = table.for_keeping(pattern).extensions[0]
+        default = files.unused(Path(f"{self.item.name}.gen{pattern.generation}{extension}"))
         with closing(self._destination(str(default))) as destination:
             destination.prepare(self.item, pattern, pattern.generation)
             destination.write(self.item, pattern, pattern.generation)

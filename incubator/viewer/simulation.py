@@ -41,14 +41,15 @@ class Simulation:
         self._jobs.append(self._worker.submit(self._attempt, job))
 
     def advance(self, generations: int) -> None:
-        """By this many, or by as many as a moment allows."""
+        """By this many, or by as many as a moment allows, but at least by one."""
 
         def job(pattern: Pattern) -> Outcome:
             run = self._run or Run(pattern)
             self._run = None  # Until it is known to be whole.
             last, deadline = run.generation + generations, time.monotonic() + _LONGEST_STEP_SECONDS
-            run.step_toward(last)
-            while run.generation < last and time.monotonic() < deadline:
+            while run.generation == pattern.generation or (
+                run.generation < last and time.monotonic() < deadline
+            ):
                 run.step_toward(last)
             self._latest, self._run = run.pattern(), run
             return Outcome(self._latest)

@@ -109,7 +109,7 @@ class Window:
     def screenshot(self, path: Path) -> None:
         self.show_frame(0, patience=None)
         picture = BytesIO()
-        pygame.image.save(self.screen, picture, path.suffix or ".png")
+        pygame.image.save(self.screen, picture, path.suffix)
         files.save(path, [picture.getvalue()])
 
     def close(self) -> None:

@@ -14,7 +14,7 @@ def small_terminal(monkeypatch):
 
 
 def test_half_blocks_and_the_status_line(incubate):
-    *picture, status = incubate("watch -p glider -n 4 --delay 0").out.splitlines()
+    *picture, status = incubate("watch -p glider -n 4 --delay 0").out.splitlines()[-11:]
     assert [line.strip() for line in picture if line.strip()] == ["▀▄", "▀▀▀"]
     assert status.split()[:4] == ["generation", "4", "population", "5"]
 
@@ -26,7 +26,7 @@ def test_it_stops_when_nothing_changes(incubate):
 
 
 def test_a_large_pattern_is_shrunk_to_fit(incubate):
-    lines = incubate("watch --random 0.5 -S 500 -n 1").out.splitlines()
+    lines = incubate("watch --random 0.5 -S 500 -n 0").out.splitlines()
     assert (len(lines), max(map(len, lines)) <= 70, "1:2" in lines[-1]) == (11, True, True)
 
 

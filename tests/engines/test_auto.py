@@ -54,3 +54,12 @@ def test_a_grid_that_repeats_skips_whole_periods(name, topology, period):
     run = finished(start, generations)
     assert "skipping repeats" in run.engines_used
     assert run.pattern().packed == advance(start, generations % period, engine="dense").packed
+
+
+def test_short_steps_add_up_to_a_run_worth_watching():
+    run = Run(advance(named("glider"), 0, topology="T64,64"))
+    for stop in range(0, 10**9 + 1, 10**5):
+        while run.generation < stop:
+            run.step_toward(stop)
+        assert stop < 10**8 or "skipping repeats of 256" in run.engines_used
+    assert run.pattern().packed == run.start.packed

@@ -41,6 +41,7 @@ def constant_collection(monkeypatch):
         return done
 
     monkeypatch.setattr("incubator.engines.hashlife.engine.WORK_PER_STEP", 60_000)
+    monkeypatch.setattr("incubator.engines.hashlife.engine._AMPLE_ROOM", 2**12)
     monkeypatch.setattr(HashLife, "step", step_and_collect)
 
 
@@ -203,6 +204,8 @@ def test_a_trillion_generations_from_the_command_line(incubate):
         incubate("out.mc -n 30").out
         == incubate("-p gosper-glider-gun -n 1000000000030 --to mc").out
     )
+    assert "outside the 100x100 grid" in incubate("out.mc -S 100").err
+    assert "leave out --bare" in incubate("-p cell -R B1/S012345678 -n 2^30 --to mc --bare").err
     refused = incubate("-p gosper-glider-gun -n 1e12 -o big.rle")
     assert (refused.status, "(.mc)" in refused.err, "big.gen1000000000000.mc" in refused.err) == (
         1,

@@ -105,6 +105,7 @@ def test_how_many_frames(incubate):
         ("-o g.gif -n 5000", 1, "5,001 frames; try --every 10"),
         ("-o g.png -S 100000 --cell-size 1 -n 1e15", 1, "2^30 pixels"),
         ("-o g.png --colors blurple", 2, "not a colour"),
+        ("-o g.png -c 8 -b 8", 2, "less than --cell-size"),
         ("-o g.png --theme plaid", 2, "choose from"),
         ("-o g.gif --update-rate 0", 2, "--update-rate"),
         ("--to png --every 2", 2, "cannot share a stream"),

@@ -109,3 +109,12 @@ def test_a_job_that_no_engine_takes_pauses_with_the_reason():
     state.tick(1)
     settled(state)
     assert (state.is_running, "empty space" in state.message) == (False, True)
+
+
+def test_a_vast_pattern_is_written_and_stepped_as_a_tree(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    state = state_of(advance(named("gosper-glider-gun"), 10**12))
+    state.write()
+    assert settled(state) == incubator.read("test.gen1000000000000.mc")
+    state.step()
+    assert settled(state).generation == 10**12 + 1
