@@ -3,6 +3,7 @@
 import gc
 import os
 import sys
+from contextlib import suppress
 from typing import NoReturn
 
 from incubator.cli import signals
@@ -29,13 +30,10 @@ def main(viewer: bool = False) -> NoReturn:
     except signals.Interrupted as interruption:
         status = interruption.status
     signals.ignore()
-    try:
-        if sys.stdout:
-            sys.stdout.flush()
-    except OSError:  # It was reported when it first failed, and Python must not try again at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    gc.freeze()
-    sys.exit(status)
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        with suppress(OSError):  # It was reported when it first failed.
+            stream.flush()
+    os._exit(status)  # Every file is closed, and taking the interpreter apart only costs time.
 
 
 if __name__ == "__main__":
