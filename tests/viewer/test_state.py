@@ -33,9 +33,9 @@ def test_it_needs_no_pygame():
 
 
 @pytest.mark.parametrize("rate", [1, 25, 60, 600])
-def test_it_runs_at_its_rate(rate):
+def test_it_runs_at_its_rate(rate, monkeypatch):
+    monkeypatch.setattr("incubator.viewer.simulation._LONGEST_STEP_SECONDS", 1000)
     state = state_of(named("acorn"))
-    advance(named("acorn"), 1)  # So that no step is cut short by compiling.
     state.rate, state.is_running = rate, True
     for _ in range(121):
         state.tick(1 / 60, patience=None)
