@@ -4,7 +4,7 @@ import re
 
 from incubator.formats import comments, runs
 from incubator.formats.draft import Draft
-from incubator.storage.source import BLANKS, Source
+from incubator.storage.source import BLANKS, Source, blanked
 
 _COMMENT = rf"(?m)^{BLANKS}!(.*)\n?"
 _CURSOR_MOVES = rf"(?m)^{BLANKS}(?:[0-9]*[hjkl])++@?!?{BLANKS}\n"  # Golly ignores these too.
@@ -25,4 +25,4 @@ def read(source: Source) -> Draft:
 
 
 def _rows(text: str) -> str:
-    return runs.blanked(_CURSOR_MOVES, runs.blanked(_COMMENT, text))
+    return blanked(_CURSOR_MOVES, blanked(_COMMENT, text))

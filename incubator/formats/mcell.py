@@ -5,7 +5,7 @@ import re
 from incubator.errors import excerpt
 from incubator.formats import comments, runs
 from incubator.formats.draft import Draft
-from incubator.storage.source import BLANKS, Source
+from incubator.storage.source import BLANKS, Source, blanked
 
 _TAG = rf"(?m)^{BLANKS}#([A-Za-z]*+)[^\S\n]?(.*)"
 _ALL_BUT_RUNS = rf"(?m)^{BLANKS}#(?:L\b|.*)"
@@ -37,7 +37,7 @@ def read(source: Source) -> Draft:
     if rule := settings.get("GOLLY") or settings.get("RULE"):
         draft.rule, draft.rule_offset = rule[2].strip(), rule.start(2)
 
-    body = runs.blanked(_ALL_BUT_RUNS, source.text).translate(_PREFIXES)
+    body = blanked(_ALL_BUT_RUNS, source.text).translate(_PREFIXES)
     scanned = runs.scan(source, 0, body, _DIALECT)
     draft.cells, draft.highest_state_offset = scanned.cells, scanned.highest_state_offset
     if board := settings.get("BOARD"):

@@ -37,11 +37,6 @@ def dialect(hint: str, meanings: dict[bytes, int]) -> Dialect:
     return Dialect(hint, table)
 
 
-def blanked(pattern: str, text: str) -> str:
-    """The text with spaces in place of each match, so that the rest keeps its offsets."""
-    return re.sub(pattern, lambda match: " " * len(match[0]), text)
-
-
 class Scanned(NamedTuple):
     cells: Cells
     end: int | None  # The offset after the `!`.

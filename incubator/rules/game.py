@@ -7,7 +7,7 @@ from incubator.errors import FormatError, ManyFormatErrors, Place, excerpt, warn
 from incubator.limits import MAX_COORDINATE
 from incubator.rules import birth_survival
 from incubator.rules.rule import Rule
-from incubator.storage.source import Source
+from incubator.storage.source import Source, blanked
 
 _NUMBER, _STATE = r"\s*([-+]?[0-9]{1,30})\s*", r"(alive|dead)\b"
 _OPENING = re.compile(r"(grid|rules)\s*\{", re.IGNORECASE)
@@ -58,7 +58,7 @@ class _Parser:
         self._place = Place(source.name, 1, 1)
 
     def game(self) -> Game:
-        text = re.sub("//.*", lambda comment: " " * len(comment[0]), self._source.text)
+        text = blanked("//.*", self._source.text)
         block, position, line, line_start = "", 0, 1, 0
         while visible := _VISIBLE.search(text, position):
             line += text.count("\n", position, visible.start())

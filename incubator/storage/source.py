@@ -18,6 +18,11 @@ _NOT_TEXT = {
 _WEB_PAGE = r"(?i)\s*<(?:!doctype|html|head|body|\?xml|!--|meta|div|pre)"
 
 
+def blanked(pattern: str, text: str) -> str:
+    """The text with spaces in place of each match, so that the rest keeps its offsets."""
+    return re.sub(pattern, lambda match: " " * len(match[0]), text)
+
+
 class Source(NamedTuple):
     """Text whose lines end in a line feed. It begins at `first_line` of the file or stream."""
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 from incubator.errors import excerpt
 from incubator.formats import runs
 from incubator.formats.draft import Draft
-from incubator.storage.source import BLANKS, Source
+from incubator.storage.source import BLANKS, Source, blanked
 
 _KEY = rf"[a-z_]\w*+{BLANKS}=(?!=)"  # A MAP rule may end in ==.
 _COMMENT_LINES = rf"(?:{BLANKS}(?:#.*)?\n)*+"
@@ -163,7 +163,7 @@ def _take_extension(draft: Draft, line: str, offset: int) -> None:
 
 
 def _take_header(draft: Draft, header: re.Match[str]) -> None:
-    lines = runs.blanked("#.*", header[0])
+    lines = blanked("#.*", header[0])
     keys = list(re.finditer(rf"(?i)(?<![^\s,;])({_KEY})\s*+", lines))
     size = {"x": 0, "y": 0}
     for key, end in zip(keys, [*(key.start() for key in keys[1:]), len(lines)], strict=True):
