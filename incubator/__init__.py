@@ -22,6 +22,7 @@ from incubator.errors import (
 )
 
 if TYPE_CHECKING:
+    from incubator.analysis import Analysis, analyze
     from incubator.engines import advance
     from incubator.formats import dumps, loads, named, read, write
     from incubator.pattern import Pattern
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 __all__ = [
+    "Analysis",
     "ArgumentError",
     "EngineError",
     "FileError",
@@ -44,6 +46,7 @@ __all__ = [
     "RuleError",
     "Topology",
     "advance",
+    "analyze",
     "dumps",
     "loads",
     "named",
@@ -57,6 +60,7 @@ _HOMES = {
     "Pattern": "pattern",
     "Rule": "rules",
     "Topology": "topology",
+    **dict.fromkeys(["Analysis", "analyze"], "analysis"),
     **dict.fromkeys(["dumps", "loads", "named", "read", "write"], "formats"),
 }
 

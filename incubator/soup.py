@@ -1,6 +1,7 @@
 """Random soups that are the same on every machine and in every release."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,8 +9,16 @@ from incubator.cells import Cells
 from incubator.cells.cells import planes_for
 from incubator.cells.spans import PLANES, SPAN
 from incubator.limits import require_memory
+from incubator.pattern import Pattern
+from incubator.rules.rule import soup_states
 
 _CELLS_AT_A_TIME = 2**18
+
+
+def filled(empty: Pattern, width: int, height: int, density: float, seed: int) -> Pattern:
+    """With a soup in its rule's states, centred on its grid."""
+    cells = soup(width, height, density, seed, soup_states(empty.rule))
+    return replace(empty, packed=cells.moved(*empty.topology.centred(width, height)))
 
 
 def soup(width: int, height: int, density: float, seed: int, states: Sequence[int] = (1,)) -> Cells:

@@ -10,7 +10,7 @@ from incubator.cli import console
 from incubator.errors import ArgumentError, IncubatorError
 
 # A module for each, with a function `command` and an `EPILOG`. Only the one that runs is imported.
-COMMANDS = ("run", "rules", "patterns", "check", "watch", "bench")
+COMMANDS = ("run", "rules", "patterns", "check", "analyze", "search", "sweep", "watch", "bench")
 
 
 def execute(arguments: list[str]) -> int:

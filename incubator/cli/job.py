@@ -2,36 +2,39 @@
 
 import sys
 import time
-from collections.abc import Iterable
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from itertools import chain
 
 from incubator.cli import console, signals
 from incubator.cli.destination import Destination
 from incubator.cli.progress import Bar
-from incubator.cli.rescue import Rescue
+from incubator.cli.rescue import Rescue, Underway
+from incubator.cli.series import Series
 from incubator.cli.start import Input, note_b0
-from incubator.cli.stats import Stats
 from incubator.engines import Run
 from incubator.engines.spacetime import Spacetime
 from incubator.errors import FormatError, IncubatorError, LimitError
-from incubator.limits import MAX_GENERATIONS
+from incubator.limits import DEFAULT_SETTLING_LIMIT, MAX_GENERATIONS
+from incubator.pattern import Pattern
 
 _MOST_ROWS = 10**6
 _MOST_FILES = 1000
+_MOST_POINTS = 10_000  # In a chart that is the only series.
 
 
 @dataclass(frozen=True)
 class Job:
-    generations: int
+    generations: int | None  # None leaves the limit of --until-stable at its default.
     stop_at: int | None
     every: int | None
     spacetime: bool
+    until_stable: bool
     engine: str
     threads: int | None
     destination: Destination | None
-    stats: Stats | None
+    series: Series | None
     in_batch: bool
     resume_options: list[str]  # What a run that goes on from a saved state must be told again.
 
@@ -40,22 +43,20 @@ class Job:
         start = item.load()
         loaded = time.perf_counter()
         last = self._last_generation(start.generation)
-        history = Spacetime(start, last - start.generation) if self.spacetime else None
-        if not history:
-            note_b0(start)
-        run = Run(history.row if history else start, self.engine, self.threads)
         if self.destination:
             self.destination.prepare(item, start, last)
-        try:
+        if not self.spacetime:
+            note_b0(start)
+        if self.until_stable:
+            settled = self._settle(item, start, last)
+            last = settled.generation
+            # A series needs the run again, now that its end is known.
+            start = start if self.series or self.spacetime or self._is_serial() else settled
+        self._require_modest_series(last - start.generation)
+        history = Spacetime(start, last - start.generation) if self.spacetime else None
+        run = Run(history.row if history else start, self.engine, self.threads)
+        with self._rescuing(item, run, last, history):
             stepping = self._advance(item, run, last, history)
-        except (signals.Interrupted, LimitError, FormatError, MemoryError) as failure:
-            if self.stats and (not self.in_batch or isinstance(failure, signals.Interrupted)):
-                self.stats.cut_short = True
-            if self.destination:
-                rescue = Rescue(self.destination, item, self.every, self.resume_options)
-                if advice := rescue.save(run, last, history, failure):
-                    failure.add_note(advice)
-            raise
         console.detail(
             f"{item.name}: {last - start.generation:,} generations in {stepping:.3f} s "
             f"(engine {run.engines_used}, threads {run.threads}); "
@@ -64,17 +65,54 @@ class Job:
         )
 
     def _last_generation(self, first: int) -> int:
-        last = first + self.generations if self.stop_at is None else self.stop_at
+        more = DEFAULT_SETTLING_LIMIT if self.generations is None else self.generations
+        last = first + more if self.stop_at is None else self.stop_at
         if last < first:
             raise IncubatorError(f"--stop-at {last}: the pattern is already at generation {first}")
         if last - first > MAX_GENERATIONS:
             raise LimitError("a run is limited to 2^60 generations")
-        pieces = self._pieces()
-        most, things = (_MOST_FILES, pieces) if pieces else (_MOST_ROWS, "rows")
-        if (pieces or self.stats) and not self.every and last - first >= most:
-            every = 10 ** len(str((last - first) // most))
-            raise LimitError(f"that would make {last - first + 1:,} {things}; try --every {every}")
         return last
+
+    def _require_modest_series(self, generations: int) -> None:
+        pieces, table = self._pieces(), self.series and self.series.table
+        most, things = (_MOST_FILES, pieces) if pieces else (_MOST_ROWS, "rows")
+        if (pieces or table) and not self.every and generations >= most:
+            every = 10 ** len(str(generations // most))
+            raise LimitError(f"that would make {generations + 1:,} {things}; try --every {every}")
+
+    def _settle(self, item: Input, start: Pattern, last: int) -> Pattern:
+        from incubator.analysis.settling import Settler  # Most runs never need to import it.
+
+        limit = last - start.generation
+        with closing(Bar(item.name, limit)) as bar:
+            settler = Settler(start, self.engine, self.threads, bar.show)
+            with self._rescuing(item, settler, last, None):
+                end, proof, _ = settler.settle(limit)
+        if not proof:
+            console.warning(f"{item.name} was not seen to settle within {limit:,} generations")
+        return end
+
+    @contextmanager
+    def _rescuing(
+        self, item: Input, run: Underway, last: int, history: Spacetime | None
+    ) -> Iterator[None]:
+        try:
+            yield
+        except (signals.Interrupted, LimitError, FormatError, MemoryError) as failure:
+            ends_all = not self.in_batch or isinstance(failure, signals.Interrupted)
+            if self.series and self.series.table and ends_all:
+                self.series.table.cut_short = True
+            if self.destination:
+                rescue = Rescue(self.destination, item, self.every, self.resume_options)
+                if advice := rescue.save(run, last, history, failure):
+                    failure.add_note(advice)
+            raise
+
+    def _is_serial(self) -> bool:
+        """Whether the output takes more generations than the last."""
+        return bool(
+            self._pieces() or (self.destination and self.destination.is_stream and self.every)
+        )
 
     def _pieces(self) -> str | None:
         """What the output is made of, if it takes every generation unless told otherwise."""
@@ -86,11 +124,16 @@ class Job:
     def _advance(self, item: Input, run: Run, last: int, history: Spacetime | None) -> float:
         """Give the seconds spent on stepping."""
         destination, first = self.destination, run.generation
-        series = bool(self._pieces() or (destination and destination.is_stream and self.every))
-        stops: Iterable[int] = (
-            range(first, last, self.every or 1) if series or history or self.stats else ()
+        is_serial, series = self._is_serial(), self.series
+        has_table = bool(series and series.table)
+        is_every_one_wanted = is_serial or history or has_table
+        stride = self.every or (1 if is_every_one_wanted else (last - first) // _MOST_POINTS + 1)
+        stops = range(first, last if is_serial or history or series else first, stride)
+        prints = (
+            (is_serial or has_table) and console.is_terminal(sys.stdout) and self._uses_stdout()
         )
-        prints = (series or self.stats) and console.is_terminal(sys.stdout) and self._uses_stdout()
+        if series:
+            series.begin(item.name)
         stepping = 0.0
         with closing(Bar(item.name, last - first, wanted=not prints)) as bar:
             for stop in chain(stops, [last]):
@@ -100,11 +143,11 @@ class Job:
                         run.step_toward(stop)
                     bar.show(run.progress)
                 stepping += time.perf_counter() - began
-                if self.stats:
-                    self.stats.add(item.name, stop, *run.measure())
+                if series:
+                    series.add(stop, *run.measure())
                 if history:
                     history.add(run.pattern())
-                if destination and series and stop < last:
+                if destination and is_serial and stop < last:
                     destination.write(item, run.pattern(), last)
         if destination:
             destination.write(item, history.diagram() if history else run.pattern(), last)

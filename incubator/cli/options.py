@@ -4,6 +4,7 @@ from typing import Annotated, Any, TypeAlias
 
 import typer
 
+from incubator.engines import ENGINE_NAMES
 from incubator.render.look import THEMES
 
 START, GRID, RUN, OUTPUT, MESSAGES = (
@@ -35,6 +36,26 @@ InputFormat: TypeAlias = Annotated[
 Threads: TypeAlias = Annotated[
     int | None, flag(RUN, "--threads", "Default: one for each core.", "N", min=1)
 ]
+Scheduler: TypeAlias = Annotated[
+    str | None, flag(RUN, "--scheduler", "Run on a Dask cluster: tcp://HOST:8786.", "ADDRESS")
+]
+EngineName: TypeAlias = Annotated[str, flag(RUN, "--engine", f"{', '.join(ENGINE_NAMES)}.", "NAME")]
+MaxMemory: TypeAlias = Annotated[
+    str | None, flag(RUN, "--max-memory", "512M, 8G. Default: half of what there is.", "SIZE")
+]
+Quiet: TypeAlias = Annotated[bool, flag(MESSAGES, "-q --quiet", "Errors only.")]
+Width: TypeAlias = Annotated[int | None, flag(GRID, "-w --width", "The grid's width.", "N", min=1)]
+Height: TypeAlias = Annotated[
+    int | None, flag(GRID, "-h --height", "The grid's height.", "N", min=1)
+]
+SquareSize: TypeAlias = Annotated[
+    int | None, flag(GRID, "-S --square-size", "Both width and height.", "N", min=1)
+]
+TopologyName: TypeAlias = Annotated[
+    str | None,
+    flag(GRID, "-t --topology", "infinite, bordered, torus, klein, projective or sphere.", "NAME"),
+]
+Wrap: TypeAlias = Annotated[bool, flag(GRID, "-W --wrap", "The same as -t torus.")]
 CellSize: TypeAlias = Annotated[
     int | None,
     flag(

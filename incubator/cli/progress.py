@@ -13,7 +13,10 @@ _PATIENCE_SECONDS = 1.0
 
 
 class Bar:
-    def __init__(self, label: str, total: int, wanted: bool = True) -> None:
+    def __init__(
+        self, label: str, total: int, wanted: bool = True, unit: str = "generations"
+    ) -> None:
+        self._unit, self._first = unit, 0
         self._label = console.plain(label)
         self._total = total
         self._wanted = (
@@ -26,11 +29,14 @@ class Bar:
         if not self._wanted:
             return
         # The wait starts after the first step, which may have had to compile.
-        self._due = self._due or time.monotonic() + _PATIENCE_SECONDS
+        if self._due is None:
+            self._due, self._first = time.monotonic() + _PATIENCE_SECONDS, done
         if self._progress is None and time.monotonic() > self._due:
             self._progress = self._start()
         if self._progress:
-            self._progress.update(self._progress.task_ids[0], completed=done)
+            seconds = time.monotonic() - self._due + _PATIENCE_SECONDS
+            rate = (done - self._first) / seconds
+            self._progress.update(self._progress.task_ids[0], completed=done, rate=rate)
 
     def close(self) -> None:
         if self._progress:
@@ -43,12 +49,13 @@ class Bar:
         bar = progress.Progress(
             progress.TextColumn("{task.description}", markup=False),
             progress.BarColumn(),
-            progress.TextColumn("{task.completed:,} of {task.total:,} generations"),
+            progress.TextColumn("{task.completed:,} of {task.total:,} " + self._unit),
+            progress.TextColumn("{task.fields[rate]:,.0f} a second"),
             progress.TimeRemainingColumn(),
             console=Console(stderr=True),
             transient=True,
             redirect_stdout=False,
         )
-        bar.add_task(self._label, total=self._total)
+        bar.add_task(self._label, total=self._total, rate=0)
         bar.start()
         return bar

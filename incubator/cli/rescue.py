@@ -3,18 +3,29 @@
 import shlex
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from incubator.cli import signals
 from incubator.cli.destination import Destination
 from incubator.cli.start import Input
-from incubator.engines import Run
 from incubator.engines.spacetime import Spacetime
 from incubator.errors import IncubatorError
 from incubator.formats import table
 from incubator.formats.draft import Style
 from incubator.limits import memory_limit, usable_memory
+from incubator.pattern import Pattern
 from incubator.storage import files
+
+
+class Underway(Protocol):
+    """A run of any kind, and the state that it could go on from."""
+
+    start: Pattern
+
+    @property
+    def generation(self) -> int: ...
+
+    def pattern(self) -> Pattern: ...
 
 
 class Rescue(NamedTuple):
@@ -24,7 +35,7 @@ class Rescue(NamedTuple):
     options: list[str]  # What a run that goes on must be told again.
 
     def save(
-        self, run: Run, last: int, history: Spacetime | None, failure: BaseException
+        self, run: Underway, last: int, history: Spacetime | None, failure: BaseException
     ) -> str | None:
         """Save beside the output file, and give the advice to print."""
         if self.destination.is_stream or run.generation == run.start.generation:
@@ -48,7 +59,7 @@ class Rescue(NamedTuple):
         command = self._command(saved, run, last, is_refused)
         return f"saved generation {run.generation} in {saved}; to go on, run: {command}"
 
-    def _command(self, saved: Path, run: Run, last: int, is_refused: bool) -> str:
+    def _command(self, saved: Path, run: Underway, last: int, is_refused: bool) -> str:
         destination = self.destination
         rule = (
             ["-R", run.start.rule.file] if run.start.rule.file else []

@@ -1,20 +1,19 @@
 """`incubate run`, the default command: its options, and the loop over its inputs."""
 
 import sys
-from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Annotated
 
-from incubator.cli import console, options, signals, values
+from incubator.cli import console, options, values
+from incubator.cli.batch import run_all
 from incubator.cli.destination import INPUT, Destination, identity
 from incubator.cli.job import Job
 from incubator.cli.options import MESSAGES, OUTPUT, RUN, flag
-from incubator.cli.start import STANDARD_STREAM, Input
+from incubator.cli.series import open_series
+from incubator.cli.start import STANDARD_STREAM
 from incubator.cli.start_options import Start, takes_start
-from incubator.cli.stats import open_stats
-from incubator.engines import ENGINE_NAMES
-from incubator.errors import ArgumentError, IncubatorError, excerpt
+from incubator.errors import ArgumentError, excerpt
 from incubator.formats import table
 from incubator.formats.draft import Style
 from incubator.limits import memory_limit
@@ -26,6 +25,7 @@ incubate -p acorn -n 5206 --stats - --every 1000
 incubate --random 0.4 -S 256 -W -R HighLife -n 1e4 -o soup.rle
 incubate *.rle -n 100 -o 'out/{name}.rle'
 incubate -p gosper-glider-gun -n 1e12 -o gun.mc
+incubate -p r-pentomino --until-stable --plot population.png
 incubate -p gosper-glider-gun -o gun.gif
 incubate -p glider -n 4 | incubate --to plain
 
@@ -33,6 +33,9 @@ incubate -p glider -n 4 | incubate --to plain
 incubate rules      List the named rules, or describe one
 incubate patterns   List the shipped patterns, or print one
 incubate check      Parse files, and report every error and warning
+incubate analyze    Say what a pattern is, and what becomes of it
+incubate search     Run many soups, and count the objects that they leave
+incubate sweep      Run a table of rules and densities
 incubate watch      Animate a pattern in the terminal
 incubate bench      Measure this machine
 incubate-view       Open a window (needs the extra viewer)
@@ -54,11 +57,12 @@ def command(
     spacetime: Annotated[
         bool, flag(RUN, "--spacetime", "Write generation g of one row as row g. Default -n 100.")
     ] = False,
-    engine: Annotated[str, flag(RUN, "--engine", f"{', '.join(ENGINE_NAMES)}.", "NAME")] = "auto",
+    until_stable: Annotated[
+        bool, flag(RUN, "--until-stable", "Stop once it has settled, within -n. Default -n 1e6.")
+    ] = False,
+    engine: options.EngineName = "auto",
     threads: options.Threads = None,
-    max_memory: Annotated[
-        str | None, flag(RUN, "--max-memory", "512M, 8G. Default: half of what there is.", "SIZE")
-    ] = None,
+    max_memory: options.MaxMemory = None,
     output: Annotated[
         str | None,
         flag(OUTPUT, "-o --output-file", "Default: stdout. May hold {gen} and {name}.", "FILE"),
@@ -81,12 +85,15 @@ def command(
         str | None,
         flag(OUTPUT, "--stats", "Population and box, as CSV or .jsonl; - for stdout.", "FILE"),
     ] = None,
+    plot: Annotated[
+        str | None, flag(OUTPUT, "--plot", "Population against generation: PNG or SVG.", "FILE")
+    ] = None,
     cell_size: options.CellSize = None,
     border: options.Border = None,
     theme: options.ThemeName = None,
     colours: options.Colours = None,
     update_rate: options.UpdateRate = None,
-    quiet: Annotated[bool, flag(MESSAGES, "-q --quiet", "Errors only.")] = False,
+    quiet: options.Quiet = False,
     verbose: Annotated[bool, flag(MESSAGES, "-v --verbose", "Add the engine and timing.")] = False,
 ) -> int:
     """Read a pattern, advance it exactly, and write it. Several FILEs are run in order."""
@@ -96,18 +103,15 @@ def command(
     paths = start.paths
     if generations is not None and stop_at is not None:
         raise ArgumentError("give -n or --stop-at, not both")
-    if engine.lower() not in ENGINE_NAMES:
-        raise ArgumentError(
-            f"--engine: choose from {', '.join(ENGINE_NAMES)}, not {excerpt(engine)}"
-        )
+    engine = values.engine(engine)
     if alive_char not in _ALIVE_CHARS:
         raise ArgumentError(f"--alive-char: choose O, @ or *, not {excerpt(alive_char)}")
-    if "" in (*paths, output, stats):
+    if "" in (*paths, output, stats, plot):
         raise ArgumentError("a file name is empty")
     more = None if generations is None else values.count("-n", generations)
     last = None if stop_at is None else values.count("--stop-at", stop_at)
     interval = None if every is None else values.count("--every", every, least=1)
-    memory = None if max_memory is None else values.byte_size("--max-memory", max_memory)
+    memory = values.byte_size("--max-memory", max_memory)
 
     items = start.inputs(one_row=spacetime)
     several = start.many or len(paths) > 1
@@ -115,9 +119,9 @@ def command(
     destination = _destination(output, to, style, both is not None, several, bool(interval))
     if spacetime and (interval or destination.is_numbered or both is not None):
         raise ArgumentError("--spacetime makes one diagram, so it takes no --every, {gen} or -f")
-    if more is None:
+    if more is None and not until_stable:
         more = 100 if spacetime or destination.is_animated else 0
-    _reserve(destination, paths, stats)
+    _reserve(destination, paths, {"--stats": stats, "--plot": plot})
     resume = {
         "--to": to,
         "--every": every,
@@ -126,12 +130,13 @@ def command(
     resume |= {"--theme": theme, "--colors": colours}
     numbers = {"--cell-size": cell_size, "--border": border, "--update-rate": update_rate}
     given = (pair for pair in (resume | numbers).items() if pair[1] is not None)
-    resume_options = [str(word) for pair in given for word in pair] + ["--bare"] * bare
+    resume_options = [str(word) for pair in given for word in pair]
+    resume_options += ["--bare"] * bare + ["--until-stable"] * until_stable
 
     with ExitStack() as stack:
         stack.enter_context(memory_limit(memory))
         stack.enter_context(closing(destination))
-        table_of_stats = stack.enter_context(open_stats(stats, named=several))
+        series = stack.enter_context(open_series(stats, plot, named=several))
         replaced = stats == STANDARD_STREAM and destination.template is None
         receiver = None if replaced else destination
         job = Job(
@@ -139,14 +144,15 @@ def command(
             last,
             interval,
             spacetime,
-            engine.lower(),
+            until_stable,
+            engine,
             threads,
             receiver,
-            table_of_stats,
+            series,
             several,
             resume_options,
         )
-        return _run_all(job, items)
+        return run_all(job.run, items, several)
 
 
 def _destination(
@@ -170,38 +176,16 @@ def _destination(
     return destination
 
 
-def _reserve(destination: Destination, paths: list[str], stats: str | None) -> None:
-    """Keep results off one another, off inputs still to be read, and off the table."""
+def _reserve(destination: Destination, paths: list[str], extras: dict[str, str | None]) -> None:
+    """Keep results off one another, off inputs still to be read, and off the table and chart."""
     if len(paths) > 1 and not (destination.is_stream or destination.is_named):
         raise ArgumentError("-o: several results would overwrite one file; put {name} in its name")
     for path in paths:
         destination.reserve(path, INPUT)
-    if stats and stats != STANDARD_STREAM and not is_stream(Path(stats)):
-        if any(
-            path and identity(path) == identity(stats) for path in (*paths, destination.template)
-        ):
-            raise ArgumentError("--stats would overwrite the input or the output")
-        destination.reserve(stats, "the table of --stats")
-
-
-def _run_all(job: Job, items: Iterator[Input]) -> int:
-    """A bad pattern is reported, and the rest still run."""
-    status = 0
-    for item in items:
-        try:
-            job.run(item)
-        except (IncubatorError, MemoryError, signals.Interrupted) as failure:
-            if isinstance(failure, IncubatorError):
-                console.error(
-                    f"{item.name}: {failure}" if job.in_batch and not failure.place else failure
-                )
-            elif isinstance(failure, MemoryError):
-                console.error("the system has run out of memory")
-            for advice in getattr(failure, "__notes__", ()):
-                console.urgent(advice)
-            if isinstance(failure, signals.Interrupted):
-                if job.in_batch:
-                    console.urgent(f"stopped at {item.name}; any patterns after it were not run")
-                return failure.status
-            status = 1
-    return status
+    taken = {identity(path) for path in (*paths, destination.template) if path}
+    for option, path_given in extras.items():
+        if path_given and path_given != STANDARD_STREAM and not is_stream(Path(path_given)):
+            if identity(path_given) in taken:
+                raise ArgumentError(f"{option} would overwrite the input or the output")
+            taken.add(identity(path_given))
+            destination.reserve(path_given, f"the result of {option}")

@@ -3,13 +3,14 @@
 import os
 import sys
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from io import BufferedReader
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple, cast
 
+from incubator.cells import NO_CELLS
 from incubator.cli import console
 from incubator.cli.values import option
 from incubator.errors import ArgumentError, FileError, IncubatorError
@@ -19,14 +20,15 @@ from incubator.formats.table import Format
 from incubator.pattern import Pattern
 from incubator.rules import Rule
 from incubator.rules.parser import LIFE, parse_as_typed, split_suffix
-from incubator.rules.rule import fills_empty_space, soup_states
-from incubator.soup import soup
+from incubator.rules.rule import fills_empty_space
+from incubator.soup import filled
 from incubator.storage import files
 from incubator.storage.source import Source
 from incubator.topology import GridRequest, Topology, kind_named
 
 STANDARD_STREAM = "-"
 _SOUP_SIDE = 64
+_LONGEST_NAME = 200  # An apgcode can be longer than a file name may be.
 
 
 class Input(NamedTuple):
@@ -88,16 +90,20 @@ class Setting:
             )
         return pattern
 
-    def soup(self, density: float, seed: int, one_row: bool) -> Pattern:
-        rule = self.rule or Rule.parse(LIFE)
+    @property
+    def soup_size(self) -> tuple[int, int]:
+        grid = self.empty_soup().topology
+        width, height = grid.width or self.request.width, grid.height or self.request.height
+        return width or _SOUP_SIDE, height or _SOUP_SIDE
+
+    def empty_soup(self) -> Pattern:
         grid = self.request.resolve(self.grid or Topology(), (_SOUP_SIDE, _SOUP_SIDE))
-        width = grid.width or self.request.width or _SOUP_SIDE
-        height = 1 if one_row else grid.height or self.request.height or _SOUP_SIDE
-        cells = soup(width, height, density, seed, soup_states(rule)).moved(
-            *grid.centred(width, height)
-        )
+        return Pattern(NO_CELLS, self.rule or Rule.parse(LIFE), grid)
+
+    def soup(self, density: float, seed: int, one_row: bool) -> Pattern:
+        width, height = self.soup_size[0], 1 if one_row else self.soup_size[1]
         comment = f"#C A {width}x{height} soup from --random {density} --seed {seed}"
-        return Pattern(cells, rule, grid, comments=(comment,))
+        return replace(filled(self.empty_soup(), width, height, density, seed), comments=(comment,))
 
 
 def note_b0(pattern: Pattern) -> None:
@@ -137,9 +143,8 @@ def inputs(
         seed = int.from_bytes(os.urandom(6)) if seed is None else seed
         return iter([Input("soup", partial(setting.soup, density, seed, one_row))])
     if pattern_name is not None:
-        path = shipped.path_of(pattern_name)
-        source = files.read_source(path)._replace(name=path.stem)
-        return iter([Input(path.stem, lambda: setting.apply(table.RLE.read(source)))])
+        draft = shipped.draft_of(pattern_name)
+        return iter([Input(draft.source.name[:_LONGEST_NAME], partial(setting.apply, draft))])
     if not paths and console.is_terminal(sys.stdin):
         raise ArgumentError("there is no pattern to run; give a file, -p NAME or --random DENSITY")
     return (
@@ -149,7 +154,7 @@ def inputs(
     )
 
 
-def _sources(path: str, many: bool) -> Iterator[Source]:
+def read_sources(path: str, many: bool) -> Iterator[Source]:
     if path != STANDARD_STREAM:
         yield files.read_source(Path(path))
     elif sys.stdin is None:
@@ -170,7 +175,7 @@ def _in_file(path: str, setting: Setting, forced: Format | None, many: bool) -> 
         return setting.apply(chosen.read(piece))
 
     try:
-        for source in _sources(path, many):
+        for source in read_sources(path, many):
             if source.first_line > 1 and not rle.claims(source.text):
                 if source.text.strip():
                     source.warn(0, "this came after the last pattern had been run, and is left out")

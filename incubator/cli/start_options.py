@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
+from incubator.cli import options
 from incubator.cli.options import GRID, START, InputFormat, flag
 from incubator.cli.start import Input, Setting, inputs
 from incubator.errors import ArgumentError
@@ -21,7 +22,8 @@ class Start:
     ] = None
     many: Annotated[bool, flag(START, "--many", "Run every pattern of an RLE input.")] = False
     pattern: Annotated[
-        str | None, flag(START, "-p --pattern", "A shipped pattern, such as glider.", "NAME")
+        str | None,
+        flag(START, "-p --pattern", "A shipped pattern or an apgcode: glider, xq4_153.", "NAME"),
     ] = None
     density: Annotated[
         float | None,
@@ -35,20 +37,11 @@ class Start:
         str | None,
         flag(GRID, "-R --rule --game-rule", "A name or notation: HighLife, B36/S23.", "RULE"),
     ] = None
-    width: Annotated[int | None, flag(GRID, "-w --width", "The grid's width.", "N", min=1)] = None
-    height: Annotated[int | None, flag(GRID, "-h --height", "The grid's height.", "N", min=1)] = (
-        None
-    )
-    square_size: Annotated[
-        int | None, flag(GRID, "-S --square-size", "Both width and height.", "N", min=1)
-    ] = None
-    topology: Annotated[
-        str | None,
-        flag(
-            GRID, "-t --topology", "infinite, bordered, torus, klein, projective or sphere.", "NAME"
-        ),
-    ] = None
-    wrap: Annotated[bool, flag(GRID, "-W --wrap", "The same as -t torus.")] = False
+    width: options.Width = None
+    height: options.Height = None
+    square_size: options.SquareSize = None
+    topology: options.TopologyName = None
+    wrap: options.Wrap = False
 
     @property
     def paths(self) -> list[str]:
@@ -95,8 +88,8 @@ def takes_start(command: Callable[..., Any]) -> Callable[..., Any]:
     parameters = [*shared.values(), *own]
 
     @wraps(command)
-    def spread(**options: Any) -> Any:
-        return command(Start(**{name: options.pop(name) for name in shared}), **options)
+    def spread(**given: Any) -> Any:
+        return command(Start(**{name: given.pop(name) for name in shared}), **given)
 
     spread.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     spread.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}

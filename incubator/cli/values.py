@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from incubator.engines import ENGINE_NAMES
 from incubator.errors import ArgumentError, GridError, LimitError, RuleError, excerpt
 from incubator.render.look import THEMES, Look, parse_colours
 
@@ -48,8 +49,10 @@ def count(name: str, text: str, least: int = 0) -> int:
     return int(value)
 
 
-def byte_size(name: str, text: str) -> int:
+def byte_size(name: str, text: str | None) -> int | None:
     """A size such as 512M or 8G, where K, M, G and T are powers of 1024."""
+    if text is None:
+        return None
     match = re.fullmatch(
         r"([0-9]{1,20}(?:\.[0-9]{0,20})?) *([KMGT]?)(?:I?B)?", text.strip().upper()
     )
@@ -57,6 +60,19 @@ def byte_size(name: str, text: str) -> int:
     if not size:
         raise ArgumentError(f"{name}: expected a size such as 512M or 8G, not {excerpt(text)}")
     return size
+
+
+def engine(text: str) -> str:
+    if text.lower() not in ENGINE_NAMES:
+        raise ArgumentError(f"--engine: choose from {', '.join(ENGINE_NAMES)}, not {excerpt(text)}")
+    return text.lower()
+
+
+def require_one_place(threads: int | None, scheduler: str | None) -> None:
+    if threads is not None and scheduler is not None:
+        raise ArgumentError(
+            "give --threads or --scheduler, not both: a cluster has its own threads"
+        )
 
 
 def look(

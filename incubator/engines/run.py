@@ -1,5 +1,6 @@
 """Advancing a pattern."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from numbers import Integral
 
@@ -31,6 +32,12 @@ class Run:
         if self._engine is None:
             self._engine = self.engine_type(self.start, self.threads)
         self.generation += self._engine.step(generation - self.generation)
+
+    def step_to(self, generation: int, pulse: Callable[[], None] = lambda: None) -> None:
+        """Advance all the way, and call `pulse` after each step."""
+        while self.generation < generation:
+            self.step_toward(generation)
+            pulse()
 
     @property
     def progress(self) -> int:
@@ -66,12 +73,14 @@ def advance(
     threads: int | None = None,
 ) -> Pattern:
     """The pattern this many generations later, under another rule or grid if one is given."""
+    run = Run(under(pattern, rule, topology), engine, threads)
+    run.step_to(pattern.generation + checked_generations(generations))
+    return run.pattern()
+
+
+def checked_generations(generations: int) -> int:
     if not isinstance(generations, Integral) or generations < 0:
         raise ArgumentError(f"generations must be a whole number from 0 up, not {generations!r}")
     if generations > MAX_GENERATIONS:
         raise LimitError("a run is limited to 2^60 generations")
-    run = Run(under(pattern, rule, topology), engine, threads)
-    last = pattern.generation + int(generations)
-    while run.generation < last:
-        run.step_toward(last)
-    return run.pattern()
+    return int(generations)

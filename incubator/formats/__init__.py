@@ -25,8 +25,8 @@ def loads(text: str, format: str | None = None, *, rule: Rule | str | None = Non
 
 
 def named(name: str) -> Pattern:
-    """A shipped pattern, such as `glider` or `acorn`."""
-    return read(shipped.path_of(name))
+    """A shipped pattern, such as `glider`, or the object that an apgcode spells."""
+    return shipped.draft_of(name).pattern()
 
 
 def dumps(pattern: Pattern, format: str = "rle", *, bare: bool = False) -> str:

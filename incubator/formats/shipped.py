@@ -3,7 +3,11 @@
 from pathlib import Path
 
 from incubator.errors import ArgumentError, excerpt
+from incubator.formats import apgcode, table
+from incubator.formats.draft import Draft
 from incubator.rules.catalogue import plain_name
+from incubator.storage import files
+from incubator.storage.source import Source
 
 _PACKAGE = Path(__file__).parent.parent
 
@@ -12,6 +16,15 @@ def paths() -> list[Path]:
     """In a wheel the folder is inside the package, and in a checkout it is beside it."""
     inside = _PACKAGE / "patterns"
     return sorted((inside if inside.is_dir() else _PACKAGE.parent / "patterns").glob("*.rle"))
+
+
+def draft_of(name: str) -> Draft:
+    """A shipped pattern or an apgcode. The name of its source is the name in its plain form."""
+    if apgcode.looks_like_one(name):
+        code = name.strip().lower()
+        return Draft(Source.of("", code), apgcode.decode(name), comments=[f"#N {code}"])
+    path = path_of(name)
+    return table.RLE.read(files.read_source(path)._replace(name=path.stem))
 
 
 def path_of(name: str) -> Path:

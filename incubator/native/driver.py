@@ -128,4 +128,4 @@ def _sources(function: FunctionType) -> Iterator[str]:
         if isinstance(value, int):
             yield f"{name}={value}"
         elif isinstance(value, FunctionType) and value is not function:
-            yield from _sources(value)
+            yield from _sources(getattr(value, "__wrapped__", value))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache
+from inspect import unwrap
 from types import FunctionType
 from typing import Any
 
@@ -21,5 +22,5 @@ def linked(function: FunctionType, compile_helper: Callable[[FunctionType], Any]
     scope = dict(function.__globals__)
     for name in function.__code__.co_names:
         if isinstance(helper := scope.get(name), FunctionType):
-            scope[name] = INTRINSICS.get(helper) or compile_helper(helper)
+            scope[name] = INTRINSICS.get(helper) or compile_helper(unwrap(helper))
     return FunctionType(function.__code__, scope, closure=function.__closure__)

@@ -96,6 +96,11 @@ def fills_empty_space(rule: Rule) -> bool:
     return bool(rule.diagram.in_empty_space() if rule.diagram else rule.table[0])
 
 
+def has_apgcodes(rule: Rule) -> bool:
+    """Whether its objects are plain live cells in empty space."""
+    return rule.states == 2 and not fills_empty_space(rule)
+
+
 def is_isotropic(rule: Rule) -> bool:
     """Whether this is a table that treats every rotation and reflection of a patch alike."""
     return bool(rule.table) and all(

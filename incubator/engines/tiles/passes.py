@@ -69,9 +69,15 @@ def make_passes(
                 return 0 if enough else FULL
         else:
             first, end = share_of(crew, share, counts[AWAKE])
-            for start in range(first, end, _BATCH):
-                _advance_batch(table, edges, plan, columns, runs, start, min(end - start, _BATCH))
+            advance_tiles(table, edges, plan, columns, runs, first, end)
         finish_turn(crew)
+
+
+def advance_tiles(
+    table: Table, edges: Edges | None, plan: Plan, columns: Ints, runs: Ints, first: int, end: int
+) -> None:
+    for start in range(first, end, _BATCH):
+        _advance_batch(table, edges, plan, columns, runs, start, min(end - start, _BATCH))
 
 
 def _advance_batch(

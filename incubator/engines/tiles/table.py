@@ -96,6 +96,18 @@ def obtain(table: Table, x: int, y: int) -> int:
     return tile
 
 
+def clear(table: Table) -> None:
+    """Remove every tile. The latest goes first, so that the others can still be found."""
+    for tile in range(table.counts[TILES] - 1, 0, -1):
+        table.buckets[_bucket(table, table.places[tile, 0], table.places[tile, 1])] = 0
+        for direction in range(9):
+            table.links[tile, direction] = 0
+        for plane in range(table.words.shape[1]):
+            for row in range(CORE):
+                table.words[table.slots[tile], plane, row] = 0
+    table.counts[TILES], table.counts[AWAKE] = 1, 0
+
+
 @driver
 def load(table: Table, spans: Ints, left: int, top: int) -> int:
     """Add spans, with (left, top) as the origin, until the table is full. Say how many."""

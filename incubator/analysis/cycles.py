@@ -1,0 +1,74 @@
+"""Finding the period of a pattern that repeats as a whole, however long it is."""
+
+from collections.abc import Callable
+from math import isqrt
+from typing import NamedTuple
+
+from incubator.engines import Run, advance
+from incubator.pattern import Pattern, flashes
+
+_MOST_SWELLING = 256  # A pattern whose box grows by more cells is not coming back.
+
+
+class Cycle(NamedTuple):
+    """After `period` generations the same cells are back, moved by (dx, dy)."""
+
+    period: int
+    dx: int = 0
+    dy: int = 0
+
+    @property
+    def moves(self) -> bool:
+        return bool(self.dx or self.dy)
+
+
+def corner(pattern: Pattern) -> tuple[int, int]:
+    """Where the pattern is, along each axis that it is free to travel."""
+    box, grid = pattern.bounds, pattern.topology
+    return 0 if grid.width else box.x, 0 if grid.height else box.y
+
+
+def cycle_between(earlier: Pattern, later: Pattern) -> Cycle | None:
+    """The cycle, if the later pattern is the earlier one again."""
+    period = later.generation - earlier.generation
+    (x, y), (later_x, later_y) = corner(earlier), corner(later)
+    is_back = (
+        later.population == earlier.population
+        and not (period % 2 and flashes(earlier) and earlier.population)
+        and later.packed == earlier.packed.moved(later_x - x, later_y - y)
+    )
+    return Cycle(period, later_x - x, later_y - y) if is_back else None
+
+
+def find_cycle(pattern: Pattern, longest: int, pulse: Callable[[], None]) -> Cycle | None:
+    """The cycle that the pattern is in, if its period is at most about `longest`.
+
+    Baby steps note a digest of each of n generations, and giant steps of n look for one of those.
+    So 2n looks find any period up to n², which the cells themselves then confirm.
+    """
+    stride = isqrt(longest) + 1
+    run = Run(pattern, threads=1)
+    first = pattern.generation
+    seen: dict[int, int] = {}
+    sizes = set()
+    for age in (*range(stride), *range(2 * stride - 1, longest + 2 * stride, stride)):
+        run.step_to(first + age, pulse)
+        population, box = run.measure()
+        if box.width + box.height > sum(pattern.bounds[2:]) + _MOST_SWELLING:
+            return None
+        size = population, box.width, box.height
+        if age >= stride and size not in sizes:
+            continue
+        digest = _digest(run.pattern())
+        if digest in seen:
+            return cycle_between(pattern, advance(pattern, age - seen[digest], threads=1))
+        if age < stride:
+            seen[digest] = age
+            sizes.add(size)
+    return None
+
+
+def _digest(pattern: Pattern) -> int:
+    spans = pattern.packed.spans.copy()
+    spans[:, :2] -= corner(pattern)
+    return hash((spans.tobytes(), flashes(pattern) and len(spans) > 0 and pattern.generation % 2))

@@ -1,0 +1,116 @@
+"""What a pattern is, and what becomes of it."""
+
+from dataclasses import dataclass, replace
+from math import gcd
+
+import numpy as np
+
+from incubator.analysis.ash import Ash
+from incubator.analysis.cycles import Cycle
+from incubator.analysis.settling import Outcome, Settler, sure_ash
+from incubator.analysis.species import Species, is_oversized, oversized_apgcode
+from incubator.cells import Cells
+from incubator.engines.run import checked_generations
+from incubator.formats.apgcode import EMPTY
+from incubator.limits import DEFAULT_SETTLING_LIMIT
+from incubator.pattern import Pattern, frame, under
+from incubator.rules import Rule
+from incubator.rules.rule import has_apgcodes
+from incubator.topology import Topology
+
+_MOST_CELLS_TRACED = 2**26  # Over all the generations of a census.
+_LONGEST_TRACE = 2**14
+_LONGEST_ON_A_GRID = 64  # There the whole period is no guide, since a glider's lap is in it.
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """A field that does not apply is None. `lifespan` counts from the pattern that was given."""
+
+    kind: str
+    period: int | None = None
+    displacement: tuple[int, int] | None = None
+    speed: str | None = None
+    apgcode: str | None = None
+    lifespan: int | None = None
+    final_population: int | None = None
+    census: dict[str, int] | None = None
+
+
+def analyze(
+    pattern: Pattern,
+    generations: int = DEFAULT_SETTLING_LIMIT,
+    *,
+    rule: Rule | str | None = None,
+    topology: Topology | str | None = None,
+    engine: str = "auto",
+    threads: int | None = None,
+) -> Analysis:
+    """Run a pattern until it settles, or for this many generations at most."""
+    start = under(pattern, rule, topology)
+    return describe(start, Settler(start, engine, threads).settle(checked_generations(generations)))
+
+
+def describe(start: Pattern, outcome: Outcome) -> Analysis:
+    end, proof, growth = outcome
+    if not proof:
+        return Analysis("grows", growth.period) if growth else Analysis("unknown")
+    lifespan = end.generation - start.generation
+    is_named = has_apgcodes(end.rule)
+    fate = Analysis(
+        "settles",
+        proof.period,
+        lifespan=lifespan,
+        final_population=end.population,
+        census=_census(end, proof) if is_named else None,
+    )
+    if not end.population and proof.period == 1:  # Under B0 an empty grid may fill again.
+        code = EMPTY if is_named and not lifespan else None
+        return replace(fate, kind="dies", period=None, apgcode=code, census={})
+    if lifespan or isinstance(proof, Ash):
+        return fate
+    fate = replace(fate, apgcode=_apgcode(end, proof) if is_named else None)
+    if proof.moves:
+        return replace(fate, kind="spaceship", displacement=proof[1:], speed=_speed(proof))
+    return replace(fate, kind="oscillator" if proof.period > 1 else "still_life")
+
+
+def _speed(cycle: Cycle) -> str:
+    common = gcd(*cycle)
+    less, more = sorted(abs(distance) // common for distance in cycle[1:])
+    unit = "c" if cycle.period == common else f"c/{cycle.period // common}"
+    if 0 < less < more:
+        return f"({more},{less}){unit} oblique"
+    return f"{more if more > 1 else ''}{unit} {'diagonal' if less else 'orthogonal'}"
+
+
+def _apgcode(pattern: Pattern, cycle: Cycle) -> str | None:
+    """An apgcode speaks of the plane, so on a grid the pattern must not depend on an edge."""
+    if is_oversized(pattern, cycle):
+        return None if pattern.topology.has_edges else oversized_apgcode(pattern, cycle)
+    species = Species.of(replace(pattern, topology=Topology()), min(cycle.period, _LONGEST_TRACE))
+    if not species and not pattern.topology.has_edges:
+        return oversized_apgcode(pattern, cycle)
+    return species.apgcode if species and species.cycle == cycle else None
+
+
+def _census(pattern: Pattern, proof: Cycle | Ash) -> dict[str, int] | None:
+    grid, ash = pattern.topology, None
+    longest = min(proof.period, _LONGEST_ON_A_GRID if grid.has_edges else _LONGEST_TRACE)
+    if isinstance(proof, Ash) and not grid.has_edges:
+        ash = proof
+    elif longest * pattern.population > _MOST_CELLS_TRACED:
+        return None
+    elif grid.kind in ("infinite", "bordered"):
+        ash = sure_ash(replace(pattern, topology=Topology()), longest)
+    elif grid == Topology("torus", grid.width, grid.height):
+        ash = sure_ash(_unrolled(pattern), longest, frame(pattern))
+    return ash.census() if ash else None
+
+
+def _unrolled(pattern: Pattern) -> Pattern:
+    """A torus on the plane, with copies all round it, so that no object is cut by a seam."""
+    width, height = pattern.topology.width, pattern.topology.height
+    copies = [(x, y, 0) for x in {-width, 0, width} for y in {-height, 0, height}]
+    rows = (np.array(copies)[:, None] + pattern.cells()).reshape(-1, 3)
+    return Pattern(Cells.from_rows(rows), pattern.rule, Topology())

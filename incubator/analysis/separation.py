@@ -1,0 +1,171 @@
+"""Separating cells into the smallest groups that evolve the same apart, for some generations.
+
+Each cell of the first generation starts a group, and `leaders` is a union-find forest over those.
+A later cell belongs to the group around it. Groups that touch, or that share a child, are one.
+
+That leaves contacts: empty cells that lie between groups and stay empty. A contact is a row with
+the group at each of the nine bits of its patch, or `_NOBODY`. If one group alone would give birth
+there, it leans on the others. So a table and its block are one object, and a bi-block is two.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from incubator.engines import Run
+from incubator.native import Ints, driver
+from incubator.native.primitives import lowest_bit
+from incubator.pattern import Pattern
+from incubator.rules.neighbourhood import CENTRE_BIT, PATCHES
+from incubator.rules.rule import has_apgcodes
+
+_NOBODY = -1
+_PATCH_CELLS = 9
+_WESTERN_CELLS = 0b110110110
+_FAR = 2**62
+
+
+def separate(pattern: Pattern, span: int) -> tuple[Pattern, Ints, Ints]:
+    """A slightly later pattern, its rows of x, y, state, and a number for the group of each.
+
+    Those groups keep apart for the next `span` generations. The generations before show whose
+    child each stray spark is.
+    """
+    if pattern.topology.has_edges:
+        return pattern, *_cut_at_gaps(pattern, span)
+    before = pattern.cells()
+    leaders = np.arange(len(before))
+    groups, contacts = leaders.copy(), []
+    run = Run(pattern, "tiles", threads=1)
+    for age in range(-span // 2, span):
+        if age == 0:
+            chosen, rows, their_groups = run.pattern(), before, groups
+        run.step_toward(run.generation + 1)
+        after = run.pattern().cells()
+        heirs = np.zeros(len(after), np.int64)
+        found = np.empty((4 * len(before) + 1, _PATCH_CELLS), np.int32)
+        count = _trace(before, groups, after, heirs, leaders, found, np.zeros(3, np.int64))
+        contacts.append(found[:count].copy())
+        before, groups = after, heirs
+    # Where a table does not say what a group would do alone, every contact binds.
+    table = pattern.rule.table if has_apgcodes(pattern.rule) else bytes([1] * len(PATCHES))
+    _bind(np.concatenate(contacts), leaders, np.frombuffer(table, np.uint8).copy())
+    return chosen, rows, leaders[their_groups]
+
+
+def _cut_at_gaps(pattern: Pattern, span: int) -> tuple[Ints, Ints]:
+    """On a tube or a strip, cut wherever light could not cross in the time."""
+    rows = pattern.cells()
+    along = rows[:, 1 if pattern.topology.width else 0]
+    used = np.unique(along)
+    cuts = used[1:][np.diff(used) > 2 * span + 2]
+    return rows, np.searchsorted(cuts, along, "right")
+
+
+def _leader(leaders: Ints, group: int) -> int:
+    while leaders[group] != group:
+        leaders[group] = leaders[leaders[group]]
+        group = leaders[group]
+    return group
+
+
+def _unite(leaders: Ints, one: int, other: int) -> int:
+    one, other = _leader(leaders, one), _leader(leaders, other)
+    leaders[max(one, other)] = min(one, other)
+    return min(one, other)
+
+
+@driver
+def _trace(
+    before: Ints,
+    groups: Ints,
+    after: Ints,
+    heirs: Ints,
+    leaders: Ints,
+    contacts: NDArray[np.int32],
+    passed: Ints,
+) -> int:
+    """Slide a patch past every live cell, give the next generation its groups, and list contacts.
+
+    `passed` counts the cells that have entered the patch's bottom, middle and top row.
+    """
+    x = y = patch = born = count = 0
+    while True:
+        x, patch = x + 1, patch << 1 & _WESTERN_CELLS
+        if not patch:
+            x, y = _next_column(before, passed)
+            if y == _FAR:
+                return count
+        for row in range(3):
+            cell = passed[row]
+            if cell < len(before) and before[cell, 0] == x and before[cell, 1] == y + 1 - row:
+                patch |= 1 << 3 * row
+                passed[row] += 1
+
+        lives = born < len(after) and after[born, 0] == x - 1 and after[born, 1] == y
+        touching = lives or patch & CENTRE_BIT
+        group, is_contact = _NOBODY, False
+        for row in range(3):
+            cell = passed[row]
+            for bit in range(3 * row, 3 * row + 3):
+                other = _NOBODY
+                if patch >> bit & 1:
+                    cell -= 1
+                    other = groups[cell]
+                    if group == _NOBODY:
+                        group = other
+                    elif other != group and touching:
+                        group = _unite(leaders, group, other)
+                    elif other != group:
+                        is_contact |= _leader(leaders, group) != _leader(leaders, other)
+                contacts[count, bit] = other
+        count += is_contact
+        if lives:
+            heirs[born] = _leader(leaders, group)
+            born += 1
+
+
+def _next_column(cells: Ints, passed: Ints) -> tuple[int, int]:
+    """The next column of three, in reading order, that holds a live cell."""
+    x, y = _FAR, _FAR
+    for row in range(3):
+        if passed[row] < len(cells):
+            its_x, its_y = cells[passed[row], 0], cells[passed[row], 1] - 1 + row
+            if its_y < y or (its_y == y and its_x < x):
+                x, y = its_x, its_y
+    return x, y
+
+
+@driver
+def _bind(contacts: NDArray[np.int32], leaders: Ints, table: NDArray[np.uint8]) -> int:
+    """Unite the groups that lean on others. Pairs go first, since those have no choice."""
+    most_groups = 2
+    while most_groups:
+        changed = False
+        for contact in contacts:
+            changed |= _bind_if_leaning(contact, leaders, table, most_groups)
+        most_groups = 2 if changed else _PATCH_CELLS * (most_groups == 2)
+    for cell in range(len(leaders)):
+        leaders[cell] = leaders[leaders[cell]]
+    return 0
+
+
+def _bind_if_leaning(
+    contact: NDArray[np.int32], leaders: Ints, table: NDArray[np.uint8], most_groups: int
+) -> bool:
+    unseen = 0
+    for bit in range(_PATCH_CELLS):
+        if contact[bit] != _NOBODY:
+            contact[bit] = _leader(leaders, contact[bit])
+            unseen |= 1 << bit
+    group, groups, leans = 0, 0, False
+    while unseen:
+        group, alone = contact[lowest_bit(unseen)], 0
+        for bit in range(_PATCH_CELLS):
+            alone |= (contact[bit] == group) << bit
+        unseen, groups, leans = unseen ^ alone, groups + 1, leans or table[alone] != 0
+    if not (leans and 1 < groups <= most_groups):
+        return False
+    for other in contact:
+        if other != _NOBODY:
+            _unite(leaders, group, other)
+    return True

@@ -1,0 +1,110 @@
+"""An object that repeats when it is alone: its phases, the room that it needs, and its apgcode."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from incubator.analysis.cycles import Cycle, cycle_between
+from incubator.cells import Cells
+from incubator.engines import Run
+from incubator.formats import apgcode
+from incubator.native import Ints
+from incubator.pattern import Pattern
+from incubator.rules import Rule
+from incubator.rules.neighbourhood import NEIGHBOURHOODS, PATCHES, images, patches_as_numbers
+from incubator.topology import Topology
+
+_MOST_CELLS_SPELT = 2**24  # In the boxes of all phases together.
+_REMEMBERED_BYTES = 24 * 200  # Larger shapes seldom come twice.
+_EVERYWHERE = 2.0**62
+
+
+@dataclass(frozen=True)
+class Species:
+    cycle: Cycle
+    phases: tuple[Pattern, ...]
+
+    @classmethod
+    def of(cls, pattern: Pattern, longest: int) -> "Species | None":
+        """If the pattern comes back within `longest` generations."""
+        run, phases = Run(pattern, "tiles", threads=1), [pattern]
+        while len(phases) <= longest and phases[-1].population:
+            run.step_toward(run.generation + 1)
+            if cycle := cycle_between(pattern, phase := run.pattern()):
+                return cls(cycle, tuple(phases))
+            phases.append(phase)
+        return None
+
+    def rows_at(self, age: int) -> Ints:
+        """Its cells so many generations later, or earlier."""
+        laps, phase = divmod(age, self.cycle.period)
+        rows = self.phases[phase].cells()
+        rows[:, :2] += laps * self.cycle.dx, laps * self.cycle.dy
+        return rows
+
+    @cached_property
+    def course(self) -> tuple[tuple[float, float, float], ...]:
+        """For x and y: a velocity, and bounds that move at it and always hold the cells."""
+        grid, period = self.phases[0].topology, self.cycle.period
+        courses = []
+        for axis, side in enumerate((grid.width, grid.height)):
+            velocity = self.cycle[1 + axis] / period
+            starts = [phase.bounds[axis] - velocity * age for age, phase in enumerate(self.phases)]
+            ends = (s + p.bounds[2 + axis] - 1 for s, p in zip(starts, self.phases, strict=True))
+            reach = (-_EVERYWHERE, _EVERYWHERE) if side else (min(starts), max(ends))
+            courses.append((velocity, *reach))
+        return tuple(courses)
+
+    @cached_property
+    def apgcode(self) -> str:
+        first = self.phases[0]
+        if is_oversized(first, self.cycle):
+            return oversized_apgcode(first, self.cycle)
+        views = (view for phase in self.phases for view in _orientations(phase))
+        prefix = apgcode.prefix(first.population, self.cycle.period, self.cycle.moves)
+        return f"{prefix}_{apgcode.shortest(views)}"
+
+
+def is_oversized(pattern: Pattern, cycle: Cycle) -> bool:
+    return pattern.bounds.width * pattern.bounds.height * cycle.period > _MOST_CELLS_SPELT
+
+
+def oversized_apgcode(pattern: Pattern, cycle: Cycle) -> str:
+    return f"ov_{apgcode.prefix(pattern.population, cycle.period, cycle.moves)[1:]}"
+
+
+def identify(shape: bytes, rule: Rule, grid: Topology, parity: int, longest: int) -> Species | None:
+    """The species whose first phase has these rows of x, y, state."""
+    find = _identify if len(shape) <= _REMEMBERED_BYTES else _identify.__wrapped__
+    return find(shape, rule, grid, parity, longest)
+
+
+@lru_cache(maxsize=4096)
+def _identify(
+    shape: bytes, rule: Rule, grid: Topology, parity: int, longest: int
+) -> Species | None:
+    cells = Cells.from_rows(np.frombuffer(shape, np.int64).reshape(-1, 3))
+    return Species.of(Pattern(cells, rule, grid, parity), longest)
+
+
+def _orientations(phase: Pattern) -> Iterator[NDArray[np.uint8]]:
+    """Those of the eight in which the rule treats it alike."""
+    cells = phase.packed.states(phase.bounds)
+    for symmetry in _symmetries(phase.rule.table):
+        turns, mirrored = divmod(symmetry, 2)
+        turned = np.rot90(cells, -1 - turns)
+        yield turned[:, ::-1] if mirrored else turned
+
+
+@lru_cache(maxsize=64)
+def _symmetries(table: bytes) -> list[int]:
+    """Positions in the list that `images` gives."""
+
+    def outcomes(ring: list[tuple[int, int]]) -> dict[int, int]:
+        return dict(zip(patches_as_numbers((0, 0), *ring), table[: len(PATCHES)], strict=True))
+
+    ring = list(NEIGHBOURHOODS["moore"])
+    return [index for index, image in enumerate(images(ring)) if outcomes(image) == outcomes(ring)]

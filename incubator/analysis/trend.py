@@ -1,0 +1,38 @@
+"""Rhythm in a population. It hints at a period, and it is what defines a gun or a puffer."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from incubator.engines import Run
+from incubator.pattern import Pattern
+
+_REPEATS = 3
+
+
+class Trend(NamedTuple):
+    """From generation `first`, `populations` repeat, each time higher by `rise`."""
+
+    first: int
+    populations: list[int]
+    rise: int
+
+    @classmethod
+    def of(cls, pattern: Pattern, generations: int, pulse: Callable[[], None]) -> "Trend | None":
+        """The shortest rhythm that lasts through so many generations."""
+        run, counts = Run(pattern, "tiles", threads=1), [pattern.population]
+        for _ in range(generations):
+            run.step_to(run.generation + 1, pulse)
+            counts.append(run.measure()[0])
+        for period in range(1, generations // _REPEATS + 1):
+            rise = counts[period] - counts[0]
+            if all(later - now == rise for now, later in zip(counts, counts[period:])):  # noqa: B905
+                return cls(pattern.generation, counts[:period], rise)
+        return None
+
+    @property
+    def period(self) -> int:
+        return len(self.populations)
+
+    def foretells_growth(self, pattern: Pattern) -> bool:
+        laps, phase = divmod(pattern.generation - self.first, self.period)
+        return self.rise > 0 and pattern.population == self.populations[phase] + laps * self.rise

@@ -1,0 +1,85 @@
+"""Running tasks on local threads or on a Dask cluster, with the same results in the same order.
+
+Only a few tasks are in flight, so memory stays flat. Each result is handed over exactly once: Dask
+runs a lost task again, and nothing is merged on a worker.
+"""
+
+import logging
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from importlib.util import find_spec
+from typing import Any, NamedTuple, TypeVar
+
+from incubator.errors import EngineError, IncubatorError, excerpt, warn
+from incubator.limits import usable_cores
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+_IN_FLIGHT_PER_THREAD = 3
+_SECONDS_TO_CONNECT = 3
+
+
+class Workers(NamedTuple):
+    """`threads` is asked again and again, since a cluster may grow."""
+
+    submit: Callable[..., "Future[Any]"]
+    threads: Callable[[], int]
+
+    def results(self, work: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
+        flying: deque[Future[Result]] = deque()
+        for task in tasks:
+            flying.append(self.submit(work, task))
+            while len(flying) >= _IN_FLIGHT_PER_THREAD * self.threads():
+                yield flying.popleft().result()
+        while flying:
+            yield flying.popleft().result()
+
+
+@contextmanager
+def workers(threads: int | None, scheduler: str | None) -> Iterator[Workers]:
+    if scheduler is not None:
+        with _cluster(scheduler) as cluster:
+            yield cluster
+        return
+    count = threads or usable_cores()
+    pool: Executor = ThreadPoolExecutor(count)
+    try:
+        yield Workers(pool.submit, lambda: count)
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+@contextmanager
+def _cluster(address: str) -> Iterator[Workers]:
+    if not find_spec("distributed"):
+        raise IncubatorError("--scheduler needs Dask: pip install 'dask[distributed]'")
+    import distributed
+
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # We say it in our own words.
+    try:
+        client = distributed.Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
+    except (OSError, ValueError):
+        raise EngineError(
+            f"no Dask scheduler answers at {excerpt(address)}; `dask scheduler` starts one, and "
+            "prints an address such as tcp://127.0.0.1:8786"
+        ) from None
+
+    def threads() -> int:
+        return max(1, sum(client.nthreads().values()))
+
+    try:
+        if not client.nthreads():
+            warn(f"the cluster has no workers yet; `dask worker {address}` adds one")
+        yield Workers(lambda work, task: client.submit(work, task, pure=False), threads)
+    except BrokenPipeError:  # That is our own stdout.
+        raise
+    except (OSError, CancelledError, ImportError, RuntimeError, distributed.KilledWorker) as error:
+        cause = excerpt(str(error).strip().partition("\n")[0] or type(error).__name__, 200)
+        raise EngineError(
+            f"the cluster failed: {cause}; its scheduler and workers must stay up, and all need "
+            "this version of Incubator"
+        ) from None
+    finally:
+        client.close(timeout=_SECONDS_TO_CONNECT)

@@ -1,0 +1,142 @@
+"""Many small patterns, each run alone until it looks calm, with no return to Python between them.
+
+They come and go as one set of cells, with pattern k around the row k * `SPACING`. A pattern looks
+calm when its population has fallen into a rhythm. That is a hint, and proves nothing.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from incubator.cells import Blocks, Cells
+from incubator.cells.spans import Y
+from incubator.engines.column import CORE, MARGIN, Kernels, Scratch
+from incubator.engines.tiles.passes import Plan, advance_tiles
+from incubator.engines.tiles.table import AWAKE, TILES, Table, clear, load
+from incubator.engines.tiles.waking import disturb_all, keep_results, wake_the_disturbed
+from incubator.native import Ints, driver
+from incubator.native.primitives import count_ones
+from incubator.pattern import Pattern
+
+SPACING = 2**20
+MOST_GENERATIONS, MOST_CELLS = 60_000, 10_000
+LOOK = 2 * MARGIN  # The generations from one count of the population to the next.
+
+# A pattern's record: the age that it must reach, its age, and the looks in its rhythm.
+DUE, AGE, RHYTHM = range(3)
+CUT_OFF = 0  # The rhythm of a pattern that passed a limit, and whose cells are dropped.
+_MOST_TILES = 2**15
+_TILES_PER_PATTERN = 16
+
+
+class _Harvest(NamedTuple):
+    """The tiles of calm patterns, as in `Blocks`. `size[0]` says how many there are."""
+
+    words: Ints
+    x: Ints
+    y: Ints
+    size: Ints
+
+
+def owners(y: Ints) -> Ints:
+    """The pattern that each of these rows is in."""
+    return (y + SPACING // 2) // SPACING
+
+
+def run_until_calm(pattern: Pattern, records: Ints) -> Cells:
+    """Advance each pattern, which must have two states and no B0, and update its record."""
+    table, plan = Table.empty(_MOST_TILES, 1), Plan(Kernels.of(pattern), 0, MARGIN, 0, 0)
+    columns, spans = Scratch(pattern.rule)[0], pattern.packed.spans
+    limits = np.searchsorted(spans[:, Y], np.arange(len(records) + 1) * SPACING - SPACING // 2)
+    populations = np.zeros((2, max(_MOST_TILES, MOST_GENERATIONS // LOOK + 1)), np.int64)
+    room = MOST_CELLS + _TILES_PER_PATTERN * len(records)
+    done, bands = 0, []
+    while done < len(records):
+        x, y = np.empty((2, room), np.int64)
+        harvest = _Harvest(np.empty((room, 1, CORE), np.int64), x, y, np.zeros(1, np.int64))
+        done = _run_all(table, plan, columns, spans, limits, records, done, populations, harvest)
+        used = np.arange(harvest.size[0])
+        bands.append(Cells(Blocks(harvest.words, used, x[used], y[used], 0).spans()))
+    return Cells.stacked(bands)
+
+
+@driver
+def _run_all(
+    table: Table,
+    plan: Plan,
+    columns: Ints,
+    spans: Ints,
+    limits: Ints,
+    records: Ints,
+    first: int,
+    populations: Ints,
+    harvest: _Harvest,
+) -> int:
+    """Go on from pattern `first` while the harvest has room, and say which is next."""
+    for index in range(first, len(records)):
+        if harvest.size[0] + MOST_CELLS > len(harvest.words):
+            return index
+        record, top = records[index], index * SPACING
+        load(table, spans[limits[index] : limits[index + 1]], 0, top)
+        record[RHYTHM] = _run_one(table, plan, columns, record, populations[0], populations[1])
+        for tile in range(1, table.counts[TILES]):
+            if populations[0, tile] and record[RHYTHM] != CUT_OFF:
+                _gather(table, tile, top, harvest)
+            populations[0, tile] = 0
+        clear(table)
+    return len(records)
+
+
+def _run_one(
+    table: Table, plan: Plan, columns: Ints, record: Ints, in_tiles: Ints, history: Ints
+) -> int:
+    disturb_all(table)
+    population = looks = 0
+    for tile in range(1, table.counts[TILES]):
+        population += _recount(table, tile, in_tiles)
+    while record[AGE] < MOST_GENERATIONS and population <= MOST_CELLS:
+        for _ in range(LOOK // MARGIN):
+            if not wake_the_disturbed(table, None, MARGIN, columns[0]):
+                return CUT_OFF
+            advance_tiles(table, None, plan, columns, columns[0], 0, table.counts[AWAKE])
+            keep_results(table)
+        # A tile that the first pass changed is awake in the second.
+        for tile in table.awake[0, : table.counts[AWAKE]]:
+            population += _recount(table, tile, in_tiles)
+        record[AGE] += LOOK
+        history[looks] = population
+        looks += 1
+        if record[AGE] >= record[DUE] and population <= MOST_CELLS:
+            rhythm = _rhythm(history, looks)
+            if rhythm:
+                return rhythm
+    return CUT_OFF
+
+
+def _recount(table: Table, tile: int, in_tiles: Ints) -> int:
+    """How many cells a tile has gained since it was last counted."""
+    count, was = 0, int(in_tiles[tile])
+    for row in range(CORE):
+        count += count_ones(table.words[table.slots[tile], 0, row])
+    in_tiles[tile] = count
+    return count - was
+
+
+def _rhythm(history: Ints, looks: int) -> int:
+    """The least lag at which the latest populations have repeated twice and more, or else 0."""
+    for lag in range(1, looks // 3):
+        matched = 0
+        while history[looks - 1 - matched] == history[looks - 1 - matched - lag]:
+            matched += 1
+            if matched == 2 * lag + 2:
+                return lag
+    return 0
+
+
+def _gather(table: Table, tile: int, top: int, harvest: _Harvest) -> None:
+    place = harvest.size[0]
+    harvest.x[place] = table.places[tile, 0] * CORE - MARGIN
+    harvest.y[place] = table.places[tile, 1] * CORE + top
+    for row in range(CORE):
+        harvest.words[place, 0, row] = table.words[table.slots[tile], 0, row]
+    harvest.size[0] += 1

@@ -1,0 +1,114 @@
+"""apgcodes, the names under which Catagolue counts objects.
+
+A prefix gives the kind of object. The rest is its cells in strips of five rows, joined by `z`. Each
+column of a strip is a digit in base 32, with the top cell worth 1, and runs of 0 are abbreviated.
+"""
+
+import re
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from incubator.cells import Cells
+from incubator.errors import ArgumentError, excerpt
+from incubator.rules import Rule
+from incubator.rules.parser import LIFE
+
+EMPTY = "xs0_0"
+_DIGITS = "0123456789abcdefghijklmnopqrstuvwxyz"
+_STRIP_ROWS = 5
+_ZEROS = {"w": 2, "x": 3} | {f"y{digit}": 4 + count for count, digit in enumerate(_DIGITS)}
+_ABBREVIATIONS = {count: letters for letters, count in _ZEROS.items()}
+_AS_DIGITS = bytes.maketrans(bytes(range(32)), _DIGITS[:32].encode())
+
+COMMON_NAMES = {  # In Life.
+    "xs4_33": "block",
+    "xs4_252": "tub",
+    "xs5_253": "boat",
+    "xs6_356": "ship",
+    "xs6_696": "beehive",
+    "xs6_25a4": "barge",
+    "xs6_39c": "aircraft carrier",
+    "xs6_bd": "snake",
+    "xs7_2596": "loaf",
+    "xs7_25ac": "long boat",
+    "xs7_178c": "eater 1",
+    "xs8_6996": "pond",
+    "xs8_69ic": "mango",
+    "xs8_25ak8": "long barge",
+    "xs8_35ac": "long ship",
+    "xs8_3pm": "shillelagh",
+    "xs8_178k8": "tub with tail",
+    "xs9_31ego": "integral sign",
+    "xs9_4aar": "hat",
+    "xs10_g8o652z01": "boat-tie",
+    "xs11_g8o652z11": "boat tie ship",
+    "xs12_g8o653z11": "ship-tie",
+    "xs14_g88m952z121": "half-bakery",
+    "xs14_69bqic": "paperclip",
+    "xs16_g88m996z1221": "bi-pond",
+    "xp2_7": "blinker",
+    "xp2_7e": "toad",
+    "xp2_318c": "beacon",
+    "xp2_2a54": "clock",
+    "xp2_0g0k053z32": "quadpole",
+    "xp3_co9nas0san9oczgoldlo0oldlogz1047210127401": "pulsar",
+    "xp8_gk2gb3z11": "figure eight",
+    "xp15_4r4z4r4": "pentadecathlon",
+    "xq4_153": "glider",
+    "xq4_6frc": "LWSS",
+    "xq4_27dee6": "MWSS",
+    "xq4_27deee6": "HWSS",
+    "xq7_3nw17862z6952": "loafer",
+}
+
+
+def common_name(code: str | None, rule: Rule) -> str:
+    return COMMON_NAMES.get(code or "", "") if rule == Rule.parse(LIFE) else ""
+
+
+def prefix(population: int, period: int, moves: bool) -> str:
+    return f"xq{period}" if moves else f"xp{period}" if period > 1 else f"xs{population}"
+
+
+def shortest(views: Iterable[NDArray[np.uint8]]) -> str:
+    """What follows the prefix, for an object that has these phases and orientations."""
+    return min(map(_encoded, views), key=lambda code: (len(code), code)) or "0"
+
+
+def _encoded(cells: NDArray[np.uint8]) -> str:
+    strips = (
+        np.packbits(cells[top : top + _STRIP_ROWS], axis=0, bitorder="little").tobytes()
+        for top in range(0, len(cells), _STRIP_ROWS)
+    )
+    digits = b"z".join(strip.translate(_AS_DIGITS).rstrip(b"0") for strip in strips).decode()
+    return re.sub("0{2,39}", lambda zeros: _ABBREVIATIONS[len(zeros[0])], digits)
+
+
+def looks_like_one(text: str) -> bool:
+    return bool(re.match(r"(x[spq][0-9]+_|ov_[spq])", text.strip().lower()))
+
+
+def decode(text: str) -> Cells:
+    """The cells, with their box at the origin."""
+    code = text.strip().lower()
+    if code.startswith("ov_"):
+        raise ArgumentError(f"{excerpt(text)} stands for an object too large to spell out")
+    match = re.fullmatch(r"x([spq])([0-9]{1,20})_((?:y[0-9a-z]|[0-9a-xz])+)", code)
+    if not match:
+        raise ArgumentError(f"{excerpt(text)} is not a whole apgcode, such as xq4_153")
+    places: list[tuple[int, int]] = []
+    x = y = 0
+    for token in re.findall("y.|.", match[3]):
+        if token == "z":
+            x, y = 0, y + _STRIP_ROWS
+        elif token in _ZEROS:
+            x += _ZEROS[token]
+        else:
+            places += ((x, y + row) for row in range(_STRIP_ROWS) if int(token, 32) >> row & 1)
+            x += 1
+    if match[1] == "s" and int(match[2]) != len(places):
+        raise ArgumentError(f"{excerpt(text)} spells out {len(places)} cells, not {match[2]}")
+    cells = Cells.from_rows(places)
+    return cells.moved(-cells.bounds.x, -cells.bounds.y)
