@@ -7,7 +7,7 @@ from incubator.engines.tiles import Tiles
 from incubator.errors import ArgumentError, EngineError, excerpt
 from incubator.pattern import Pattern
 
-ENGINE_NAMES = ("auto", "dense", "tiles", "hashlife")
+ENGINE_NAMES = ("auto", "dense", "tiles", "hashlife", "cuda")
 
 
 def choose(pattern: Pattern, name: str) -> type[Engine]:
@@ -17,6 +17,10 @@ def choose(pattern: Pattern, name: str) -> type[Engine]:
         from incubator.engines.hashlife import HashLife
 
         engines[name] = HashLife
+    if name == "cuda":
+        from incubator.engines.cuda import Cuda
+
+        engines[name] = Cuda
     if name not in engines:
         choices = ", ".join(ENGINE_NAMES)
         raise ArgumentError(f"unknown engine {excerpt(str(name))}; choose from {choices}")

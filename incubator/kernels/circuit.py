@@ -3,20 +3,22 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
-Operation: TypeAlias = Literal["zero", "row", "west", "east", "not", "and", "or", "xor"]
+Operation: TypeAlias = Literal["zero", "row", "west", "east", "not", "and", "or", "xor", "ternary"]
 
 
 class Gate(NamedTuple):
     """One operation on the gates numbered `inputs`.
 
     `row` reads bit plane `plane` of the row `dy` below. `west` and `east` give each cell the value
-    that its neighbour on that side has.
+    that its neighbour on that side has. `ternary` is any function of three inputs: its value is
+    bit 4a + 2b + c of `table`.
     """
 
     operation: Operation
     inputs: tuple[int, ...] = ()
     plane: int = 0
     dy: int = 0
+    table: int = 0
 
 
 class Circuit(NamedTuple):

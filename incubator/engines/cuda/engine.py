@@ -1,0 +1,115 @@
+"""The engine itself. A pass reads one of two copies of the grid, and writes the other."""
+
+import time
+from typing import ClassVar
+
+import numpy as np
+
+from incubator.cells import Cells
+from incubator.cells.cells import planes_for
+from incubator.cells.spans import PLANES, SPAN
+from incubator.engines.cuda import transfer
+from incubator.engines.cuda.device import Buffer
+from incubator.engines.cuda.discovery import find_device
+from incubator.errors import EngineError, LimitError
+from incubator.geometry import Box
+from incubator.kernels.cuda_kernels import Recipe, advancing, measuring, wrapping
+from incubator.kernels.cuda_layout import BLOCK, STRIP, WARP
+from incubator.kernels.cuda_stage import stage_for
+from incubator.limits import in_units, require_memory
+from incubator.pattern import Pattern
+
+_SECONDS_PER_STEP = 0.05
+_ENOUGH_THREADS = 2**17  # To keep the largest cards busy.
+_SHORTEST_BAND = 16  # Each band repeats a few rows of its neighbours' work.
+_TALLEST_BAND = 256  # The last bands to finish leave most of the card idle.
+
+
+class Cuda:
+    name: ClassVar[str] = "cuda"
+    underway = 0
+
+    @staticmethod
+    def objection(pattern: Pattern) -> str | None:
+        if job := _job_beyond_it(pattern):
+            return f"the cuda engine {job}; use --engine auto"
+        try:
+            find_device()
+        except EngineError as missing:
+            return f"the cuda engine cannot start: {missing}"
+        return None
+
+    def __init__(self, pattern: Pattern, threads: int) -> None:
+        self._device = device = find_device()
+        self._grid = grid = pattern.topology.box
+        self._planes = planes_for(pattern.rule.states - 1)
+        self._columns = transfer.columns_of(grid)
+        self._walled = pattern.topology.kind == "bordered"
+        self._stage = stage_for(pattern.rule, self._walled)
+
+        words = grid.height * self._planes * (self._columns + 2)
+        if (needed := 2 * 4 * words) > (free := device.free_memory()):
+            raise LimitError(
+                f"the {pattern.topology.size} grid needs {in_units(needed)} on the GPU, and the "
+                f"{device.name} has {in_units(free)} free; use a smaller grid, or --engine auto"
+            )
+        self._current, self._spare = (device.allocate(words, np.uint32) for _ in range(2))
+        self._totals = device.allocate(5, np.int64)
+        transfer.upload(pattern.packed, device, self._current, grid, self._planes)
+
+    def step(self, generations: int) -> int:
+        deadline = time.perf_counter() + _SECONDS_PER_STEP
+        made = 0
+        while made < generations and (not made or time.perf_counter() < deadline):
+            depth = min(self._stage.deepest, 1 << (generations - made).bit_length() - 1)
+            self._make_pass(depth)
+            made += depth
+        return made
+
+    def measure(self) -> tuple[int, Box]:
+        x, y, width, height = self._grid
+        totals = np.array([0, width, height, 0, 0], np.int64)
+        self._device.upload(totals, self._totals)
+        recipe = Recipe(measuring, (self._planes,))
+        self._launch_in_bands(recipe, self._columns, self._current, self._totals, self._columns)
+        self._device.download(totals, self._totals)
+        population, left, top, right, bottom = totals.tolist()
+        box = Box.spanning(x + left, y + top, x + right, y + bottom)
+        return population, box if population else Box()
+
+    def cells(self) -> Cells:
+        population, bounds = self.measure()
+        most_spans = min(population, -(-bounds.width // SPAN) * bounds.height)
+        require_memory(2 * most_spans * (PLANES + self._planes) * 8, "the pattern")
+        return transfer.download(self._device, self._current, self._grid, self._planes, bounds)
+
+    def _make_pass(self, depth: int) -> None:
+        width, lines = self._grid.width, self._grid.height * self._planes
+        if not self._walled:
+            blocks = -(-lines // BLOCK)
+            self._device.launch(Recipe(wrapping, ()), blocks, self._current, width, lines, depth)
+        recipe = Recipe(advancing, (self._planes, self._stage, depth))
+        threads_across = -(-self._columns // STRIP) * WARP
+        self._launch_in_bands(recipe, threads_across, self._current, self._spare, width)
+        self._current, self._spare = self._spare, self._current
+        self._device.wait()  # Or launches would pile up, and Ctrl-C would have to wait for them.
+
+    def _launch_in_bands(self, recipe: Recipe, across: int, *arguments: Buffer | int) -> None:
+        """Give `across` threads to each band. The kernel's last arguments are the two heights."""
+        height = self._grid.height
+        band = min(max(height * across // _ENOUGH_THREADS, _SHORTEST_BAND), _TALLEST_BAND)
+        threads = -(-height // band) * across
+        self._device.launch(recipe, -(-threads // BLOCK), *arguments, height, band)
+
+
+def _job_beyond_it(pattern: Pattern) -> str | None:
+    grid, rule = pattern.topology, pattern.rule
+    if not grid.is_finite:
+        return "needs a grid with a width and a height"
+    if grid.kind not in ("bordered", "torus"):
+        return f"runs on bordered grids and tori, and not on a {grid.kind} grid"
+    if grid.shift_x or grid.shift_y:
+        return "cannot shift the edges of a torus"
+    if not rule.table:
+        return f"runs two-state and Generations rules, and {rule} is neither"
+    return None
