@@ -17,7 +17,7 @@ word = types.uint32
 
 
 def inline(function: Callable[..., Any]) -> Any:
-    """A function for kernels to call. A real call would pass its tuples through memory."""
+    """A function for kernels to call. Unless numba inlines it, compiling it needs a card."""
     return cuda.jit(function, device=True, inline="always")
 
 

@@ -61,7 +61,8 @@ def advancing(ops: ModuleType, planes: int, stage: Stage, depth: int) -> Functio
         stride = planes * pitch
         reading, writing = (top - depth) % height * stride + column, top * stride + column
         memory, ahead = blank, load(source, reading, pitch)
-        for y in range(top - depth, min(top + band, height) + depth):
+        y, end = top - depth, min(top + band, height) + depth
+        while y < end:  # A range would keep three 64-bit counters.
             reading = reading + stride if reading < (height - 1) * stride else column
             row, ahead = ahead, load(source, reading, pitch)  # It arrives while the stages work.
             memory, row, _ = stages(memory, row, cells if 0 <= y < height else ops.word(0))
@@ -69,6 +70,7 @@ def advancing(ops: ModuleType, planes: int, stage: Stage, depth: int) -> Functio
                 for plane in range(planes):
                     target[writing + plane * pitch] = row[plane] & cells
                 writing += stride
+            y += 1
 
     return advance
 

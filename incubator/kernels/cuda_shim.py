@@ -12,7 +12,7 @@ from incubator.native import Ints
 
 _Function = TypeVar("_Function")
 
-_ALL_ONES = 2**WORD - 1
+_ALL_ONES = (1 << WORD) - 1
 _from_west: list[SimpleQueue[int]] = []  # What each thread of the block has been sent.
 _from_east: list[SimpleQueue[int]] = []
 _totalling = threading.Lock()

@@ -4,11 +4,20 @@ The driver is called directly, since numba can launch only what it has compiled 
 and takes a second to import.
 """
 
-import ctypes
 import sys
 import weakref
 from contextlib import suppress
-from ctypes import c_char_p, c_int, c_size_t, c_uint64, c_void_p, pointer
+from ctypes import (
+    CDLL,
+    addressof,
+    c_char_p,
+    c_int,
+    c_size_t,
+    c_uint64,
+    c_void_p,
+    create_string_buffer,
+    pointer,
+)
 from typing import Any
 
 import numpy as np
@@ -43,7 +52,7 @@ class Card:
 
     def __init__(self) -> None:
         try:
-            self._driver = ctypes.CDLL(_LIBRARY)
+            self._driver = CDLL(_LIBRARY)
         except OSError:
             raise EngineError(_NO_DRIVER) from None
         self._check("cuInit", 0)
@@ -52,7 +61,7 @@ class Card:
         if version.value // 1000 < _OLDEST_CUDA:
             raise EngineError(f"the NVIDIA driver is older than CUDA {_OLDEST_CUDA}; update it")
 
-        name = ctypes.create_string_buffer(256)
+        name = create_string_buffer(256)
         self._context = c_void_p()
         self._check("cuDeviceGet", pointer(device), 0)
         self._check("cuDeviceGetName", name, len(name), device)
@@ -87,7 +96,7 @@ class Card:
         values = [
             each.at(0) if isinstance(each, _Allocation) else c_uint64(each) for each in arguments
         ]
-        places = (c_void_p * len(values))(*map(ctypes.addressof, values))
+        places = (c_void_p * len(values))(*map(addressof, values))
         shape = blocks, 1, 1, BLOCK, 1, 1
         shared_bytes, stream, extra = 0, None, None
         self._call(

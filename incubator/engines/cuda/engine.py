@@ -58,10 +58,11 @@ class Cuda:
         transfer.upload(pattern.packed, device, self._current, grid, self._planes)
 
     def step(self, generations: int) -> int:
+        """All its passes have one depth, so a kernel that fails to load leaves no cell changed."""
+        depth = min(self._stage.deepest, 1 << generations.bit_length() - 1)
         deadline = time.perf_counter() + _SECONDS_PER_STEP
         made = 0
-        while made < generations and (not made or time.perf_counter() < deadline):
-            depth = min(self._stage.deepest, 1 << (generations - made).bit_length() - 1)
+        while made + depth <= generations and (not made or time.perf_counter() < deadline):
             self._make_pass(depth)
             made += depth
         return made
