@@ -16,8 +16,8 @@ _FAR = 2**62
 class Blocks(NamedTuple):
     """A view of `words[block, plane, row]`, where the blocks listed in `used` hold cells.
 
-    Bit i of row r of block `used[k]` is the cell (`x[k]` + i, `y[k]` + r). The first and last
-    `margin` rows of a block are not cells. No word is negative, or has cells `SPAN` or more apart.
+    Bit i of row r of block `used[k]` is the cell (`x[k]` + i * `pitch`, `y[k]` + r). The first
+    and last `margin` rows of a block are not cells. No word is negative.
     """
 
     words: Ints
@@ -25,6 +25,7 @@ class Blocks(NamedTuple):
     x: Ints
     y: Ints
     margin: int
+    pitch: int = 1
 
     def measure(self) -> tuple[int, Box]:
         """The population and the bounding box."""
@@ -33,7 +34,10 @@ class Blocks(NamedTuple):
         return population, Box.spanning(*corners.tolist()) if population else Box()
 
     def spans(self) -> Ints:
-        """The cells as spans. Blocks with different y must not share a row."""
+        """The cells as spans. Blocks with different y must not share a row.
+
+        The pitch must be 1, and no word may have cells `SPAN` or more apart.
+        """
         order = np.lexsort((self.x, self.y))
         blocks = Blocks(self.words, self.used[order], self.x[order], self.y[order], self.margin)
         planes = self.words.shape[1]
@@ -63,8 +67,8 @@ def _measure(blocks: Blocks, corners: Ints) -> int:
             population += count_ones(live)
             columns |= live
         if columns:
-            left = min(left, blocks.x[k] + lowest_bit(columns))
-            right = max(right, blocks.x[k] + highest_bit(columns))
+            left = min(left, blocks.x[k] + lowest_bit(columns) * blocks.pitch)
+            right = max(right, blocks.x[k] + highest_bit(columns) * blocks.pitch)
             while blocks.y[k] + first < top and not _live(blocks.words, block, first):
                 first += 1
             while blocks.y[k] + last > bottom and not _live(blocks.words, block, last):

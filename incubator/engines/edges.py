@@ -7,7 +7,6 @@ a group of symmetries, so each cell outside the grid, however far, is a copy of 
 from typing import NamedTuple
 
 from incubator.cells.spans import low_bits
-from incubator.engines.column import CORE, MARGIN
 from incubator.native import Ints
 from incubator.pattern import Pattern
 from incubator.rules.rule import is_isotropic
@@ -37,13 +36,13 @@ class Edges(NamedTuple):
         return cls(kind, *size, int(twist_x), int(twist_y), grid.shift_x, grid.shift_y)
 
 
-def pass_length(pattern: Pattern) -> int:
-    """The most generations between two fillings of the halo.
+def pass_length(pattern: Pattern, depth: int) -> int:
+    """The most generations between two fillings of a halo this deep.
 
     A mirrored or turned copy evolves like its original only under a rule that has no handedness.
     """
     turned = pattern.topology.kind in ("klein", "projective", "sphere")
-    return 1 if turned and not is_isotropic(pattern.rule) else MARGIN
+    return 1 if turned and not is_isotropic(pattern.rule) else depth
 
 
 def is_inside(edges: Edges, x: int, y: int) -> bool:
@@ -51,22 +50,24 @@ def is_inside(edges: Edges, x: int, y: int) -> bool:
     return (across or edges.width == 0) and (down or edges.height == 0)
 
 
-def crosses_edge(edges: Edges, left: int, top: int, rows: int) -> bool:
-    """Whether a window, given by its top-left cell and its rows, reaches outside the grid."""
-    return not (is_inside(edges, left, top) and is_inside(edges, left + 63, top + rows - 1))
+def crosses_edge(edges: Edges, left: int, top: int, width: int, rows: int) -> bool:
+    """Whether a window, given by its top-left cell and its size, reaches outside the grid."""
+    return not (is_inside(edges, left, top) and is_inside(edges, left + width - 1, top + rows - 1))
 
 
 def clip(
-    edges: Edges, columns: Ints, side: int, start: int, left: int, top: int, rows: int
+    edges: Edges, columns: Ints, weave: int, start: int, left: int, top: int, rows: int
 ) -> None:
     """Kill the cells outside the grid in the window that begins at row `start` of the columns."""
-    inside = -1
-    if edges.width:
-        inside <<= max(0, -left)
-        if edges.width - left < 64:
-            inside &= low_bits(edges.width - left)
     for plane in range(len(columns)):
-        window = columns[plane, side, start : start + rows]
+        inside = -1
+        if edges.width:
+            first_x = left + plane * weave // len(columns)
+            inside <<= max(0, -(first_x // weave))
+            end = -((first_x - edges.width) // weave)
+            if end < 64:
+                inside &= low_bits(end)
+        window = columns[plane, start : start + rows]
         if inside != -1:
             for row in range(rows):
                 window[row] &= inside
@@ -100,14 +101,16 @@ def _original(edges: Edges, x: int, y: int) -> tuple[int, int, int]:
     elif not edges.twist_y:
         y += across * edges.shift_y
     x, y = x % width if width else x, y % height if height else y
-    return x, y, 1 if mirrored else width - x if width else CORE
+    return x, y, 1 if mirrored else width - x if width else 64
 
 
-def halo_runs(edges: Edges, left: int, top: int, right: int, bottom: int, runs: Ints) -> int:
+def halo_runs(
+    edges: Edges, left: int, top: int, right: int, bottom: int, stored: int, runs: Ints
+) -> int:
     """List the halo within a rectangle, which excludes its right and bottom, and count the runs.
 
     A run is x, y, the x and y of its original, and a length. Neither it nor its original straddles
-    two stored words. Runs that do not fit in the list are only counted.
+    a multiple of `stored`. Runs that do not fit in the list are only counted.
     """
     count = 0
     for y in range(top, bottom):
@@ -117,7 +120,7 @@ def halo_runs(edges: Edges, left: int, top: int, right: int, bottom: int, runs: 
                 x = edges.width if edges.width else right
                 continue
             from_x, from_y, length = _original(edges, x, y)
-            length = min(length, right - x, CORE - x % CORE, CORE - from_x % CORE)
+            length = min(length, right - x, stored - x % stored, stored - from_x % stored)
             if count < len(runs):
                 runs[count, 0], runs[count, 1] = x, y
                 runs[count, 2], runs[count, 3], runs[count, 4] = from_x, from_y, length

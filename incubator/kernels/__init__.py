@@ -7,8 +7,12 @@ Every engine runs a rule through one contract:
 `source` and `target` are the addresses of columns. A column is a stack of 64-bit words, each a row
 of 64 cells with the leftmost in the lowest bit; further bit planes follow, `PLANE_STRIDE` words
 apart. The kernel writes the next generation of `rows` rows. It reads one row above and one below,
-and may run on to the next multiple of `WIDEST_LANES` rows. `lookup` is the address of its own
-data: a rule too large for a circuit walks its decision diagram there.
+and may run on to the next multiple of `WIDEST_LANES` rows. The target may be the source, that many
+rows higher up. `lookup` is the address of its own data: a rule too large for a circuit walks its decision diagram there.
+
+A column may be woven from several strands, whose planes follow one another. The cells of a row are
+dealt out to the strands in turn, so a cell's neighbours are the same bit of the strands beside its
+own, and only the first and last strand need shifts. A weave of 1 is the plain column above.
 
 A kernel knows nothing of what lies beside its column, so each generation spoils one more cell on
 every side. An engine gives it a margin, and keeps the middle.
@@ -25,13 +29,13 @@ from incubator.native import cache, machine
 from incubator.rules import Rule
 from incubator.rules.rule import diagram_of
 
-PLANE_STRIDE = 1552
+PLANE_STRIDE = 1576  # Planes lie five cache lines out of step, so none evicts or stalls another.
 WIDEST_LANES = machine.WIDEST_LANES
-_WALK_COST = 5000
+_LOOP_COST, _WALK_COST = 4, 5000
 
 
 class Kernel(NamedTuple):
-    """A kernel's address, roughly how many instructions it spends on a vector, and its data."""
+    """A kernel's address, roughly how many instructions it spends on a row, and its data."""
 
     address: int
     cost: int
@@ -39,20 +43,22 @@ class Kernel(NamedTuple):
 
 
 @lru_cache(maxsize=4096)
-def kernel_for(rule: Rule) -> Kernel:
+def kernel_for(rule: Rule, weave: int = 1) -> Kernel:
     def build() -> bytes:
-        from incubator.kernels import diagram_walk, rule_circuits, vector
+        from incubator.kernels import diagram_walk, rule_circuits, three_input, vector
 
-        if circuit := rule_circuits.circuit_for(rule):
-            cost, text = (
-                len(circuit.gates),
-                vector.kernel_ir(circuit, machine.target(), PLANE_STRIDE),
-            )
-        else:
+        target, circuit = machine.target(), rule_circuits.circuit_for(rule)
+        if not circuit:
+            assert weave == 1
             cost, text = _WALK_COST, diagram_walk.kernel_ir(diagram_of(rule), PLANE_STRIDE)
+        else:
+            cost = weave * (len(circuit.gates) + _LOOP_COST)
+            if target.has_ternary_gates:
+                circuit = three_input.with_three_input_gates(circuit)
+            text = vector.kernel_ir(circuit, target, PLANE_STRIDE, weave)
         return cost.to_bytes(4) + machine.assemble(text)
 
-    key = rule.table, rule.states, rule.diagram and rule.diagram.digest
+    key = rule.table, rule.states, rule.diagram and rule.diagram.digest, weave
     stored = cache.fetch(key, Path(__file__).parent, build)
     lookup = rule.diagram.flattened() if rule.diagram else np.zeros(0, np.int32)
     return Kernel(machine.load(stored[4:]), int.from_bytes(stored[:4]), lookup)

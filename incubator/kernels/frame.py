@@ -1,5 +1,6 @@
 """The part of a kernel that is the same for every rule: its arguments, and its loop over rows."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from llvmlite import ir
@@ -21,7 +22,7 @@ class Frame:
         self._source, self._target, self._rows, self.lookup = kernel.args
         self.setup = ir.IRBuilder(kernel.append_basic_block("setup"))
         self.emit = ir.IRBuilder(kernel.append_basic_block("loop"))
-        self._row = self.emit.phi(WORD)
+        self._row = self.carried(WORD(0))
 
     def load(self, kind: Any, plane: int, dy: int) -> Any:
         return self.emit.load(self._address(self._source, kind, plane, dy), align=8)
@@ -29,16 +30,30 @@ class Frame:
     def store(self, value: Any, plane: int) -> None:
         self.emit.store(value, self._address(self._target, value.type, plane, 0), align=8)
 
-    def finish(self, rows_at_a_time: int) -> str:
-        """Close the loop, and give the kernel's IR."""
+    def constant(self, kind: Any, plane: int) -> Any:
+        """The first rows of a plane, loaded once before the loop."""
+        address = self.setup.gep(self._source, [WORD(plane * self._plane_stride)])
+        return self.setup.load(self.setup.bitcast(address, kind.as_pointer()), align=8)
+
+    def carried(self, first: Any) -> Any:
+        """A value that goes round the loop. The caller adds what it is on the next lap."""
+        value = self.emit.phi(first.type)
+        value.add_incoming(first, self.setup.block)
+        return value
+
+    def finish(self, rows_at_a_time: int, results: Sequence[Any] = ()) -> str:
+        """Close the loop, store any `results` of it in the first rows, and give the IR."""
         emit, loop = self.emit, self._row.parent
         self.setup.branch(loop)
         next_row = emit.add(self._row, WORD(rows_at_a_time))
-        self._row.add_incoming(WORD(0), self.setup.block)
         self._row.add_incoming(next_row, emit.block)
         done = emit.append_basic_block("done")
         emit.cbranch(emit.icmp_signed("<", next_row, self._rows), loop, done)
-        ir.IRBuilder(done).ret_void()
+        emit.position_at_end(done)
+        self._row = WORD(0)
+        for plane, result in enumerate(results):
+            self.store(result, plane)
+        emit.ret_void()
         return str(self._module)
 
     def _address(self, column: Any, kind: Any, plane: int, dy: int) -> Any:

@@ -13,6 +13,7 @@ from incubator.rules.rule import by_count
 _Rows: TypeAlias = dict[int, Wire]  # The row above, this row and the row below, by dy.
 _Sum: TypeAlias = list[tuple[Wire, int]]  # A number, as wires and the weight of each.
 
+_WHOLE_PATCH = PATCHES[-1]
 _MOST_GATES = 1500  # A larger circuit is slow to compile, and no faster than walking the diagram.
 
 
@@ -37,8 +38,10 @@ def circuit_for(rule: Rule) -> Circuit | None:
 def _candidates(table: bytes, alive: _Rows) -> Iterator[Wire]:
     """Wires that each compute a two-state table, in different ways."""
     centre = alive[0]
-    for total in _patch_sums(alive):
-        yield _counted(table, alive, total)
+    for counted_cells in (_WHOLE_PATCH, _WHOLE_PATCH ^ CENTRE_BIT):
+        total = _patch_sum(alive, with_centre=counted_cells == _WHOLE_PATCH)
+        yield _counted(table, alive, total, counted_cells)
+        yield _counted(table, alive, _binary(total), counted_cells)
     if by_count(table, "moore"):
         return
     for neighbourhood in ("hexagonal", "von-neumann"):
@@ -48,11 +51,11 @@ def _candidates(table: bytes, alive: _Rows) -> Iterator[Wire]:
     yield from _multiplexers(Diagram.from_table(table), {dy: [alive[dy]] for dy in alive})
 
 
-def _counted(table: bytes, alive: _Rows, total: _Sum) -> Wire:
+def _counted(table: bytes, alive: _Rows, total: _Sum, counted_cells: int) -> Wire:
     """What is usual for each centre and count, less the arrangements that are exceptions to it."""
     outcomes: dict[tuple[int, int], tuple[list[int], list[int]]] = {}  # Patches that die, and live.
     for patch in PATCHES:
-        key = int(patch & CENTRE_BIT != 0), patch.bit_count()
+        key = int(patch & CENTRE_BIT != 0), (patch & counted_cells).bit_count()
         outcomes.setdefault(key, ([], []))[table[patch]].append(patch)
     usual = {key: int(len(living) > len(dying)) for key, (dying, living) in outcomes.items()}
     lives = _decide(alive[0], total, usual)
@@ -65,17 +68,16 @@ def _counted(table: bytes, alive: _Rows, total: _Sum) -> Wire:
     return lives
 
 
-def _patch_sums(alive: _Rows) -> Iterator[_Sum]:
-    """The live cells of the whole patch, counted in two ways, since rules differ in which is best.
+def _patch_sum(alive: _Rows, with_centre: bool) -> _Sum:
+    """The live cells of a patch. Rules differ in which way of counting them suits them best.
 
     Each column is added once, and then shifted to serve the cells on either side.
     """
     low, high = full_adder(alive[-1], alive[1], alive[0])
-    ones, carry = full_adder(low.beside(-1), low.beside(1), low)
-    twos, fours = full_adder(high.beside(-1), high.beside(1), high)
-    total = [(ones, 1), (carry, 2), (twos, 2), (fours, 4)]
-    yield total
-    yield _binary(total)
+    middle = (low, high) if with_centre else (alive[-1] ^ alive[1], alive[-1] & alive[1])
+    ones, carry = full_adder(low.beside(-1), middle[0], low.beside(1))
+    twos, fours = full_adder(high.beside(-1), middle[1], high.beside(1))
+    return [(ones, 1), (carry, 2), (twos, 2), (fours, 4)]
 
 
 def _binary(terms: _Sum) -> _Sum:

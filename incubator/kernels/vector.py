@@ -1,39 +1,65 @@
 """A circuit as vector code. Each lane is one row, so the rows above and below are plain loads.
 
-The IR is generic: LLVM picks AVX-512, AVX2, SSE2 or NEON instructions for the target.
+The IR is generic, and LLVM picks AVX2, SSE2 or NEON instructions for the target. It finds few of
+AVX-512's three-input gates by itself, so those are named.
 """
 
+from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 from llvmlite import ir
 
-from incubator.kernels.circuit import Circuit, Gate
-from incubator.kernels.frame import WORD, Frame
+from incubator.kernels.circuit import Circuit
+from incubator.kernels.frame import NODE, WORD, Frame
 from incubator.native import machine
 
+TERNARY_GATE = "llvm.x86.avx512.pternlog.q.512"
 
-def kernel_ir(circuit: Circuit, target: machine.Target, plane_stride: int) -> str:
-    vector = ir.VectorType(WORD, target.lanes) if target.lanes > 1 else WORD
+
+def vector_type(target: machine.Target) -> Any:
+    return ir.VectorType(WORD, target.lanes) if target.lanes > 1 else WORD
+
+
+def ternary_gate(emit: Any, inputs: Sequence[Any], table: int) -> Any:
+    vector = inputs[0].type
+    kind = ir.FunctionType(vector, [vector, vector, vector, NODE])
+    gate = emit.module.globals.get(TERNARY_GATE) or ir.Function(emit.module, kind, TERNARY_GATE)
+    return emit.call(gate, [*inputs, NODE(table)])
+
+
+def kernel_ir(circuit: Circuit, target: machine.Target, plane_stride: int, weave: int = 1) -> str:
+    vector, planes = vector_type(target), len(circuit.outputs)
     frame = Frame(plane_stride)
     emit = frame.emit
 
-    def value_of(gate: Gate, inputs: list[Any]) -> Any:
+    @cache
+    def value(number: int, strand: int) -> Any:
+        """A gate's output on a strand. Beyond the last lies the first, one bit further on."""
+        gate = circuit.gates[number]
+        if strand < 0:
+            last = value(number, weave - 1)
+            return emit.add(last, last)  # A shift that any vector port can do.
+        if strand == weave:
+            return emit.lshr(value(number, 0), vector(1))
+        step = {"west": -1, "east": 1}.get(gate.operation, 0)
+        inputs = [value(source, strand + step) for source in gate.inputs]
         match gate.operation:
             case "zero":
                 return vector(0)
             case "row":
-                return frame.load(vector, gate.plane, gate.dy)
-            case "west":
-                return emit.add(inputs[0], inputs[0])  # A shift that any vector port can do.
-            case "east":
-                return emit.lshr(inputs[0], vector(1))
+                return frame.load(vector, strand * planes + gate.plane, gate.dy)
+            case "west" | "east":
+                return inputs[0]
             case "not":
                 return emit.xor(inputs[0], vector(-1))
+            case "ternary":
+                return ternary_gate(emit, inputs, gate.table)
         return {"and": emit.and_, "or": emit.or_, "xor": emit.xor}[gate.operation](*inputs)
 
-    values: list[Any] = []
-    for gate in circuit.gates:
-        values.append(value_of(gate, [values[number] for number in gate.inputs]))
-    for plane, number in enumerate(circuit.outputs):
-        frame.store(values[number], plane)
+    for strand in range(weave):
+        for number in range(len(circuit.gates)):  # In order, so that the recursion stays shallow.
+            value(number, strand)
+        for plane, number in enumerate(circuit.outputs):
+            frame.store(value(number, strand), strand * planes + plane)
     return frame.finish(target.lanes)

@@ -26,6 +26,11 @@ def _of_word(emit: Callable[[Any, Any], Any]) -> Any:
     return intrinsic(typed)
 
 
+def _shift_down(_typing: Any, word: Any, distance: Any) -> Any:
+    signature = types.int64(types.int64, types.int64)
+    return signature, lambda _, builder, __, values: builder.lshr(*values)
+
+
 def _data(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     """A pointer to the elements of the array that is the first argument."""
     return context.make_array(signature.args[0])(context, builder, values[0]).data
@@ -87,6 +92,7 @@ INTRINSICS: dict[object, Any] = {
     primitives.highest_bit: _of_word(
         lambda builder, word: builder.sub(_WORD(63), builder.ctlz(word, _ZERO_IS_UNDEFINED))
     ),
+    primitives.shift_down: intrinsic(_shift_down),
     primitives.fetch_add: intrinsic(_fetch_add),
     primitives.replace_if: intrinsic(_replace_if),
     primitives.fetch: intrinsic(_fetch),

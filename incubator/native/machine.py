@@ -20,6 +20,10 @@ class Target(NamedTuple):
     simd: str
     lanes: int
 
+    @property
+    def has_ternary_gates(self) -> bool:
+        return self.simd == "avx512"
+
 
 class _Extension(NamedTuple):
     feature: str

@@ -22,6 +22,11 @@ def highest_bit(word: int) -> int:
     raise TypeError(_COMPILED_ONLY)
 
 
+def shift_down(word: int, distance: int) -> int:
+    """`>>` that brings in zeros, which takes AVX2 one instruction where `>>` takes four."""
+    raise TypeError(_COMPILED_ONLY)
+
+
 def fetch_add(counters: NDArray[Any], index: int, amount: int) -> int:
     """Add to a 64-bit counter atomically, and give the value that it had."""
     raise TypeError(_COMPILED_ONLY)

@@ -5,7 +5,7 @@ from typing import ClassVar
 import numpy as np
 
 from incubator.cells import Cells
-from incubator.cells.cells import TOO_FAR
+from incubator.cells.cells import TOO_FAR, planes_for
 from incubator.cells.nodes import (
     LEAVES,
     MOST_LEVELS,
@@ -56,7 +56,7 @@ class HashLife:
 
     def __init__(self, pattern: Pattern, threads: int) -> None:
         self._kernels = Kernels.of(pattern)
-        self._columns = Scratch(pattern.rule)[0]
+        self._columns = Scratch(planes_for(pattern.rule.states - 1))[0]
         self._flashes = flashes(pattern)
         self._parity = pattern.generation % 2 if self._flashes else 0
         self._most_power = _FIRST_POWER

@@ -27,7 +27,7 @@ from incubator.cells.nodes import (
     leaf_row,
     middle,
 )
-from incubator.engines.column import FIRST_ROW, Kernels, step_rows
+from incubator.engines.column import Kernels, row_of, step_rows
 from incubator.native import Ints, driver
 
 PARTS = NODE = 13
@@ -147,19 +147,19 @@ def _step_cells(store: Store, leap: Leap, columns: Ints, node: int) -> int:
         store.nodes[node, SW],
         store.nodes[node, SE],
     )
-    for plane in range(len(columns)):
-        for row in range(LEAF_SIDE):
-            columns[plane, 0, FIRST_ROW + row] = leaf_row(store, nw, ne, plane, row)
-            columns[plane, 0, FIRST_ROW + LEAF_SIDE + row] = leaf_row(store, sw, se, plane, row)
     generations = 1 << min(leap.power, 3)
+    for plane in range(len(columns)):
+        window = columns[plane, row_of(generations) :]
+        for row in range(LEAF_SIDE):
+            window[row] = leaf_row(store, nw, ne, plane, row)
+            window[LEAF_SIDE + row] = leaf_row(store, sw, se, plane, row)
     for age in range(generations):
         # Only the rows that can still reach the middle are worked out.
         spare = generations - age & -2
-        step_rows(
-            leap.kernels, leap.parity + age, columns, age & 1, 8 - spare, LEAF_SIDE + 2 * spare
-        )
+        start = row_of(generations - age) + 8 - spare
+        step_rows(leap.kernels, leap.parity + age, columns, start, LEAF_SIDE + 2 * spare)
     for plane in range(len(columns)):
         for row in range(LEAF_SIDE):
-            word = columns[plane, generations & 1, FIRST_ROW + 8 + row]
+            word = columns[plane, row_of(0) + 8 + row]
             store.leaves[store.counts[LEAVES], plane, row] = word >> 8
     return keep_leaf(store)

@@ -5,12 +5,13 @@ from typing import ClassVar
 import numpy as np
 
 from incubator.cells import Blocks
-from incubator.engines.column import CORE, MARGIN, Kernels, Scratch
+from incubator.cells.cells import planes_for
+from incubator.engines.column import Kernels, Scratch
 from incubator.engines.crew import WORK_PER_STEP, Crew, crew_size, work_together
 from incubator.engines.edges import RUN_FIELDS, Edges, pass_length
 from incubator.engines.engine import BlockEngine
 from incubator.engines.tiles.passes import FULL, Plan, make_passes
-from incubator.engines.tiles.table import AWAKE, PASSES, TILES, WORK, Table, load
+from incubator.engines.tiles.table import AWAKE, CORE, MARGIN, PASSES, TILES, WORK, Table, load
 from incubator.engines.tiles.waking import WINDOW_ROWS, disturb_all
 from incubator.pattern import Pattern
 from incubator.rules.rule import fills_empty_space
@@ -36,8 +37,8 @@ class Tiles(BlockEngine):
         self._threads = threads
         self._edges = Edges.of(pattern.topology) if pattern.topology.has_edges else None
         self._kernels = Kernels.of(pattern)
-        self._pass_length = pass_length(pattern)
-        self._scratch = Scratch(pattern.rule)
+        self._pass_length = pass_length(pattern, MARGIN)
+        self._scratch = Scratch(planes_for(pattern.rule.states - 1))
         self._parity = pattern.generation % 2
         self._latest_pass: tuple[int, int] | None = None
         self._full = False

@@ -10,9 +10,9 @@ import numpy as np
 
 from incubator.cells import Blocks, Cells
 from incubator.cells.spans import Y
-from incubator.engines.column import CORE, MARGIN, Kernels, Scratch
+from incubator.engines.column import Kernels, Scratch
 from incubator.engines.tiles.passes import Plan, advance_tiles
-from incubator.engines.tiles.table import AWAKE, TILES, Table, clear, load
+from incubator.engines.tiles.table import AWAKE, CORE, MARGIN, TILES, Table, clear, load
 from incubator.engines.tiles.waking import disturb_all, keep_results, wake_the_disturbed
 from incubator.native import Ints, driver
 from incubator.native.primitives import count_ones
@@ -46,7 +46,7 @@ def owners(y: Ints) -> Ints:
 def run_until_calm(pattern: Pattern, records: Ints) -> Cells:
     """Advance each pattern, which must have two states and no B0, and update its record."""
     table, plan = Table.empty(_MOST_TILES, 1), Plan(Kernels.of(pattern), 0, MARGIN, 0, 0)
-    columns, spans = Scratch(pattern.rule)[0], pattern.packed.spans
+    columns, spans = Scratch(1)[0], pattern.packed.spans
     limits = np.searchsorted(spans[:, Y], np.arange(len(records) + 1) * SPACING - SPACING // 2)
     populations = np.zeros((2, max(_MOST_TILES, MOST_GENERATIONS // LOOK + 1)), np.int64)
     room = MOST_CELLS + _TILES_PER_PATTERN * len(records)
@@ -96,9 +96,9 @@ def _run_one(
         population += _recount(table, tile, in_tiles)
     while record[AGE] < MOST_GENERATIONS and population <= MOST_CELLS:
         for _ in range(LOOK // MARGIN):
-            if not wake_the_disturbed(table, None, MARGIN, columns[0]):
+            if not wake_the_disturbed(table, None, MARGIN, columns):
                 return CUT_OFF
-            advance_tiles(table, None, plan, columns, columns[0], 0, table.counts[AWAKE])
+            advance_tiles(table, None, plan, columns, columns, 0, table.counts[AWAKE])
             keep_results(table)
         # A tile that the first pass changed is awake in the second.
         for tile in table.awake[0, : table.counts[AWAKE]]:

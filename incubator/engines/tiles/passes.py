@@ -3,16 +3,7 @@
 from typing import NamedTuple
 
 from incubator.cells.spans import low_bits
-from incubator.engines.column import (
-    COLUMN_ROWS,
-    CORE,
-    CORE_BITS,
-    FIRST_ROW,
-    MARGIN,
-    Kernels,
-    joined,
-    step_rows,
-)
+from incubator.engines.column import COLUMN_ROWS, Kernels, row_of, step_rows
 from incubator.engines.crew import (
     DISMISSED,
     SERIAL,
@@ -23,7 +14,7 @@ from incubator.engines.crew import (
     take_turn,
 )
 from incubator.engines.edges import WALLED, Edges, clip, crosses_edge
-from incubator.engines.tiles.table import AWAKE, PASSES, WORK, Table, find
+from incubator.engines.tiles.table import AWAKE, CORE, CORE_MASK, MARGIN, PASSES, WORK, Table, find
 from incubator.engines.tiles.waking import (
     WINDOW_ROWS,
     directions_of_change,
@@ -33,6 +24,7 @@ from incubator.engines.tiles.waking import (
     window_corner,
 )
 from incubator.native import Ints, driver
+from incubator.native.primitives import shift_down
 
 FULL = 1
 _BATCH = COLUMN_ROWS // WINDOW_ROWS
@@ -85,28 +77,34 @@ def _advance_batch(
 ) -> None:
     """Advance `size` tiles of the list, from position `first`, into their spare slots."""
     for k in range(size):
-        tile, start = table.awake[0, first + k], FIRST_ROW + k * WINDOW_ROWS
+        tile, start = table.awake[0, first + k], row_of(plan.length) + k * WINDOW_ROWS
         _gather(table, tile, columns, start)
         if edges is not None:
             count = halo_of_tile(table, tile, edges, plan.length, runs)
             _gather_halo(table, tile, columns, start, runs[:count])
 
     for age in range(1, plan.length + 1):
-        step_rows(plan.kernels, plan.parity + age - 1, columns, 1 - age & 1, 0, size * WINDOW_ROWS)
+        step_rows(
+            plan.kernels,
+            plan.parity + age - 1,
+            columns,
+            row_of(plan.length - age + 1),
+            size * WINDOW_ROWS,
+        )
         if edges is not None and (edges.kind == WALLED or age == plan.length):
             for k in range(size):
                 left, top = window_corner(table, table.awake[0, first + k])
-                if crosses_edge(edges, left, top, WINDOW_ROWS):
-                    start = FIRST_ROW + k * WINDOW_ROWS
-                    clip(edges, columns, age & 1, start, left, top, WINDOW_ROWS)
+                if crosses_edge(edges, left, top, 64, WINDOW_ROWS):
+                    start = row_of(plan.length - age) + k * WINDOW_ROWS
+                    clip(edges, columns, 1, start, left, top, WINDOW_ROWS)
 
     for k in range(size):
-        tile, start = table.awake[0, first + k], FIRST_ROW + k * WINDOW_ROWS + MARGIN
+        tile, start = table.awake[0, first + k], row_of(0) + k * WINDOW_ROWS + MARGIN
         slot = int(table.slots[tile])
         for plane in range(len(columns)):
-            middle = columns[plane, plan.length & 1, start:]
+            middle = columns[plane, start:]
             for row in range(CORE):
-                table.words[slot ^ 1, plane, row] = middle[row] & CORE_BITS
+                table.words[slot ^ 1, plane, row] = middle[row] & CORE_MASK
         table.changes[tile] = directions_of_change(table.words, slot, slot ^ 1)
 
 
@@ -117,17 +115,21 @@ def _gather(table: Table, tile: int, columns: Ints, start: int) -> None:
     w, own, e = slots[links[tile, 3]], slots[tile], slots[links[tile, 5]]
     sw, s, se = slots[links[tile, 6]], slots[links[tile, 7]], slots[links[tile, 8]]
     for p in range(len(columns)):
-        window = columns[p, 0, start:]
+        window = columns[p, start:]
         for row in range(CORE - MARGIN, CORE):
-            window[row + MARGIN - CORE] = joined(
+            window[row + MARGIN - CORE] = _joined(
                 words[nw, p, row], words[n, p, row], words[ne, p, row]
             )
         for row in range(CORE):
-            window[row + MARGIN] = joined(words[w, p, row], words[own, p, row], words[e, p, row])
+            window[row + MARGIN] = _joined(words[w, p, row], words[own, p, row], words[e, p, row])
         for row in range(MARGIN):
-            window[row + MARGIN + CORE] = joined(
+            window[row + MARGIN + CORE] = _joined(
                 words[sw, p, row], words[s, p, row], words[se, p, row]
             )
+
+
+def _joined(west: int, middle: int, east: int) -> int:
+    return shift_down(west, CORE) | middle | east << CORE
 
 
 def _gather_halo(table: Table, tile: int, columns: Ints, start: int, runs: Ints) -> None:
@@ -137,4 +139,4 @@ def _gather_halo(table: Table, tile: int, columns: Ints, start: int, runs: Ints)
         slot = table.slots[find(table, from_x // CORE, from_y // CORE)]
         for plane in range(len(columns)):
             copied = table.words[slot, plane, from_y % CORE] >> MARGIN + from_x % CORE
-            columns[plane, 0, start + y - top] |= (copied & low_bits(runs[run, 4])) << x - left
+            columns[plane, start + y - top] |= (copied & low_bits(runs[run, 4])) << x - left

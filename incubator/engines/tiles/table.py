@@ -1,5 +1,11 @@
 """The tiles that exist, and how to find them.
 
+A tile stores `CORE` rows of `CORE` cells, each in the middle of a word. A pass fills the rest from
+the tiles on either side:
+
+    bit   0 .. 5   6 ............ 57   58 .. 63
+          west     the cells stored    east
+
 Tile (x, y) holds the cells from (x * CORE, y * CORE). A tile that is not in the table is empty and
 asleep. Tile 0 stands for all of those, so that reading a neighbour needs no test.
 """
@@ -9,11 +15,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from incubator.cells.spans import PLANES, X, Y, live_bits
-from incubator.engines.column import CORE, piece_of_span
+from incubator.cells.spans import PLANES, X, Y, live_bits, low_bits, shifted
 from incubator.limits import require_memory
 from incubator.native import Ints, driver
 from incubator.native.primitives import highest_bit
+
+MARGIN = 6  # Also the period that a tile sleeps through, so that 1, 2 and 3 all divide it.
+CORE = 64 - 2 * MARGIN
+CORE_MASK = low_bits(CORE) << MARGIN
 
 ITSELF = 4  # Directions are 3 * (dy + 1) + dx + 1, so the opposite of d is 8 - d.
 TILES, AWAKE, PASSES, WORK, STAMP = range(5)  # The entries of `Table.counts`.
@@ -118,8 +127,8 @@ def load(table: Table, spans: Ints, left: int, top: int) -> int:
             if not tile:
                 return index
             for plane in range(spans.shape[1] - PLANES):
-                piece = piece_of_span(spans, index, plane, left + column * CORE)
-                table.words[table.slots[tile], plane, y % CORE] |= piece
+                piece = shifted(spans[index, PLANES + plane], x - column * CORE + MARGIN)
+                table.words[table.slots[tile], plane, y % CORE] |= piece & CORE_MASK
     return len(spans)
 
 

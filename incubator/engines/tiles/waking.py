@@ -1,9 +1,8 @@
 """Deciding which tiles take part in the next pass."""
 
 from incubator.cells.spans import low_bits
-from incubator.engines.column import CORE, MARGIN
 from incubator.engines.edges import WALLED, Edges, crosses_edge, halo_runs, is_inside
-from incubator.engines.tiles.table import AWAKE, ITSELF, STAMP, TILES, Table, obtain
+from incubator.engines.tiles.table import AWAKE, CORE, ITSELF, MARGIN, STAMP, TILES, Table, obtain
 from incubator.native import Ints, driver
 from incubator.native.primitives import lowest_bit
 
@@ -48,12 +47,12 @@ def window_corner(table: Table, tile: int) -> tuple[int, int]:
 def halo_of_tile(table: Table, tile: int, edges: Edges, depth: int, runs: Ints) -> int:
     """List the runs of halo within `depth` cells of the part of a tile that is on the grid."""
     left, top = window_corner(table, tile)
-    if edges.kind == WALLED or not crosses_edge(edges, left, top, WINDOW_ROWS):
+    if edges.kind == WALLED or not crosses_edge(edges, left, top, 64, WINDOW_ROWS):
         return 0
     left, top = left + MARGIN, top + MARGIN
     right = min(left + CORE, edges.width) if edges.width else left + CORE
     bottom = min(top + CORE, edges.height) if edges.height else top + CORE
-    return halo_runs(edges, left - depth, top - depth, right + depth, bottom + depth, runs)
+    return halo_runs(edges, left - depth, top - depth, right + depth, bottom + depth, CORE, runs)
 
 
 def wake_the_disturbed(table: Table, edges: Edges | None, depth: int, runs: Ints) -> bool:

@@ -1,0 +1,82 @@
+"""The Python side of the dense engine: it lays the grid out, and sizes each step."""
+
+from math import gcd
+from typing import ClassVar
+
+import numpy as np
+
+from incubator.cells import Cells
+from incubator.cells.cells import planes_for
+from incubator.engines.column import COLUMN_ROWS, Kernels, Scratch
+from incubator.engines.crew import WORK_PER_STEP, Crew, crew_size, work_together
+from incubator.engines.dense.halo import plan_halo
+from incubator.engines.dense.layout import Layout, weave_in, weave_out, woven_blocks
+from incubator.engines.dense.passes import Grid, make_passes
+from incubator.engines.edges import Edges, pass_length
+from incubator.geometry import Box
+from incubator.kernels import kernel_for
+from incubator.limits import require_memory
+from incubator.native import Ints
+from incubator.pattern import Pattern
+
+_LEAST_WORK_PER_PASS = 2**12  # What a pass costs on even the smallest grid.
+_WINDOW_WORDS = 10240  # A few windows fit in a second-level cache.
+_LEAST_WINDOW_ROWS = 128  # Fewer would spend too much on their margins.
+
+
+class Dense:
+    name: ClassVar[str] = "dense"
+    underway = 0
+
+    @staticmethod
+    def objection(pattern: Pattern) -> str | None:
+        if not pattern.topology.is_finite:
+            return "the dense engine needs a grid with a width and a height; give one, or use tiles"
+        return None
+
+    def __init__(self, pattern: Pattern, threads: int) -> None:
+        self._box = box = pattern.topology.box
+        planes, cost = planes_for(pattern.rule.states - 1), kernel_for(pattern.rule).cost
+        self._layout = layout = Layout.of(box.width, planes, cost)
+        # On a sliver of a grid, a deep halo would be many times the size of the grid itself.
+        self._pass_length = min(pass_length(pattern, layout.depth), box.width, box.height)
+        self._threads, self._scratch = threads, Scratch(layout.weave * planes)
+        self._edges, self._kernels = Edges.of(pattern.topology), Kernels.of(pattern, layout.weave)
+        self._halos: dict[int, Ints] = {}  # By depth, which is the length of the pass.
+
+        shape = 2, layout.strips + 2, self._scratch.planes, box.height + 2 * layout.depth
+        require_memory(16 * shape[1] * shape[2] * shape[3], f"the {pattern.topology.size} grid")
+        self._words, self._side = np.zeros(shape, np.int64), 0
+        weave_in(pattern.packed, box, layout, self._words[0])
+
+    def step(self, generations: int) -> int:
+        layout, length = self._layout, min(generations, self._pass_length)
+        if length not in self._halos:
+            self._halos[length] = plan_halo(self._edges, layout, length, self._words[0])
+        work = layout.strips * self._words.shape[3] * length * self._kernels.cost
+        work = max(work, _LEAST_WORK_PER_PASS)
+        size = crew_size(self._threads, work, generations // length)
+        passes = min(generations // length, 1 + WORK_PER_STEP * size // work)
+        halo, flat = self._halos[length], self._words.reshape(2, -1)
+        grid = Grid(self._words, flat, layout, self._bands(size), halo, self._edges, self._kernels)
+
+        def attend(crew: Crew, member: int) -> None:
+            make_passes(grid, crew, self._scratch[member], self._side, passes, length)
+
+        work_together(size, attend)
+        self._side = (self._side + passes) % 2
+        return passes * length
+
+    def _bands(self, crew: int) -> int:
+        """As few as fit in the cache, but enough to give each thread the same number of windows."""
+        rows = min(max(_WINDOW_WORDS // self._scratch.planes, _LEAST_WINDOW_ROWS), COLUMN_ROWS)
+        least = -(-self._box.height // (rows - 2 * self._layout.depth))
+        multiple = crew // gcd(crew, self._layout.strips)
+        most = max(least, self._box.height // _LEAST_WINDOW_ROWS)
+        return min(least + -least % multiple, most)
+
+    def measure(self) -> tuple[int, Box]:
+        return woven_blocks(self._box, self._layout, self._words[self._side]).measure()
+
+    def cells(self) -> Cells:
+        return weave_out(self._box, self._layout, self._words[self._side])

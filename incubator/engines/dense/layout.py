@@ -1,0 +1,116 @@
+"""How a dense grid is stored, and how cells get in and out of it.
+
+The grid is `words[strip, strand * planes + plane, row]`. A strip is a woven column, as a kernel
+takes it, with cells in the middle `CORE_BITS` of each word. With a weave of 3:
+
+    bit        0  1   2  3  4 ...  61   62 63
+    strand 0   west   0  3  6 ... 177   east
+    strand 1          1  4  7 ... 178
+    strand 2          2  5  8 ... 179
+
+A pass fills the outer bits from the strips on either side, which lasts for two generations a
+strand. For the halo there is a spare strip on either hand, and as many spare rows above and below.
+"""
+
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from incubator.cells import Blocks, Cells
+from incubator.cells.spans import PLANES, SPAN, X, Y, low_bits
+from incubator.geometry import Box
+from incubator.limits import require_memory
+from incubator.native import Ints, driver
+from incubator.native.primitives import shift_down
+
+MARGIN_BITS = 2
+CORE_BITS = 64 - 2 * MARGIN_BITS
+CORE_MASK = low_bits(CORE_BITS) << MARGIN_BITS
+_LEAST_WEAVE, _MOST_WEAVE = 3, 14
+_MOST_INSTRUCTIONS = 640  # In a kernel. A longer one compiles slowly, and has few shifts to save.
+
+Number = TypeVar("Number", int, Ints)
+
+
+class Layout(NamedTuple):
+    weave: int
+    planes: int
+    strips: int
+    depth: int  # The most generations in a pass, and the spare rows on each side.
+
+    @classmethod
+    def of(cls, width: int, planes: int, kernel_cost: int) -> "Layout":
+        """The weave that wastes least on a grid of this width, or the widest of those."""
+        most = max(1, min(_MOST_WEAVE, _MOST_INSTRUCTIONS // kernel_cost))
+        layouts = (
+            cls(weave, planes, -(-width // (CORE_BITS * weave)), MARGIN_BITS * weave)
+            for weave in range(most, min(most, _LEAST_WEAVE) - 1, -1)
+        )
+        return min(layouts, key=lambda layout: layout.strips * (2 * layout.weave + 1))
+
+
+def place_of(layout: Layout, x: Number) -> tuple[Number, Number, Number]:
+    """The strip, the first plane and the bit that hold a column of cells."""
+    across = x // layout.weave
+    return (
+        1 + across // CORE_BITS,
+        x % layout.weave * layout.planes,
+        MARGIN_BITS + across % CORE_BITS,
+    )
+
+
+def weave_in(cells: Cells, box: Box, layout: Layout, words: Ints) -> None:
+    plain = _plain_words(box, layout, words)
+    _load(cells.spans, plain, box.x, box.y)
+    _reweave(layout, box.width, plain, words, 1)
+
+
+def woven_blocks(box: Box, layout: Layout, words: Ints) -> Blocks:
+    """A view that can be measured, with a block for each strand."""
+    strands = np.arange(layout.weave, (1 + layout.strips) * layout.weave)
+    strip, strand = np.divmod(strands, layout.weave)
+    x = box.x + ((strip - 1) * CORE_BITS - MARGIN_BITS) * layout.weave + strand
+    y = np.full(len(x), box.y - layout.depth)
+    blocks = words.reshape(-1, layout.planes, words.shape[2])
+    return Blocks(blocks, strands, x, y, layout.depth, pitch=layout.weave)
+
+
+def weave_out(box: Box, layout: Layout, words: Ints) -> Cells:
+    plain = _plain_words(box, layout, words)
+    _reweave(layout, box.width, plain, words, 0)
+    index = np.arange(len(plain))
+    return Cells(Blocks(plain, index, box.x + SPAN * index, np.full(len(index), box.y), 0).spans())
+
+
+def _plain_words(box: Box, layout: Layout, words: Ints) -> Ints:
+    """Room for the cells as `[x // SPAN, plane, y]`, side by side in each word."""
+    shape = -(-box.width // SPAN), layout.planes, box.height
+    require_memory(2 * words.nbytes + 8 * shape[0] * shape[1] * shape[2], "the grid")
+    return np.zeros(shape, np.int64)
+
+
+@driver
+def _load(spans: Ints, plain: Ints, left: int, top: int) -> int:
+    for span in spans:
+        block, offset = divmod(span[X] - left, SPAN)
+        for plane in range(len(span) - PLANES):
+            bits = span[PLANES + plane]
+            plain[block, plane, span[Y] - top] |= bits << offset & low_bits(SPAN)
+            if bits >> SPAN - offset:
+                plain[block + 1, plane, span[Y] - top] |= bits >> SPAN - offset
+    return 0
+
+
+@driver
+def _reweave(layout: Layout, width: int, plain: Ints, words: Ints, inward: int) -> int:
+    """Copy a column of cells at a time, which vector instructions do for several rows at once."""
+    for x in range(width):
+        strip, first_plane, bit = place_of(layout, x)
+        for plane in range(layout.planes):
+            source, source_bit = plain[x // SPAN, plane], x % SPAN
+            target, target_bit = words[strip, first_plane + plane, layout.depth :], bit
+            if not inward:
+                source, source_bit, target, target_bit = target, target_bit, source, source_bit
+            for row in range(plain.shape[2]):
+                target[row] |= (shift_down(source[row], source_bit) & 1) << target_bit
+    return 0

@@ -1,0 +1,60 @@
+"""The gate ceiling: the cells a second that Life would reach if its gates were all that it cost.
+
+It is measured by a loop of independent vector gates on registers, and the fewest gates known for
+Life's sums and rule in this layout: 9 with three inputs, or 19 with two.
+"""
+
+import ctypes
+import threading
+import time
+from functools import cache
+
+import numpy as np
+
+from incubator.kernels.frame import Frame
+from incubator.kernels.vector import ternary_gate, vector_type
+from incubator.native import machine
+
+_CHAINS = 12  # Enough to keep every port busy, and few enough for 16 registers.
+_GATES_PER_LAP = 2 * _CHAINS
+_LAPS = 2**23
+_XOR_OF_THREE, _MAJORITY = 0x96, 0xE8
+
+
+def loop_ir(target: machine.Target) -> str:
+    """It follows the kernel's contract, with a lap for each row."""
+    vector, frame = vector_type(target), Frame(target.lanes)
+    emit = frame.emit
+    one, other, *starts = (frame.constant(vector, plane) for plane in range(_CHAINS + 2))
+    chains = [frame.carried(start) for start in starts]
+    if target.has_ternary_gates:
+        ends = [ternary_gate(emit, [chain, one, other], _XOR_OF_THREE) for chain in chains]
+        ends = [ternary_gate(emit, [chain, one, other], _MAJORITY) for chain in ends]
+    else:
+        ends = [emit.and_(chain, other) for chain in [emit.xor(chain, one) for chain in chains]]
+    for chain, end in zip(chains, ends, strict=True):
+        chain.add_incoming(end, emit.block)
+    return frame.finish(1, results=ends)
+
+
+@cache
+def _loop_address() -> int:
+    return machine.load(machine.assemble(loop_ir(machine.target())))
+
+
+def gate_ceiling(threads: int = 1) -> float:
+    """In cell updates a second, from one short burst on so many threads at once."""
+    target = machine.target()
+    loop = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 4)(_loop_address())
+    words = np.arange(threads * (_CHAINS + 2) * target.lanes).reshape(threads, -1)
+    runners = [
+        threading.Thread(target=loop, args=(own.ctypes.data, own.ctypes.data, _LAPS, 0))
+        for own in words
+    ]
+    began = time.perf_counter()
+    for runner in runners:
+        runner.start()
+    for runner in runners:
+        runner.join()
+    gates_a_second = threads * _LAPS * _GATES_PER_LAP / (time.perf_counter() - began)
+    return gates_a_second * 64 * target.lanes / (9 if target.has_ternary_gates else 19)
