@@ -89,10 +89,12 @@ def _trace(
     `passed` counts the cells that have entered the patch's bottom, middle and top row.
     """
     x = y = patch = born = count = 0
+    latest, mixed_until = _NOBODY, -_FAR  # The group that entered last, and how long another stays.
     while True:
         x, patch = x + 1, patch << 1 & _WESTERN_CELLS
         if not patch:
             x, y = _next_column(before, passed)
+            latest, mixed_until = _NOBODY, -_FAR
             if y == _FAR:
                 return count
         for row in range(3):
@@ -100,28 +102,41 @@ def _trace(
             if cell < len(before) and before[cell, 0] == x and before[cell, 1] == y + 1 - row:
                 patch |= 1 << 3 * row
                 passed[row] += 1
+                if latest != groups[cell] and latest != _NOBODY:
+                    mixed_until = x + 2
+                latest = groups[cell]
 
         lives = born < len(after) and after[born, 0] == x - 1 and after[born, 1] == y
-        touching = lives or patch & CENTRE_BIT
-        group, is_contact = _NOBODY, False
-        for row in range(3):
-            cell = passed[row]
-            for bit in range(3 * row, 3 * row + 3):
-                other = _NOBODY
-                if patch >> bit & 1:
-                    cell -= 1
-                    other = groups[cell]
-                    if group == _NOBODY:
-                        group = other
-                    elif other != group and touching:
-                        group = _unite(leaders, group, other)
-                    elif other != group:
-                        is_contact |= _leader(leaders, group) != _leader(leaders, other)
-                contacts[count, bit] = other
-        count += is_contact
+        if x <= mixed_until:
+            touching = lives or patch & CENTRE_BIT != 0
+            count += _meet(patch, passed, groups, leaders, touching, contacts[count])
         if lives:
-            heirs[born] = _leader(leaders, group)
+            heirs[born] = _leader(leaders, latest)
             born += 1
+
+
+def _meet(
+    patch: int,
+    passed: Ints,
+    groups: Ints,
+    leaders: Ints,
+    touching: bool,
+    contact: NDArray[np.int32],
+) -> bool:
+    """Unite the groups in a patch if they touch. Otherwise note them, and say if they are several."""
+    group, are_several = _NOBODY, False
+    for row in range(3):
+        cell = passed[row]
+        for bit in range(3 * row, 3 * row + 3):
+            contact[bit] = _NOBODY
+            if patch >> bit & 1:
+                cell -= 1
+                contact[bit] = other = _leader(leaders, groups[cell])
+                if group != _NOBODY and other != group:
+                    are_several = not touching
+                    other = _unite(leaders, group, other) if touching else other
+                group = other
+    return are_several
 
 
 def _next_column(cells: Ints, passed: Ints) -> tuple[int, int]:

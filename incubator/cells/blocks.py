@@ -38,10 +38,12 @@ class Blocks(NamedTuple):
 
         The pitch must be 1, and no word may have cells `SPAN` or more apart.
         """
-        order = np.lexsort((self.x, self.y))
+        live_rows = np.empty(len(self.used), np.int64)
+        most = _count_live_rows(self, live_rows)
+        kept = np.flatnonzero(live_rows)
+        order = kept[np.lexsort((self.x[kept], self.y[kept]))]
         blocks = Blocks(self.words, self.used[order], self.x[order], self.y[order], self.margin)
         planes = self.words.shape[1]
-        most = _pack(blocks, np.zeros((0, PLANES + planes), np.int64))
         require_memory(self.words.nbytes + most * (PLANES + planes) * 8, "the pattern")
         spans = np.zeros((most, PLANES + planes), np.int64)
         return spans[: _pack(blocks, spans)]
@@ -80,8 +82,22 @@ def _measure(blocks: Blocks, corners: Ints) -> int:
 
 
 @driver
+def _count_live_rows(blocks: Blocks, counts: Ints) -> int:
+    """For each block, and in all. A row with cells in several planes is counted for each."""
+    total = 0
+    for k in range(len(blocks.used)):
+        count = 0
+        for rows in blocks.words[blocks.used[k]]:
+            for row in range(len(rows)):
+                count += rows[row] != 0
+        counts[k] = count
+        total += min(count, blocks.words.shape[2])
+    return total
+
+
+@driver
 def _pack(blocks: Blocks, spans: Ints) -> int:
-    """Turn blocks in reading order into spans. Given no spans, count the most there can be."""
+    """Turn blocks in reading order into spans. Each live row adds one at most."""
     words = blocks.words
     count = start = 0
     while start < len(blocks.used):
@@ -91,9 +107,6 @@ def _pack(blocks: Blocks, spans: Ints) -> int:
         for row in range(blocks.margin, words.shape[2] - blocks.margin):
             for k in range(start, end):
                 live = _live(words, blocks.used[k], row)
-                if not len(spans):
-                    count += live != 0
-                    continue
                 while live:
                     count = cover(spans, count, blocks.x[k] + lowest_bit(live), blocks.y[k] + row)
                     offset = blocks.x[k] - spans[count - 1, X]

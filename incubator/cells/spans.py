@@ -77,7 +77,12 @@ def measure(spans: Ints, corners: Ints) -> int:
         live = live_bits(spans, index)
         population += count_ones(live)
         left, right = min(left, spans[index, X]), max(right, spans[index, X] + highest_bit(live))
-    corners[0], corners[1], corners[2], corners[3] = left, spans[0, Y], right, spans[-1, Y]
+    corners[0], corners[1], corners[2], corners[3] = (
+        left,
+        spans[0, Y],
+        right,
+        spans[len(spans) - 1, Y],
+    )
     return population
 
 

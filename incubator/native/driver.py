@@ -6,7 +6,8 @@ dialect. A driver, and every function that it calls,
 - takes integers, C-contiguous arrays, named tuples of those, and None. Code under a test that an
   argument `is not None` is left out when it is None, which saves compiling it;
 - never allocates or raises. Its buffers come from NumPy, and it returns an integer, which says so
-  when they are full.
+  when they are full;
+- never counts an index from the end of an array.
 
 `INCUBATOR_JIT=numba` runs the same source as ordinary numba, and `checked` adds bounds checks.
 """
@@ -67,7 +68,7 @@ def driver(function: Callable[Arguments, int]) -> Callable[Arguments, int]:
 
         from incubator.native import ordinary
 
-        return int(ordinary.compiled(source, checked=mode == "checked")(*arguments))
+        return ordinary.call(source, arguments, checked=mode == "checked")
 
     return cast(Callable[Arguments, int], call)
 

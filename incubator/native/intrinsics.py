@@ -11,6 +11,7 @@ from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
 
 from incubator.native import primitives
+from incubator.native.quads import QUAD_INTRINSICS
 
 _WORD = ir.IntType(64)
 _ZERO_IS_UNDEFINED = ir.IntType(1)(1)
@@ -86,7 +87,7 @@ def _call(_typing: Any, address: Any, arguments: Any) -> Any:
     return types.none(types.int64, arguments), emit
 
 
-INTRINSICS: dict[object, Any] = {
+INTRINSICS: dict[object, Any] = QUAD_INTRINSICS | {
     primitives.count_ones: _of_word(lambda builder, word: builder.ctpop(word)),
     primitives.lowest_bit: _of_word(lambda builder, word: builder.cttz(word, _ZERO_IS_UNDEFINED)),
     primitives.highest_bit: _of_word(

@@ -1,10 +1,37 @@
 """Operations that drivers need and numba lacks. `intrinsics` gives each its machine code."""
 
-from typing import Any
+from typing import Any, Protocol
 
 from numpy.typing import NDArray
 
 _COMPILED_ONLY = "this runs only inside a driver"
+
+
+QUAD = 4
+
+
+class Quad(Protocol):
+    """Four words in a vector. LLVM makes its own for a long loop, but a short one needs these."""
+
+    def __and__(self, other: "Quad | int") -> "Quad": ...
+    def __or__(self, other: "Quad | int") -> "Quad": ...
+    def __xor__(self, other: "Quad | int") -> "Quad": ...
+    def __lshift__(self, distance: int) -> "Quad": ...
+    def __rshift__(self, distance: int) -> "Quad":
+        """It brings in zeros."""
+
+
+def load_quad(words: NDArray[Any], index: int) -> Quad:
+    raise TypeError(_COMPILED_ONLY)
+
+
+def store_quad(words: NDArray[Any], index: int, quad: Quad) -> None:
+    raise TypeError(_COMPILED_ONLY)
+
+
+def nonzero_words(quad: Quad) -> int:
+    """A bit for each of the four that is not zero."""
+    raise TypeError(_COMPILED_ONLY)
 
 
 def count_ones(word: int) -> int:

@@ -15,13 +15,12 @@ import numpy as np
 from numba import types
 from numba.core import compiler
 from numba.core.codegen import JITCodeLibrary
-from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 from numba.extending import intrinsic
 
 from incubator.native import machine
 from incubator.native.intrinsics import unpacker
-from incubator.native.ordinary import linked
+from incubator.native.ordinary import indexing_from_the_start, linked
 
 
 def object_code(function: FunctionType, arguments: tuple[Any, ...]) -> bytes:
@@ -31,7 +30,7 @@ def object_code(function: FunctionType, arguments: tuple[Any, ...]) -> bytes:
     def enter(block: Any) -> Any:
         return types.int64(body(*unpack(block)))
 
-    with global_compiler_lock, machine.llvm_lock:
+    with indexing_from_the_start(), machine.llvm_lock:
         entry = _translated(enter, (types.CPointer(types.int64),))
         entry.library.finalize()
         module = machine.llvm().parse_assembly(entry.library.get_llvm_str())

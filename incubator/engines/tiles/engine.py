@@ -8,17 +8,17 @@ from incubator.cells import Blocks
 from incubator.cells.cells import planes_for
 from incubator.engines.column import Kernels, Scratch
 from incubator.engines.crew import WORK_PER_STEP, Crew, crew_size, work_together
-from incubator.engines.edges import RUN_FIELDS, Edges, pass_length
+from incubator.engines.edges import Edges, pass_length
 from incubator.engines.engine import BlockEngine
-from incubator.engines.tiles.passes import FULL, Plan, make_passes
+from incubator.engines.tiles.passes import FULL, make_passes
 from incubator.engines.tiles.table import AWAKE, CORE, MARGIN, PASSES, TILES, WORK, Table, load
 from incubator.engines.tiles.waking import WINDOW_ROWS, disturb_all
+from incubator.engines.tiles.windows import Bench, Pass
 from incubator.pattern import Pattern
 from incubator.rules.rule import fills_empty_space
 
 _FIRST_CAPACITY = 64  # A batch of small patterns pays for this with each one.
 _LEAST_CAPACITY = 1024  # After that, a traveller should seldom fill the table.
-_MOST_HALO_RUNS = WINDOW_ROWS**2 - CORE**2
 
 
 class Tiles(BlockEngine):
@@ -69,15 +69,13 @@ class Tiles(BlockEngine):
         work_per_tile = WINDOW_ROWS * length * self._kernels.cost
         size = crew_size(self._threads, int(table.counts[AWAKE]) * work_per_tile, passes)
         budget = WORK_PER_STEP * size // work_per_tile
-        plan = Plan(self._kernels, self._parity, length, passes, budget)
+        each = Pass(self._kernels, self._parity, length)
         table.counts[WORK] = 0
         outcomes = []
 
         def work(crew: Crew, member: int) -> None:
-            runs = np.empty((_MOST_HALO_RUNS, RUN_FIELDS), np.int64)
-            outcomes.append(
-                make_passes(table, self._edges, plan, crew, self._scratch[member], runs)
-            )
+            bench = Bench.of(self._scratch, member)
+            outcomes.append(make_passes(table, self._edges, each, passes, budget, crew, bench))
 
         work_together(size, work)
         self._full = FULL in outcomes

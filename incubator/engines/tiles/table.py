@@ -25,18 +25,23 @@ CORE = 64 - 2 * MARGIN
 CORE_MASK = low_bits(CORE) << MARGIN
 
 ITSELF = 4  # Directions are 3 * (dy + 1) + dx + 1, so the opposite of d is 8 - d.
-TILES, AWAKE, PASSES, WORK, STAMP = range(5)  # The entries of `Table.counts`.
-_BOOKKEEPING_BYTES = 100
+WESTWARD, ANYWHERE, EASTWARD = range(3)  # Where in a row a change can be seen from.
+TILES, AWAKE, PASSES, WORK = range(4)  # The entries of `Table.counts`.
+_BOOKKEEPING_BYTES = 120
 
 
 class Table(NamedTuple):
-    """Arrays indexed by tile, but for the last four."""
+    """Arrays indexed by tile, but for the last four.
+
+    A tile has two slots in `words`. A pass reads one and writes the other, and they differ only in
+    the rows that it changed.
+    """
 
     places: Ints  # [tile] is x, y.
     links: NDArray[np.int32]  # [tile, direction] is the tile there.
     slots: NDArray[np.int32]  # Where in `words` a tile is: 2 * tile, or the slot after, by turns.
-    changes: NDArray[np.int32]  # A bit for each direction in which its last change can be seen.
-    stamps: Ints  # The value of counts[STAMP] when it was last woken.
+    changes: Ints  # [tile, where] has a bit for each row that its latest pass changed.
+    disturbed: Ints  # The same for all that it sees in this pass, from `MARGIN` rows above it.
     awake: NDArray[np.int32]  # [0] lists the tiles of the latest pass. [1] is room to work in.
     words: Ints  # [slot, plane, row]
     buckets: NDArray[np.int32]  # A hash table of tiles by place, with linear probing.
@@ -51,20 +56,20 @@ class Table(NamedTuple):
             places=np.zeros((capacity, 2), np.int64),
             links=np.zeros((capacity, 9), np.int32),
             slots=np.arange(0, 2 * capacity, 2, dtype=np.int32),
-            changes=np.zeros(capacity, np.int32),
-            stamps=np.zeros(capacity, np.int64),
+            changes=np.zeros((capacity, 3), np.int64),
+            disturbed=np.zeros(capacity, np.int64),
             awake=np.zeros((2, capacity), np.int32),
             words=np.zeros((2 * capacity, planes, CORE), np.int64),
             buckets=np.zeros(2 << capacity.bit_length(), np.int32),
-            counts=np.array([1, 0, 0, 0, 0], np.int64),
+            counts=np.array([1, 0, 0, 0], np.int64),
         )
 
     def rebuilt(self, least_capacity: int) -> "Table":
-        """The tiles that still matter, in reading order, with as much room again."""
+        """The tiles that still matter, column by column, with as much room again."""
         tiles = np.arange(1, self.counts[TILES])
         occupied = np.asarray(self.words[: 2 * self.counts[TILES]].any(axis=(1, 2)))
-        kept = tiles[occupied[self.slots[tiles]] | (self.changes[tiles] != 0)]
-        kept = kept[np.lexsort(self.places[kept].T)]
+        kept = tiles[occupied[self.slots[tiles]] | (self.changes[tiles, ANYWHERE] != 0)]
+        kept = kept[np.lexsort(self.places[kept].T[::-1])]
         table = Table.empty(
             max(least_capacity, 2 * len(kept)), self.words.shape[1], self.words.nbytes
         )
@@ -109,11 +114,12 @@ def clear(table: Table) -> None:
     """Remove every tile. The latest goes first, so that the others can still be found."""
     for tile in range(table.counts[TILES] - 1, 0, -1):
         table.buckets[_bucket(table, table.places[tile, 0], table.places[tile, 1])] = 0
+        table.disturbed[tile] = 0
         for direction in range(9):
             table.links[tile, direction] = 0
         for plane in range(table.words.shape[1]):
             for row in range(CORE):
-                table.words[table.slots[tile], plane, row] = 0
+                table.words[2 * tile, plane, row] = table.words[2 * tile + 1, plane, row] = 0
     table.counts[TILES], table.counts[AWAKE] = 1, 0
 
 
@@ -137,10 +143,12 @@ def _copy_tiles(old: Table, kept: Ints, new: Table) -> int:
     for position in range(len(kept)):
         was = kept[position]
         tile = obtain(new, old.places[was, 0], old.places[was, 1])
-        new.changes[tile] = old.changes[was]
+        for where in range(3):
+            new.changes[tile, where] = old.changes[was, where]
         new.awake[0, position] = tile
         for plane in range(old.words.shape[1]):
             for row in range(CORE):
-                new.words[new.slots[tile], plane, row] = old.words[old.slots[was], plane, row]
+                word = old.words[old.slots[was], plane, row]
+                new.words[2 * tile, plane, row] = new.words[2 * tile + 1, plane, row] = word
     new.counts[AWAKE] = len(kept)
     return 0

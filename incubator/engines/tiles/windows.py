@@ -1,0 +1,141 @@
+"""Advancing the rows that are awake: they are stacked in a column, stepped together, and put back.
+
+Each stretch of rows needs a margin above and below. Where a stretch carries on into the tile below,
+the two are stacked as one and need none between them.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from incubator.cells.spans import low_bits
+from incubator.engines.column import Kernels, Scratch, row_of, step_rows
+from incubator.engines.edges import RUN_FIELDS, WALLED, Edges, clip
+from incubator.engines.tiles.table import CORE, ITSELF, MARGIN, Table, find
+from incubator.engines.tiles.waking import (
+    WINDOW_ROWS,
+    halo_of_tile,
+    is_at_edge,
+    put_back,
+    rows_awake,
+    window_corner,
+)
+from incubator.native import Ints
+from incubator.native.primitives import QUAD, load_quad, shift_down, store_quad
+
+_ABOVE, _BELOW = ITSELF - 3, ITSELF + 3
+_LONGEST_STACK = 8  # In tiles. It is a power of two.
+_ENOUGH_ROWS = 512  # With a stack more, they still fit in a column.
+_MOST_HALO_RUNS = WINDOW_ROWS**2 - CORE**2
+
+
+class Pass(NamedTuple):
+    """`length` generations, of which the first is even or odd."""
+
+    kernels: Kernels
+    parity: int
+    length: int
+
+
+class Bench(NamedTuple):
+    """A thread's room to work in. `placed` has each tile in the columns, and where its row 0 is."""
+
+    columns: Ints
+    placed: Ints
+    runs: Ints
+
+    @classmethod
+    def of(cls, scratch: Scratch, member: int) -> "Bench":
+        placed = np.empty((_ENOUGH_ROWS, 2), np.int64)
+        return cls(scratch[member], placed, np.empty((_MOST_HALO_RUNS, RUN_FIELDS), np.int64))
+
+
+def advance_tiles(
+    table: Table, edges: Edges | None, this: Pass, bench: Bench, first: int, end: int
+) -> None:
+    """Advance the stacks whose top tiles are in this part of the list, into their spare slots."""
+    rows = placed = 0
+    for position in range(first, end):
+        tile = int(table.awake[0, position])
+        if not _are_stacked(table, edges, table.links[tile, _ABOVE], tile):
+            rows, placed = _stack(table, edges, this, bench, tile, rows, placed)
+        if rows >= _ENOUGH_ROWS or (rows and position == end - 1):
+            _step(table, edges, this, bench, rows, placed)
+            for tile, offset in bench.placed[:placed]:
+                low, high = rows_awake(table, tile)
+                put_back(table, tile, bench.columns, row_of(0) + offset, low, high)
+            rows = placed = 0
+
+
+def _are_stacked(table: Table, edges: Edges | None, upper: int, lower: int) -> bool:
+    """If both are awake, and the rows between them are no more than two margins."""
+    near_bottom = shift_down(table.disturbed[upper], CORE - MARGIN) != 0
+    near_top = table.disturbed[lower] & low_bits(3 * MARGIN) != 0
+    if not near_bottom & near_top & (table.places[lower, 1] & _LONGEST_STACK - 1 != 0):
+        return False
+    return not (is_at_edge(table, upper, edges) or is_at_edge(table, lower, edges))
+
+
+def _stack(
+    table: Table, edges: Edges | None, this: Pass, bench: Bench, tile: int, rows: int, placed: int
+) -> tuple[int, int]:
+    """Add a tile and those stacked below it, and give the new counts of rows and tiles."""
+    is_whole = is_at_edge(table, tile, edges)
+    first = -MARGIN if is_whole else rows_awake(table, tile)[0] - MARGIN
+    while True:
+        below = int(table.links[tile, _BELOW])
+        goes_on = _are_stacked(table, edges, tile, below)
+        end = CORE if goes_on else MARGIN + (CORE if is_whole else rows_awake(table, tile)[1])
+        start = row_of(this.length) + rows - first
+        if first < 0:
+            _gather(table, tile, _ABOVE, CORE - MARGIN, CORE, bench.columns, start - CORE)
+        _gather(table, tile, ITSELF, max(first, 0), min(end, CORE), bench.columns, start)
+        if end > CORE:
+            _gather(table, tile, _BELOW, 0, MARGIN, bench.columns, start + CORE)
+        if edges is not None:
+            count = halo_of_tile(table, tile, edges, this.length, bench.runs)
+            _gather_halo(table, tile, bench.columns, start - MARGIN, bench.runs[:count])
+        bench.placed[placed, 0], bench.placed[placed, 1] = tile, rows - first
+        rows, placed = rows + end - first, placed + 1
+        if not goes_on:
+            return rows, placed
+        tile, first = below, 0
+
+
+def _gather(
+    table: Table, tile: int, direction: int, first: int, end: int, columns: Ints, start: int
+) -> None:
+    """Copy rows of the tile in this direction, with margins from the tiles on either side of it."""
+    links, slots = table.links[tile], table.slots
+    for plane in range(len(columns)):
+        west = table.words[slots[links[direction - 1]], plane]
+        middle = table.words[slots[links[direction]], plane]
+        east = table.words[slots[links[direction + 1]], plane]
+        for next_row in range(first, end, QUAD):
+            row = min(next_row, end - QUAD)
+            margins = load_quad(west, row) >> CORE | load_quad(east, row) << CORE
+            store_quad(columns[plane], start + row, load_quad(middle, row) | margins)
+
+
+def _gather_halo(table: Table, tile: int, columns: Ints, start: int, runs: Ints) -> None:
+    left, top = window_corner(table, tile)
+    for run in range(len(runs)):
+        x, y, from_x, from_y = runs[run, 0], runs[run, 1], runs[run, 2], runs[run, 3]
+        slot = table.slots[find(table, from_x // CORE, from_y // CORE)]
+        for plane in range(len(columns)):
+            copied = table.words[slot, plane, from_y % CORE] >> MARGIN + from_x % CORE
+            columns[plane, start + y - top] |= (copied & low_bits(runs[run, 4])) << x - left
+
+
+def _step(
+    table: Table, edges: Edges | None, this: Pass, bench: Bench, rows: int, placed: int
+) -> None:
+    for age in range(this.length):
+        left_after = this.length - age - 1
+        step_rows(this.kernels, this.parity + age, bench.columns, row_of(left_after + 1), rows)
+        if edges is not None and (edges.kind == WALLED or not left_after):
+            for tile, offset in bench.placed[:placed]:
+                if is_at_edge(table, tile, edges):
+                    left, top = window_corner(table, tile)
+                    start = row_of(left_after) + offset - MARGIN
+                    clip(edges, bench.columns, 1, start, left, top, WINDOW_ROWS)
