@@ -1,21 +1,21 @@
 """The compile cache: object code on disk, under a digest of everything that shaped it.
 
-A file holds the SHA-256 of its name and its code, then the code. One that fails that check is
+A file holds a checksum of its full key and its code, then the code. One that fails that check is
 rebuilt and never run. Files are replaced atomically, so racing processes need no lock.
 """
 
-import hashlib
 import os
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
+from importlib.util import source_hash
 from pathlib import Path
 
 from incubator.native import machine
 from incubator.storage.atomic import replacing
 
-_SEAL_BYTES = hashlib.sha256().digest_size
+_SEAL_BYTES = 8  # The hash is the one that Python uses for its own compiled files.
 _build_times: list[float] = []
 
 
@@ -34,12 +34,12 @@ def folder() -> Path:
 
 def fetch(key: object, builder: Path, build: Callable[[], bytes]) -> bytes:
     """The code stored under `key`, or else built now. `builder` is the package that builds it."""
-    identity = repr((key, _package_digest(builder), machine.identity()))
-    path = folder() / f"{hashlib.sha256(identity.encode()).hexdigest()[:32]}.code"
+    identity = repr((key, _package_digest(builder), machine.identity())).encode()
+    path = folder() / f"{source_hash(identity).hex()}.code"
     with suppress(OSError):
         stored = path.read_bytes()
         seal, code = stored[:_SEAL_BYTES], stored[_SEAL_BYTES:]
-        if seal == _seal(path, code):
+        if seal == source_hash(identity + code):
             return code
     began = time.perf_counter()
     code = build()
@@ -47,17 +47,13 @@ def fetch(key: object, builder: Path, build: Callable[[], bytes]) -> bytes:
     with suppress(OSError):  # A cache that cannot be written costs time, and nothing else.
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with replacing(path) as file:
-            file.write(_seal(path, code) + code)
+            file.write(source_hash(identity + code) + code)
     return code
-
-
-def _seal(path: Path, code: bytes) -> bytes:
-    return hashlib.sha256(path.name.encode() + code).digest()
 
 
 @cache
 def file_digest(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest()
+    return source_hash(path.read_bytes()).hex()
 
 
 @cache

@@ -2,10 +2,14 @@
 
 import os
 import threading
+from contextlib import suppress
 from functools import cache
+from itertools import takewhile
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from incubator.errors import EngineError
+from incubator.native import elf
 
 ENTRY = "incubator_entry"
 """The one symbol that each piece of object code exports."""
@@ -78,11 +82,21 @@ def target() -> Target:
     return Target(triple, _EXTENSIONS[simd].plainest_cpu, "", simd, _EXTENSIONS[simd].lanes)
 
 
+@cache
 def identity() -> object:
-    """What object code depends on besides its source. Each numba release has its own llvmlite."""
+    """What object code depends on besides its source. Each numba release has its own llvmlite.
+
+    Linux describes the processor far sooner than LLVM can be loaded to do it.
+    """
     import llvmlite
 
-    return llvmlite.__version__, target()
+    described = []
+    with suppress(OSError), Path("/proc/cpuinfo").open() as lines:
+        first_core = takewhile(str.strip, lines)
+        described = [line for line in first_core if line.startswith(("model", "flags"))]
+    is_known = any(line.startswith("flags") for line in described)
+    processor = (described, os.environ.get("INCUBATOR_SIMD")) if is_known else target()
+    return llvmlite.__version__, processor
 
 
 def target_machine(processor: Target) -> Any:
@@ -104,6 +118,10 @@ def assemble(ir_text: str) -> bytes:
 
 def load(code: bytes) -> int:
     """Link object code into this process for good, and give the address of its entry."""
+    return elf.load(code, ENTRY) or load_with_llvm(code)
+
+
+def load_with_llvm(code: bytes) -> int:
     with llvm_lock:
         engine = llvm().create_mcjit_compiler(llvm().parse_assembly(""), target_machine(target()))
         engine.add_object_file(llvm().ObjectFileRef.from_data(code))

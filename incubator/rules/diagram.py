@@ -6,7 +6,6 @@ node. No level holds a node twice or one that cannot be reached, and nodes are s
 functions have equal diagrams.
 """
 
-import hashlib
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
@@ -82,7 +81,9 @@ class Diagram:
     @cached_property
     def digest(self) -> str:
         shapes = repr([level.shape for level in self.levels]).encode()
-        return hashlib.sha256(b"".join([shapes, *map(bytes, self.levels)])).hexdigest()
+        from hashlib import sha256  # It loads OpenSSL, which most runs can do without.
+
+        return sha256(b"".join([shapes, *map(bytes, self.levels)])).hexdigest()
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Diagram) and self.digest == other.digest

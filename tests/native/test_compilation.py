@@ -1,6 +1,8 @@
 """The compile cache and its fallbacks, as separate processes meet them."""
 
+import ctypes
 import os
+import platform
 import shutil
 import subprocess
 import sys
@@ -9,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import incubator
-from incubator.native import driver, machine
+from incubator.native import driver, elf, machine
 from tests.support.peers import spawn
 
 JOB = ["-p", "r-pentomino", "-n", "1103"]
@@ -39,6 +41,25 @@ def test_cold_starts_at_once_then_a_warm_one(tmp_path, expected):
     imported = {line.split("|")[-1].strip().split(".")[0] for line in warm.stderr.splitlines()}
     assert "numpy" in imported
     assert not imported & {"numba", "rich", "pygame", "PIL", "psutil", "pydantic"}
+    if (sys.platform, platform.machine()) == ("linux", "x86_64"):
+        assert "llvmlite.binding" not in warm.stderr
+
+
+def test_code_that_we_cannot_load_ourselves_is_loaded_by_llvm(monkeypatch):
+    code = machine.assemble(
+        f"""@count = global i64 41
+        define i64 @{machine.ENTRY}() {{
+          %old = load i64, i64* @count
+          %new = add i64 %old, 1
+          store i64 %new, i64* @count
+          ret i64 %new
+        }}"""
+    )
+    assert elf.load(code, machine.ENTRY) is None
+    assert ctypes.CFUNCTYPE(ctypes.c_int64)(machine.load(code))() == 42
+
+    monkeypatch.setattr(elf, "load", lambda *_: None)
+    assert driver(lambda number: number + 1)(41) == 42
 
 
 def test_a_cache_that_cannot_be_written(tmp_path, glider):
