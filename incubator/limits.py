@@ -18,7 +18,7 @@ MAX_STATES = 256
 MAX_INPUT_BYTES = 2**30
 MAX_PLAINTEXT_CELLS = MAX_PIXELS = 2**30
 
-_ALWAYS_AFFORDABLE = 2**24  # Not worth the start-up time of asking the system.
+_ALWAYS_AFFORDABLE = 2**26  # Not worth the start-up time of asking the system.
 _CGROUPS = Path("/sys/fs/cgroup")
 
 

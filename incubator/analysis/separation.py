@@ -123,7 +123,7 @@ def _meet(
     touching: bool,
     contact: NDArray[np.int32],
 ) -> bool:
-    """Unite the groups in a patch if they touch. Otherwise note them, and say if they are several."""
+    """Unite the groups in a patch if they touch. Else note them, and say if they are several."""
     group, are_several = _NOBODY, False
     for row in range(3):
         cell = passed[row]

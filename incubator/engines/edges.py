@@ -12,7 +12,7 @@ from incubator.pattern import Pattern
 from incubator.rules.rule import is_isotropic
 from incubator.topology import Topology
 
-WALLED, JOINED, SPHERE = range(3)
+WALLED, JOINED, SPHERE, UNREACHED = range(4)  # No cell ever comes near an edge of the last kind.
 RUN_FIELDS = 5
 
 

@@ -1,9 +1,8 @@
 """What every engine offers."""
 
-from abc import ABC, abstractmethod
 from typing import ClassVar, Protocol
 
-from incubator.cells import Blocks, Cells
+from incubator.cells import Cells
 from incubator.geometry import Box
 from incubator.pattern import Pattern
 
@@ -30,19 +29,3 @@ class Engine(Protocol):
         """The population and the bounding box."""
 
     def cells(self) -> Cells: ...
-
-
-class BlockEngine(ABC):
-    """What the bit-packed engines share. Each of their steps finishes at least one generation."""
-
-    underway = 0
-
-    @abstractmethod
-    def blocks(self) -> Blocks:
-        """A view of the cells, good until the next step."""
-
-    def measure(self) -> tuple[int, Box]:
-        return self.blocks().measure()
-
-    def cells(self) -> Cells:
-        return Cells(self.blocks().spans())

@@ -148,7 +148,7 @@ def stem_and_extension(path: Path) -> tuple[str, str]:
 
 def for_input(source: Source) -> Format:
     """The format that the content plainly is. Failing that, the one to report what is wrong."""
-    if not source.text.strip():
+    if not source.text or source.text.isspace():
         raise FormatError("the input is empty", Place(source.name))
     extension = stem_and_extension(source.path)[1] if source.path else ""
     for candidate in FORMATS:

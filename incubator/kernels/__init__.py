@@ -8,7 +8,8 @@ Every engine runs a rule through one contract:
 of 64 cells with the leftmost in the lowest bit; further bit planes follow, `PLANE_STRIDE` words
 apart. The kernel writes the next generation of `rows` rows. It reads one row above and one below,
 and may run on to the next multiple of `WIDEST_LANES` rows. The target may be the source, that many
-rows higher up. `lookup` is the address of its own data: a rule too large for a circuit walks its decision diagram there.
+rows higher up. `lookup` is the address of its own data: a rule too large for a circuit walks its
+decision diagram there.
 
 A column may be woven from several strands, whose planes follow one another. The cells of a row are
 dealt out to the strands in turn, so a cell's neighbours are the same bit of the strands beside its

@@ -10,9 +10,15 @@ from incubator.cells.cells import planes_for
 from incubator.engines.column import COLUMN_ROWS, Kernels, Scratch
 from incubator.engines.crew import WORK_PER_STEP, Crew, crew_size, work_together
 from incubator.engines.dense.halo import plan_halo
-from incubator.engines.dense.layout import Layout, weave_in, weave_out, woven_blocks
+from incubator.engines.dense.layout import (
+    Layout,
+    share_differing,
+    weave_in,
+    weave_out,
+    woven_blocks,
+)
 from incubator.engines.dense.passes import Grid, make_passes
-from incubator.engines.edges import Edges, pass_length
+from incubator.engines.edges import UNREACHED, Edges, pass_length
 from incubator.geometry import Box
 from incubator.kernels import kernel_for
 from incubator.limits import require_memory
@@ -34,7 +40,7 @@ class Dense:
             return "the dense engine needs a grid with a width and a height; give one, or use tiles"
         return None
 
-    def __init__(self, pattern: Pattern, threads: int) -> None:
+    def __init__(self, pattern: Pattern, threads: int, reaches_edges: bool = True) -> None:
         self._box = box = pattern.topology.box
         planes, cost = planes_for(pattern.rule.states - 1), kernel_for(pattern.rule).cost
         self._layout = layout = Layout.of(box.width, planes, cost)
@@ -42,6 +48,8 @@ class Dense:
         self._pass_length = min(pass_length(pattern, layout.depth), box.width, box.height)
         self._threads, self._scratch = threads, Scratch(layout.weave * planes)
         self._edges, self._kernels = Edges.of(pattern.topology), Kernels.of(pattern, layout.weave)
+        if not reaches_edges:
+            self._edges = self._edges._replace(kind=UNREACHED)
         self._halos: dict[int, Ints] = {}  # By depth, which is the length of the pass.
 
         shape = 2, layout.strips + 2, self._scratch.planes, box.height + 2 * layout.depth
@@ -74,6 +82,10 @@ class Dense:
         multiple = crew // gcd(crew, self._layout.strips)
         most = max(least, self._box.height // _LEAST_WINDOW_ROWS)
         return min(least + -least % multiple, most)
+
+    def share_changed(self) -> float:
+        """About how much of the grid is near a cell that the latest pass changed."""
+        return share_differing(self._layout, self._words)
 
     def measure(self) -> tuple[int, Box]:
         return woven_blocks(self._box, self._layout, self._words[self._side]).measure()

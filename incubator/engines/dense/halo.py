@@ -7,7 +7,7 @@ the last, into the masked bits of as many that lie one after another. So a torus
 import numpy as np
 
 from incubator.engines.dense.layout import CORE_BITS, Layout, place_of
-from incubator.engines.edges import RUN_FIELDS, WALLED, Edges, halo_runs
+from incubator.engines.edges import RUN_FIELDS, UNREACHED, WALLED, Edges, halo_runs
 from incubator.limits import require_memory
 from incubator.native import Ints, driver
 from incubator.native.primitives import shift_down
@@ -17,7 +17,7 @@ _BYTES_PER_PIECE = 200  # While the list is being made.
 
 
 def plan_halo(edges: Edges, layout: Layout, depth: int, words: Ints) -> Ints:
-    if edges.kind == WALLED:
+    if edges.kind in (WALLED, UNREACHED):
         return np.zeros((0, STEP + 1), np.int64)
     stored = CORE_BITS * layout.weave
     count = _list_runs(edges, depth, stored, np.zeros((0, RUN_FIELDS), np.int64))

@@ -28,6 +28,7 @@ CORE_BITS = 64 - 2 * MARGIN_BITS
 CORE_MASK = low_bits(CORE_BITS) << MARGIN_BITS
 _LEAST_WEAVE, _MOST_WEAVE = 3, 14
 _MOST_INSTRUCTIONS = 640  # In a kernel. A longer one compiles slowly, and has few shifts to save.
+_BLOCK, _SAMPLED_BANDS = 48, 16
 
 Number = TypeVar("Number", int, Ints)
 
@@ -80,6 +81,17 @@ def weave_out(box: Box, layout: Layout, words: Ints) -> Cells:
     _reweave(layout, box.width, plain, words, 0)
     index = np.arange(len(plain))
     return Cells(Blocks(plain, index, box.x + SPAN * index, np.full(len(index), box.y), 0).spans())
+
+
+def share_differing(layout: Layout, sides: Ints) -> float:
+    """The share of blocks, each about `_BLOCK` cells square, in which two grids differ."""
+    rows = sides.shape[3] - 2 * layout.depth
+    tops = range(layout.depth, layout.depth + rows - _BLOCK, _BLOCK + rows // _SAMPLED_BANDS)
+    bands = (sides[:, 1:-1, :, top : top + _BLOCK] for top in tops)
+    masks = np.array([np.bitwise_or.reduce(one ^ other, axis=(1, 2)) for one, other in bands])
+    bits = min(-(-_BLOCK // layout.weave), CORE_BITS)
+    starts = np.arange(MARGIN_BITS, MARGIN_BITS + CORE_BITS - bits + 1, bits)
+    return float(np.mean(masks[..., None] >> starts & low_bits(bits) != 0)) if tops else 1.0
 
 
 def _plain_words(box: Box, layout: Layout, words: Ints) -> Ints:

@@ -1,8 +1,8 @@
 """The tiles engine: only the parts of a surface where something happens.
 
-A tile is a square of `CORE` × `CORE` cells. If a pass changed nothing within reach of a row, another
-pass of that length cannot change it, so it sleeps. Passes are six generations long, so still lifes
-and oscillators of period 2, 3 and 6 cost nothing.
+A tile is a square of `CORE` × `CORE` cells. If a pass changed nothing within reach of a row,
+another pass of that length cannot change it, so it sleeps. Passes are six generations long, so
+still lifes and oscillators of period 2, 3 and 6 cost nothing.
 """
 
 from incubator.engines.tiles.engine import Tiles

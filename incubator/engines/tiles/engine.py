@@ -4,16 +4,16 @@ from typing import ClassVar
 
 import numpy as np
 
-from incubator.cells import Blocks
+from incubator.cells import Blocks, Cells
 from incubator.cells.cells import planes_for
 from incubator.engines.column import Kernels, Scratch
 from incubator.engines.crew import WORK_PER_STEP, Crew, crew_size, work_together
 from incubator.engines.edges import Edges, pass_length
-from incubator.engines.engine import BlockEngine
 from incubator.engines.tiles.passes import FULL, make_passes
 from incubator.engines.tiles.table import AWAKE, CORE, MARGIN, PASSES, TILES, WORK, Table, load
 from incubator.engines.tiles.waking import WINDOW_ROWS, disturb_all
 from incubator.engines.tiles.windows import Bench, Pass
+from incubator.geometry import Box
 from incubator.pattern import Pattern
 from incubator.rules.rule import fills_empty_space
 
@@ -21,8 +21,9 @@ _FIRST_CAPACITY = 64  # A batch of small patterns pays for this with each one.
 _LEAST_CAPACITY = 1024  # After that, a traveller should seldom fill the table.
 
 
-class Tiles(BlockEngine):
+class Tiles:
     name: ClassVar[str] = "tiles"
+    underway = 0
 
     @staticmethod
     def objection(pattern: Pattern) -> str | None:
@@ -85,7 +86,17 @@ class Tiles(BlockEngine):
     def most_spans(self) -> int:
         return CORE * int(self._table.counts[TILES])
 
-    def blocks(self) -> Blocks:
+    @property
+    def cells_awake(self) -> int:
+        return CORE**2 * int(self._table.counts[AWAKE])
+
+    def measure(self) -> tuple[int, Box]:
+        return self._blocks().measure()
+
+    def cells(self) -> Cells:
+        return Cells(self._blocks().spans())
+
+    def _blocks(self) -> Blocks:
         table = self._table
         tiles = slice(1, table.counts[TILES])
         x = self._origin.x + table.places[tiles, 0] * CORE - MARGIN

@@ -96,7 +96,7 @@ def read(source: Source) -> Draft:
     text = source.text
     draft = Draft(source)
     header = next(iter(_headers(text)), None)
-    if (joined := text.find("\n!Generation: ")) >= 0:
+    if (joined := text.find("\n!Generation: ", max(text.find("!") - 1, 0))) >= 0:
         raise source.error(
             joined + 1, "a plaintext pattern is joined to an RLE one; keep them apart"
         )
@@ -116,7 +116,8 @@ def read(source: Source) -> Draft:
     draft.cells, draft.highest_state_offset = scanned.cells, scanned.highest_state_offset
 
     end = len(text) if scanned.end is None else scanned.end
-    for comment in re.compile("#.*").finditer(text, header.start() if header else 0, end):
+    first = text.find("#", header.start() if header else 0)  # Far quicker than the search below.
+    for comment in re.compile("#.*").finditer(text, first, end) if first >= 0 else ():
         _take_comment(draft, comment[0].rstrip(), comment.start())
     if header:
         _take_header(draft, header)
