@@ -1,20 +1,23 @@
-"""Print the tables of docs/performance.md. Name suites on the command line to run only those."""
+"""Print the tables of docs/performance.md, and draw its chart. Name suites to run only those."""
 
 import os
 import sys
 import tempfile
 from contextlib import chdir
 
-from benchmarks import families, files, hashlife, main_job, viewer
+from benchmarks import analysis, chart, dense, families, files, hashlife, main_job, peers, viewer
 from incubator.limits import usable_cores
 from incubator.native import machine
 
 SUITES = {
+    "peers": peers,
+    "dense": dense,
     "main-job": main_job,
     "families": families,
     "files": files,
     "viewer": viewer,
     "hashlife": hashlife,
+    "analysis": analysis,
 }
 
 
@@ -25,15 +28,21 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         os.environ["INCUBATOR_CACHE"] = folder
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed package has its bytecode.
-        print(f"{machine.target().cpu}, {machine.target().simd}, {usable_cores()} cores")
+        print(
+            hardware := f"{machine.target().cpu}, {machine.target().simd}, {usable_cores()} cores"
+        )
         for name in sys.argv[1:] or SUITES:
             print(f"\n### {SUITES[name].TITLE}\n")
             print(
                 "| Work | Ours | Compared with | Result | Target | Met |\n|---|---|---|---|---|---|"
             )
+            rows = []
             for row in SUITES[name].rows():
-                print(f"| {' | '.join(row[:-1])} | {'yes' if row.met else '**no**'} |", flush=True)
-                missed += not row.met
+                print(f"| {' | '.join(row[:5])} | {'yes' if row.met else '**no**'} |", flush=True)
+                rows.append(row)
+            missed += sum(not row.met for row in rows)
+            if name == "peers":
+                chart.draw(rows, hardware)
     return 1 if missed else 0
 
 

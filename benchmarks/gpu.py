@@ -15,12 +15,6 @@ TARGET = 12e12  # Cell updates a second, on an H100 at the default size.
 ROUNDS = 3
 
 
-def advance_by(run: Run, generations: int) -> None:
-    last = run.generation + generations
-    while run.generation < last:
-        run.step_toward(last)
-
-
 def measure(side: int, generations: int) -> float:
     """The median rate of the rounds. One more comes first, to compile and to load the grid."""
     print(f"{find_device().name}: Life on a {side}×{side} torus, from a 50% soup", flush=True)
@@ -29,7 +23,7 @@ def measure(side: int, generations: int) -> float:
     start = incubator.Pattern(cells, incubator.Rule.parse("Life"), grid)
 
     run = Run(start, "cuda")
-    times = [seconds(lambda: advance_by(run, generations)) for _ in range(1 + ROUNDS)]
+    times = [seconds(lambda: run.step_to(run.generation + generations)) for _ in range(1 + ROUNDS)]
     print(f"Checking generation {run.generation:,} on the CPU", flush=True)
     if run.pattern() != incubator.advance(start, run.generation, engine="dense"):
         sys.exit("the result differs from the CPU's")

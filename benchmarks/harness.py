@@ -12,7 +12,14 @@ from typing import NamedTuple
 import incubator
 
 GOLLY = Path("/usr/share/golly")
+TURING_MACHINE = GOLLY / "Patterns/Life/Signal-Circuitry/Turing-Machine-3-state.rle"
 INCUBATE = str(Path(sys.executable).with_name("incubate"))
+
+
+class Bar(NamedTuple):
+    peer: str
+    ratio: float
+    target: float
 
 
 class Row(NamedTuple):
@@ -22,6 +29,7 @@ class Row(NamedTuple):
     result: str
     target: str
     met: bool
+    bar: Bar | None = None  # What a chart would show of it.
 
 
 def run(*command: object, env: dict[str, str] | None = None) -> str:
@@ -75,7 +83,19 @@ def require_same_shape(ours: incubator.Pattern | str, theirs: str) -> None:
 def faster(work: str, ours: float, theirs: float, least: float, peer: str = "bgolly") -> Row:
     ratio = theirs / ours
     times = f"{ours:.3g} s", f"{peer} {theirs:.3g} s"
-    return Row(work, *times, f"{ratio:.1f}× as fast", f"at least {least}×", ratio >= least)
+    return Row(
+        work,
+        *times,
+        f"{ratio:.1f}× as fast",
+        f"at least {least:g}×",
+        ratio >= least,
+        Bar(peer, ratio, least),
+    )
+
+
+def share(work: str, ours: float, whole: float, least: float, peer: str) -> Row:
+    figures = f"{ours:.3g}", f"{peer} {whole:.3g}", f"{ours / whole:.0%}", f"at least {least:.0%}"
+    return Row(work, *figures, ours / whole >= least)
 
 
 def within(work: str, ours: float, other: float, most: float, peer: str, unit: str = "s") -> Row:
@@ -84,7 +104,7 @@ def within(work: str, ours: float, other: float, most: float, peer: str, unit: s
 
 
 def over(work: str, ours: float, least: float, unit: str) -> Row:
-    return Row(work, f"{ours:.3g} {unit}", "", "", f"at least {least} {unit}", ours >= least)
+    return Row(work, f"{ours:,.0f} {unit}", "", "", f"at least {least:,} {unit}", ours >= least)
 
 
 def under(work: str, ours: float, most: float, unit: str = "s") -> Row:

@@ -7,6 +7,7 @@ import incubator
 from benchmarks.harness import (
     GOLLY,
     INCUBATE,
+    TURING_MACHINE,
     Row,
     bgolly,
     faster,
@@ -15,7 +16,6 @@ from benchmarks.harness import (
     peak_megabytes,
     within,
 )
-from benchmarks.main_job import TURING_MACHINE
 
 TITLE = "HashLife and `auto`, whole process"
 PATTERNS = GOLLY / "Patterns"

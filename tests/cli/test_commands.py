@@ -1,6 +1,9 @@
 import json
 
+import pytest
+
 import incubator
+from incubator.engines.rates import Workload
 
 
 def test_version(incubate):
@@ -30,7 +33,8 @@ def test_patterns(incubate):
 
 
 def test_bench(incubate, monkeypatch):
-    monkeypatch.setattr("incubator.cli.bench._WORKLOADS", [("Life", "torus", 64, "dense")])
+    monkeypatch.setattr("incubator.cli.bench._WORKLOADS", [Workload("Life", "torus", 64, "dense")])
     (result,) = json.loads(incubate("bench --json --threads 1").out)["results"]
-    assert result["cell_updates_per_second"] > 0
+    share = result["cell_updates_per_second"] / result["gate_ceiling"]
+    assert result["share_of_ceiling"] == pytest.approx(share, abs=1e-3)
     assert "Life  torus" in incubate("bench").out

@@ -1,5 +1,6 @@
 import itertools
 
+import numpy as np
 import pytest
 
 from incubator import Pattern, advance, named
@@ -63,3 +64,24 @@ def test_short_steps_add_up_to_a_run_worth_watching():
             run.step_toward(stop)
         assert stop < 10**8 or "skipping repeats of 256" in run.engines_used
     assert run.pattern().packed == run.start.packed
+
+
+@pytest.mark.parametrize(
+    ("rule", "generations", "engines"),
+    [("B34/S34", 700, "dense"), ("/2/3", 400, "dense"), ("B38/S2", 3000, "dense, then tiles")],
+)
+def test_a_busy_pattern_is_enclosed_and_the_cells_never_show_it(rule, generations, engines):
+    cells = Pattern.from_array(oracle.random_grid(1, 800, 700)).cells() + np.array([10**15, -77, 0])
+    start = Pattern.from_cells(cells, rule)
+    run, expected = finished(start, generations), advance(start, generations, engine="tiles")
+    assert run.engines_used.startswith(engines)
+    assert (run.pattern(), run.measure()) == (expected, (expected.population, expected.bounds))
+
+
+def test_an_explosion_is_enclosed_once_it_is_large(monkeypatch):
+    monkeypatch.setattr("incubator.engines.auto.working_seconds", lambda: 0)
+    monkeypatch.setattr("incubator.engines.tiles.engine.WORK_PER_STEP", 10**7)
+    start = Pattern.from_array(oracle.random_grid(1, 20, 20), "Gnarl")
+    run = finished(start, 1500)
+    assert run.engines_used.startswith("tiles, then dense")
+    assert run.pattern() == advance(start, 1500, engine="tiles")

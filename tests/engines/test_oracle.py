@@ -94,3 +94,12 @@ def test_a_tile_table_that_keeps_filling(monkeypatch, rule):
     expected = advance(start, 301)
     monkeypatch.setattr("incubator.engines.tiles.engine._LEAST_CAPACITY", 2)
     assert advance(start, 301, threads=2) == expected
+
+
+@pytest.mark.parametrize("surface", oracle.SURFACES)
+@pytest.mark.parametrize("width", [179, 180, 181, 839, 840, 841])
+def test_grids_around_the_width_of_a_strip(surface, width):
+    grid = oracle.random_grid(width, width, width if surface == "sphere" else 290)
+    start = Pattern.from_array(grid, topology=surface)
+    expected = oracle.run(grid, oracle.life_like([3], [2, 3]), oracle.SURFACES[surface], 31)
+    assert np.array_equal(advance(start, 31, engine="dense", threads=3).to_array(), expected)

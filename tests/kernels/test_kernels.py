@@ -6,26 +6,47 @@ import pytest
 from hypothesis import given, settings
 
 from incubator import Rule
-from incubator.kernels import vector
+from incubator.kernels import ceiling, vector
 from incubator.kernels.rule_circuits import circuit_for
+from incubator.kernels.three_input import with_three_input_gates
 from incubator.native import machine
 from tests.support import oracle
 from tests.support.strategies import counts, spelling
 
+LIFE = circuit_for(Rule.parse("Life"))
 # Every 3×3 patch, one below another, in the lowest three bits of a column.
 PATCHES = np.array([[patch >> 8 - place & 1 for place in range(9)] for patch in range(512)])
-ROWS = PATCHES.reshape(-1, 3) @ [1, 2, 4]
 
 
-def table_computed_by(rule, lanes):
-    code = machine.assemble(
-        vector.kernel_ir(circuit_for(rule), machine.target()._replace(lanes=lanes), 0)
-    )
-    kernel = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 4)(machine.load(code))
-    source = np.pad(ROWS, 16)
-    target = np.zeros_like(source)
-    kernel(source[16:].ctypes.data, target[16:].ctypes.data, len(ROWS), 0)
-    return (target[17:-16:3] >> 1 & 1).tolist()
+# Intel's definition of the three-input gate, for a processor that lacks it.
+TERNARY_GATE = """define <8 x i64> @gate(<8 x i64> %a, <8 x i64> %b, <8 x i64> %c, i32 %t) {
+  %any0 = or <8 x i64> zeroinitializer, zeroinitializer
+""" + "".join(
+    f"""%bit{row} = and i32 %t, {1 << row}
+    %on{row} = icmp ne i32 %bit{row}, 0
+    %a{row} = xor <8 x i64> %a, splat (i64 {(row >> 2 & 1) - 1})
+    %b{row} = xor <8 x i64> %b, splat (i64 {(row >> 1 & 1) - 1})
+    %c{row} = xor <8 x i64> %c, splat (i64 {(row & 1) - 1})
+    %ab{row} = and <8 x i64> %a{row}, %b{row}
+    %abc{row} = and <8 x i64> %ab{row}, %c{row}
+    %term{row} = select i1 %on{row}, <8 x i64> %abc{row}, <8 x i64> zeroinitializer
+    %any{row + 1} = or <8 x i64> %any{row}, %term{row}
+    """
+    for row in range(8)
+) + "ret <8 x i64> %any8 }"  # fmt: skip
+
+
+def table_computed_by(rule, lanes, weave=1, x=0, ternary=False):
+    """The patches lie from cell `x`, and each generation overwrites the last."""
+    circuit = with_three_input_gates(circuit_for(rule)) if ternary else circuit_for(rule)
+    text = vector.kernel_ir(circuit, machine.target()._replace(lanes=lanes), 2048, weave)
+    text = re.sub("declare .*", "", text).replace(vector.TERNARY_GATE, "gate") + TERNARY_GATE
+    kernel = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 4)(machine.load(machine.assemble(text)))
+    column = np.zeros((weave, 2048), np.int64)
+    for place, cells in enumerate(PATCHES.reshape(-1, 3).T, x):
+        column[place % weave, 16 : 16 + len(cells)] |= cells << place // weave
+    kernel(column[0, 16:].ctypes.data, column[0, 8:].ctypes.data, 3 * len(PATCHES), 0)
+    return (column[(x + 1) % weave, 9::3][:512] >> (x + 1) // weave & 1).tolist()
 
 
 @settings(max_examples=100)
@@ -43,6 +64,15 @@ def test_every_vector_width_computes_the_table(text, lanes):
     assert table_computed_by(Rule.parse(text), lanes) == list(Rule.parse(text).table)
 
 
+@pytest.mark.parametrize("ternary", [False, True])
+@pytest.mark.parametrize("weave", [1, 2, 3, 5])
+@pytest.mark.parametrize("text", ["Life", "B2/S34H", "Rule30"])
+def test_every_strand_of_a_weave_computes_the_table(text, weave, ternary):
+    rule = Rule.parse(text)
+    for x in range(weave):
+        assert table_computed_by(rule, 8, weave, x, ternary) == list(rule.table)
+
+
 @pytest.mark.parametrize(
     ("target", "instruction"),
     [
@@ -52,12 +82,21 @@ def test_every_vector_width_computes_the_table(text, lanes):
     ],
 )
 def test_one_source_gives_each_processor_its_own_instructions(target, instruction):
-    llvm, target = machine.llvm(), machine.Target(*target)
+    target = machine.Target(*target)
+    assert re.search(instruction, assembly(target, vector.kernel_ir(LIFE, target, 0)))
+    loop = assembly(target, ceiling.loop_ir(target))
+    assert len(re.findall(r"\t(vpternlog|vp?xor|vp?and|eor|and)", loop)) == 24
+
+
+def assembly(target, ir_text):
+    llvm = machine.llvm()
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
-    module = llvm.parse_assembly(vector.kernel_ir(circuit_for(Rule.parse("Life")), target, 0))
-    assert re.search(instruction, machine.target_machine(target).emit_assembly(module))
+    return machine.target_machine(target).emit_assembly(llvm.parse_assembly(ir_text))
 
 
 def test_lifes_circuit_stays_small():
-    assert circuit_for(Rule.parse("Life")).cost <= 27
+    assert LIFE.cost <= 19 + 4  # Gates and shifts.
+    target = machine.Target("x86_64-unknown-linux-gnu", "x86-64-v4", "", "avx512", 8)
+    code = assembly(target, vector.kernel_ir(with_three_input_gates(LIFE), target, 2048, 8))
+    assert len(re.findall(r"\tvp", code)) <= 8 * 10 + 4

@@ -26,6 +26,7 @@ from incubator.native import Ints
 from incubator.pattern import Pattern
 
 _LEAST_WORK_PER_PASS = 2**12  # What a pass costs on even the smallest grid.
+_SPHERE_DEPTH = 4  # Its halo is copied cell by cell, from a list that should stay in cache.
 _WINDOW_WORDS = 10240  # A few windows fit in a second-level cache.
 _LEAST_WINDOW_ROWS = 128  # Fewer would spend too much on their margins.
 
@@ -44,8 +45,11 @@ class Dense:
         self._box = box = pattern.topology.box
         planes, cost = planes_for(pattern.rule.states - 1), kernel_for(pattern.rule).cost
         self._layout = layout = Layout.of(box.width, planes, cost)
+        depth = (
+            min(layout.depth, _SPHERE_DEPTH) if pattern.topology.kind == "sphere" else layout.depth
+        )
         # On a sliver of a grid, a deep halo would be many times the size of the grid itself.
-        self._pass_length = min(pass_length(pattern, layout.depth), box.width, box.height)
+        self._pass_length = min(pass_length(pattern, depth), box.width, box.height)
         self._threads, self._scratch = threads, Scratch(layout.weave * planes)
         self._edges, self._kernels = Edges.of(pattern.topology), Kernels.of(pattern, layout.weave)
         if not reaches_edges:

@@ -61,12 +61,19 @@ def fill_halo(words: Ints, layout: Layout, rows: int, halo: Ints) -> None:
     """`words` is one side of the grid, flattened, with so many `rows` in each plane."""
     for plane in range(layout.planes):
         for copy in halo:
-            target, source = words[plane * rows + copy[TO] :], plane * rows + copy[FROM]
+            to, source = plane * rows + copy[TO], plane * rows + copy[FROM]
             up, down, mask = max(copy[SHIFT], 0), max(-copy[SHIFT], 0), copy[MASK]
-            if copy[STEP] > 0:
-                ahead = words[source:]
+            if (
+                copy[COUNT] == 1
+            ):  # A twisted edge has one for each cell, so they must start quickly.
+                _copy(words, to, source, up, down, mask)
+            elif copy[STEP] > 0:  # Vectors need to know the direction.
                 for index in range(copy[COUNT]):
-                    target[index] ^= (target[index] ^ shift_down(ahead[index] << up, down)) & mask
+                    _copy(words, to + index, source + index, up, down, mask)
             else:
                 for index in range(copy[COUNT]):
-                    target[index] ^= (target[index] ^ words[source - index] << up >> down) & mask
+                    _copy(words, to + index, source - index, up, down, mask)
+
+
+def _copy(words: Ints, to: int, source: int, up: int, down: int, mask: int) -> None:
+    words[to] ^= (words[to] ^ shift_down(words[source] << up, down)) & mask

@@ -26,6 +26,7 @@ from incubator.engines.hashlife.leap import (
     NODE,
     PARTS,
     Leap,
+    nodes_in_use,
     work_on,
 )
 from incubator.errors import LimitError
@@ -144,12 +145,7 @@ class HashLife:
             raise LimitError("HashLife is limited to 2^31 squares")
 
     def _collect_garbage(self) -> None:
-        in_use = np.zeros(self._frames.shape, bool)
-        for level in range(self._frames[0, 0], self._leap.level + 1) if self._leap else ():
-            done = self._frames[level, DONE]
-            is_waiting = level > self._frames[0, 0]  # On a part, so that group has been found.
-            found = done if done in (0, 9) and not is_waiting else 9 if done < 9 else PARTS
-            in_use[level, :found] = in_use[level, NODE] = True
+        in_use = nodes_in_use(self._leap, self._frames)
         roots = np.concatenate([self._root[:1], self._frames[in_use]])
         store = self._store
         spare = (

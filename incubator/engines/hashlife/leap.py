@@ -8,6 +8,9 @@ level. Each is stored as one more than its number, so that 0 means unknown.
 
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from incubator.cells.nodes import (
     FULL_RESULT,
     LEAF_LEVEL,
@@ -34,7 +37,7 @@ PARTS = NODE = 13
 DONE = 14
 FRAME_WORDS = 15
 FINISHED, PAUSED, FULL = range(3)
-_BASE_LEVEL = LEAF_LEVEL + 1
+_BASE_LEVEL, _HALF = LEAF_LEVEL + 1, LEAF_SIDE // 2
 _WORK_PER_PART = 400  # Mostly waiting for memory, in the units of `Kernels.cost`.
 
 
@@ -46,6 +49,17 @@ class Leap(NamedTuple):
     power: int
     parity: int
     budget: int
+
+
+def nodes_in_use(leap: Leap | None, frames: Ints) -> NDArray[np.bool_]:
+    """Which entries of the frames hold nodes that the leap still needs."""
+    in_use = np.zeros(frames.shape, bool)
+    for level in range(frames[0, 0], leap.level + 1) if leap else ():
+        done = frames[level, DONE]
+        is_waiting = level > frames[0, 0]  # On a part, so that group has been found.
+        found = done if done in (0, 9) and not is_waiting else 9 if done < 9 else PARTS
+        in_use[level, :found] = in_use[level, NODE] = True
+    return in_use
 
 
 @driver
@@ -148,18 +162,29 @@ def _step_cells(store: Store, leap: Leap, columns: Ints, node: int) -> int:
         store.nodes[node, SE],
     )
     generations = 1 << min(leap.power, 3)
+    # A word has room for two rows, so the upper and lower half of the result are made side by side.
     for plane in range(len(columns)):
         window = columns[plane, row_of(generations) :]
-        for row in range(LEAF_SIDE):
-            window[row] = leaf_row(store, nw, ne, plane, row)
-            window[LEAF_SIDE + row] = leaf_row(store, sw, se, plane, row)
+        for row in range(_HALF):
+            first, second = (
+                leaf_row(store, nw, ne, plane, row),
+                leaf_row(store, nw, ne, plane, _HALF + row),
+            )
+            third, fourth = (
+                leaf_row(store, sw, se, plane, row),
+                leaf_row(store, sw, se, plane, _HALF + row),
+            )
+            window[row] = first | second << 32
+            window[_HALF + row] = second | third << 32
+            window[2 * _HALF + row] = third | fourth << 32
     for age in range(generations):
         # Only the rows that can still reach the middle are worked out.
         spare = generations - age & -2
-        start = row_of(generations - age) + 8 - spare
-        step_rows(leap.kernels, leap.parity + age, columns, start, LEAF_SIDE + 2 * spare)
+        start = row_of(generations - age) + _HALF - spare
+        step_rows(leap.kernels, leap.parity + age, columns, start, _HALF + 2 * spare)
     for plane in range(len(columns)):
-        for row in range(LEAF_SIDE):
-            word = columns[plane, row_of(0) + 8 + row]
-            store.leaves[store.counts[LEAVES], plane, row] = word >> 8
+        leaf = store.leaves[store.counts[LEAVES], plane]
+        for row in range(_HALF):
+            word = columns[plane, row_of(0) + _HALF + row]
+            leaf[row], leaf[_HALF + row] = word >> _HALF, word >> 32 + _HALF
     return keep_leaf(store)

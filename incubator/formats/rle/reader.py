@@ -116,8 +116,8 @@ def read(source: Source) -> Draft:
     draft.cells, draft.highest_state_offset = scanned.cells, scanned.highest_state_offset
 
     end = len(text) if scanned.end is None else scanned.end
-    first = text.find("#", header.start() if header else 0)  # Far quicker than the search below.
-    for comment in re.compile("#.*").finditer(text, first, end) if first >= 0 else ():
+    mark = text.find("#", header.start() if header else 0)  # Far quicker than the search below.
+    for comment in re.compile("#.*").finditer(text, mark, end) if mark >= 0 else ():
         _take_comment(draft, comment[0].rstrip(), comment.start())
     if header:
         _take_header(draft, header)
