@@ -21,9 +21,9 @@ def rows() -> Iterator[Row]:
         both = life._replace(threads=2)
         require_same_as_tiles(both)
         one, two = measure([life, both], ROUNDS)
-        yield in_billions(f"Life on a {side}² torus", one, one.ceiling, 0.6, "the gate ceiling")
-        scaling, gates_scaling = two.cells / one.cells, two.ceiling / one.ceiling
-        yield share("Its gain from two threads", scaling, gates_scaling, 0.9, "the gate loop's")
+        figures = one.cells / 1e9, one.ceiling / 1e9
+        yield share(f"Life on a {side}² torus", *figures, 0.6, "the gate ceiling")
+        yield share("The same on two threads", *alike(two, one), 0.9, "scaled as the gate loop")
 
     names = [entry.name for entry in CLASSICS[1:]] + [*OTHER_NAMED_RULES]
     isotropic = ["tlife", "Just Friends"]
@@ -31,16 +31,17 @@ def rows() -> Iterator[Row]:
     for workload in workloads:
         require_same_as_oracle(workload._replace(side=1024))
     life_rate, *rates = measure(workloads, ROUNDS)
-    ranked = sorted(zip(rates, names, strict=False))
+    ranked = sorted(zip(rates, names, strict=False), key=lambda entry: entry[0].share)
     for word, (rate, name) in zip(("slowest", "next slowest"), ranked, strict=False):
         work = f"{name}, the {word} of {len(names)} named rules, 4096²"
-        yield in_billions(work, rate, life_rate.cells, 0.7, "Life")
+        yield share(work, *alike(rate, life_rate), 0.7, "Life")
     for rate, name in zip(rates[len(names) :], isotropic, strict=True):
-        yield in_billions(f"{name} (isotropic), 4096²", rate, life_rate.cells, 0.2, "Life")
+        yield share(f"{name} (isotropic), 4096²", *alike(rate, life_rate), 0.2, "Life")
 
 
-def in_billions(work: str, rate: Rate, whole: float, least: float, peer: str) -> Row:
-    return share(work, rate.cells / 1e9, whole / 1e9, least, peer)
+def alike(rate: Rate, other: Rate) -> tuple[float, float]:
+    """A rate, and what the other would have been under the same gate ceiling."""
+    return rate.cells / 1e9, other.share * rate.ceiling / 1e9
 
 
 def require_same_as_tiles(workload: Workload) -> None:

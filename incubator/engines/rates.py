@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Sequence
-from statistics import median
 from typing import NamedTuple
 
 from incubator.cells import NO_CELLS
@@ -42,24 +41,24 @@ class Rate(NamedTuple):
 
 
 def measure(workloads: Sequence[Workload], rounds: int) -> list[Rate]:
-    """Medians. The workloads and the gate loop take turns, so that all see the same conditions."""
+    """The round of each workload that has its median share.
+
+    A round is one step and then the gate loop, since a machine's speed can drift.
+    """
     soups = {each[:3]: each for each in workloads}
     made = {key: each.soup() for key, each in soups.items()}
     runs = [Run(made[each[:3]], each.engine, each.threads) for each in workloads]
     for run in runs:
         run.step_toward(MAX_GENERATIONS)  # It loads the cells, and may have to compile.
-    samples = [
-        [(_generations_a_second(run), gate_ceiling(run.threads)) for run in runs]
-        for _ in range(rounds)
-    ]
-    medians = ([*map(median, zip(*column, strict=True))] for column in zip(*samples, strict=True))
+    samples = [[*map(_one_round, workloads, runs)] for _ in range(rounds)]
     return [
-        Rate(each.side**2 * generations, ceiling)
-        for each, (generations, ceiling) in zip(workloads, medians, strict=True)
+        sorted(column, key=lambda rate: rate.share)[rounds // 2]
+        for column in zip(*samples, strict=True)
     ]
 
 
-def _generations_a_second(run: Run) -> float:
+def _one_round(workload: Workload, run: Run) -> Rate:
     before, began = run.generation, time.perf_counter()
     run.step_toward(MAX_GENERATIONS)
-    return (run.generation - before) / (time.perf_counter() - began)
+    cells = workload.side**2 * (run.generation - before) / (time.perf_counter() - began)
+    return Rate(cells, gate_ceiling(workload.threads))

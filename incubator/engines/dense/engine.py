@@ -27,7 +27,7 @@ from incubator.pattern import Pattern
 
 _LEAST_WORK_PER_PASS = 2**12  # What a pass costs on even the smallest grid.
 _SPHERE_DEPTH = 4  # Its halo is copied cell by cell, from a list that should stay in cache.
-_WINDOW_WORDS = 10240  # A few windows fit in a second-level cache.
+_WINDOW_WORDS = 2**14  # A few windows fit in a second-level cache.
 _LEAST_WINDOW_ROWS = 128  # Fewer would spend too much on their margins.
 
 
