@@ -22,6 +22,7 @@ CAPITALS = {bytes([ord("A") + index]): 1 + index for index in range(LETTERS_PER_
 _ZERO, _NEWLINE, _A, _X, _FIRST_PREFIX, _FIRST_LIVE_PREFIX = b"0\nAXpx"
 
 _FINISHED, _RAN_OUT, _NEEDS_ROOM, _UNEXPECTED, _TOO_FAR, _EMPTY_RUN = range(6)
+_BYTES_PER_DENSE_SPAN = 36  # A guess at the room needed, which is never larger than the text.
 _FURTHEST = 2 * MAX_COORDINATE + 1
 
 
@@ -62,7 +63,7 @@ def scan(source: Source, start: int, body: str, dialect: Dialect) -> Scanned:
         body = re.sub(r"[^\S\n]|\u200b", " ", body)  # Web pages add no-break and zero-width spaces.
     data = np.frombuffer(body.encode("ascii", "replace"), np.uint8)  # Still one byte a character.
 
-    spans = np.zeros((min(len(data), 4096), PLANES + 1), np.int64)
+    spans = np.zeros((min(len(data), max(4096, len(data) // _BYTES_PER_DENSE_SPAN)), PLANES + 1), np.int64)
     state = np.array(_Progress(), np.int64)
     while True:
         status = _scan(data, dialect.meanings, spans, state)
@@ -80,8 +81,8 @@ def scan(source: Source, start: int, body: str, dialect: Dialect) -> Scanned:
         else:
             end = offset + 1 if status == _FINISHED else None
             saw_cells = bool(progress.x or progress.y or progress.spans)
-            cells = Cells(spans[: progress.spans].copy())
-            return Scanned(cells, end, saw_cells, start + progress.highest_offset)
+            spans.resize((progress.spans, spans.shape[1]), refcheck=False)
+            return Scanned(Cells(spans), end, saw_cells, start + progress.highest_offset)
 
 
 def _enlarged(spans: Ints, progress: _Progress, source: Source, offset: int) -> Ints:
