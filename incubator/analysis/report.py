@@ -20,6 +20,7 @@ from incubator.topology import Topology
 
 _MOST_CELLS_TRACED = 2**26  # Over all the generations of a census.
 _LONGEST_TRACE = 2**14
+_PERIODS_TRACED = 8  # A glider in a loop may fly for several before it meets anything.
 _LONGEST_ON_A_GRID = 64  # There the whole period is no guide, since a glider's lap is in it.
 
 
@@ -48,7 +49,8 @@ def analyze(
 ) -> Analysis:
     """Run a pattern until it settles, or for this many generations at most."""
     start = under(pattern, rule, topology)
-    return describe(start, Settler(start, engine, threads).settle(checked_generations(generations)))
+    settler = Settler(start, engine, threads)
+    return describe(start, settler.settle(checked_generations(generations), may_give_up=True))
 
 
 def describe(start: Pattern, outcome: Outcome) -> Analysis:
@@ -96,10 +98,12 @@ def _apgcode(pattern: Pattern, cycle: Cycle) -> str | None:
 
 def _census(pattern: Pattern, proof: Cycle | Ash) -> dict[str, int] | None:
     grid, ash = pattern.topology, None
-    longest = min(proof.period, _LONGEST_ON_A_GRID if grid.has_edges else _LONGEST_TRACE)
+    longest = min(
+        _PERIODS_TRACED * proof.period, _LONGEST_ON_A_GRID if grid.has_edges else _LONGEST_TRACE
+    )
     if isinstance(proof, Ash) and not grid.has_edges:
         ash = proof
-    elif longest * pattern.population > _MOST_CELLS_TRACED:
+    elif min(longest, proof.period) * pattern.population > _MOST_CELLS_TRACED:
         return None
     elif grid.kind in ("infinite", "bordered"):
         ash = sure_ash(replace(pattern, topology=Topology()), longest)

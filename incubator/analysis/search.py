@@ -101,7 +101,10 @@ class _Batch:
         waits[doubtful] = np.maximum(ash.span, self._records[doubtful, AGE] // 8)
         again = waits > 0
         self._records[again, DUE] = self._records[again, AGE] + waits[again]
-        self._spans[doubtful[ash.span < 4 * LOOK * self._records[doubtful, RHYTHM]]] *= 4
+        rhythms = self._records[:, RHYTHM]
+        may_be_larger = again & (rhythms > 1)  # A clash may be part of a loop of gliders.
+        may_be_larger[doubtful] = True
+        self._spans[may_be_larger & (ash.span < 4 * LOOK * rhythms)] *= 4
 
         settled = ~again[soups]
         self._count(ash, ash.kinds[settled], soups[settled])

@@ -62,8 +62,8 @@ class Settler:
     def pattern(self) -> Pattern:
         return self._checkpoint
 
-    def settle(self, limit: int) -> Outcome:
-        """Run for at most `limit` generations."""
+    def settle(self, limit: int, may_give_up: bool = False) -> Outcome:
+        """Run for at most `limit` generations. It may give up once the pattern is past proving."""
         first = self.start.generation
         while True:
             now = self._run.pattern()
@@ -75,7 +75,7 @@ class Settler:
                 return (
                     Outcome(settled, proof) if settled.generation <= first + limit else Outcome(now)
                 )
-            if age == limit:
+            if age == limit or (may_give_up and not trend and self._is_past_proving(now)):
                 # Growth inside a box that stays the same is heading for something.
                 spreads = sum(now.bounds[2:]) > sum(self._checkpoint.bounds[2:])
                 return Outcome(now, growth=trend if spreads else None)
@@ -84,23 +84,25 @@ class Settler:
             stride = max(patience, area and _CELLS_PER_FIRST_STRIDE // area)
             self._run.step_to(first + min(age + stride, limit), self._pulse)
 
+    def _is_past_proving(self, now: Pattern) -> bool:
+        return now.packed.most_spans * _LEAST_WINDOW > self._budget and not now.topology.is_finite
+
     def _prove(self, now: Pattern, patience: int) -> Cycle | Ash | None:
-        affordable = self._budget // (now.packed.most_spans + 1)
-        if affordable < _LEAST_WINDOW and not now.topology.is_finite:
+        if self._is_past_proving(now):
             return None
         now = replace(now, packed=Cells(now.packed.spans)) if now.packed.is_tree else now
         cycle = find_cycle(now, patience, self._pulse)
         if cycle or now.topology.is_finite:
             return cycle
 
+        affordable = self._budget // (now.packed.most_spans + 1)
         window = min(_LEAST_WINDOW + patience // 8, _MOST_WINDOW, affordable)
         self._trend = trend = Trend.of(now, window, self._pulse)
         if not trend or trend.rise:
             return None
         lap = 4 * (now.topology.width + now.topology.height)  # A glider's way round a tube.
         longest = max(_SPAN_PER_RHYTHM * trend.period, _LEAST_WINDOW, min(lap, patience))
-        ash = sure_ash(now, longest)
-        return ash if ash and ash.last_clash(0) is None else None
+        return sure_ash(now, longest)
 
     def _first_settled(self, now: Pattern, proof: Cycle | Ash) -> Pattern:
         if isinstance(proof, Cycle):  # A pattern and its double, one period ahead, go in step.
@@ -144,9 +146,12 @@ class Settler:
 
 
 def sure_ash(pattern: Pattern, longest: int, within: Box | None = None) -> Ash | None:
-    """The pattern's objects, if all repeat and keep apart within about `longest` generations."""
+    """The pattern's objects, if all repeat within about `longest` generations and never clash.
+
+    A clash may be part of a larger object, such as a loop of gliders, which a longer span reveals.
+    """
     span = LEAST_SPAN
-    while (ash := Ash.of(pattern, span, within)).doubtful.any():
+    while (ash := Ash.of(pattern, span, within)).doubtful.any() or ash.last_clash(0) is not None:
         if span >= longest:
             return None
         span *= 4

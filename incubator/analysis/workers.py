@@ -5,10 +5,11 @@ runs a lost task again, and nothing is merged on a worker.
 """
 
 import logging
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 from typing import Any, NamedTuple, TypeVar
 
@@ -57,14 +58,9 @@ def _cluster(address: str) -> Iterator[Workers]:
         raise IncubatorError("--scheduler needs Dask: pip install 'dask[distributed]'")
     import distributed
 
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # We say it in our own words.
-    try:
-        client = distributed.Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
-    except (OSError, ValueError):
-        raise EngineError(
-            f"no Dask scheduler answers at {excerpt(address)}; `dask scheduler` starts one, and "
-            "prints an address such as tcp://127.0.0.1:8786"
-        ) from None
+    for name in ("asyncio", "distributed", "tornado"):  # We report failures in our own words.
+        logging.getLogger(name).setLevel(logging.CRITICAL)
+    client = _connect(address)
 
     def threads() -> int:
         return max(1, sum(client.nthreads().values()))
@@ -83,3 +79,27 @@ def _cluster(address: str) -> Iterator[Workers]:
         ) from None
     finally:
         client.close(timeout=_SECONDS_TO_CONNECT)
+
+
+def _connect(address: str) -> Any:
+    """On a thread, since Dask's own timeout misses a port that is open but silent."""
+    import distributed
+
+    if address.startswith("tls:") and not distributed.Security().tls_ca_file:
+        raise EngineError("a tls:// scheduler needs certificates in Dask's configuration")
+    clients = []
+
+    def connect() -> None:
+        with suppress(OSError, TypeError, ValueError):
+            options = {"timeout": _SECONDS_TO_CONNECT, "set_as_default": False}
+            clients.append(distributed.Client(address, **options))
+
+    attempt = threading.Thread(target=connect, daemon=True)
+    attempt.start()
+    attempt.join(2 * _SECONDS_TO_CONNECT)
+    if not clients:
+        raise EngineError(
+            f"no Dask scheduler answers at {excerpt(address)}; `dask scheduler` starts one, and "
+            "prints an address such as tcp://127.0.0.1:8786"
+        )
+    return clients[0]

@@ -38,6 +38,7 @@ class Blocks(NamedTuple):
 
         The pitch must be 1, and no word may have cells `SPAN` or more apart.
         """
+        assert self.pitch == 1
         live_rows = np.empty(len(self.used), np.int64)
         most = _count_live_rows(self, live_rows)
         kept = np.flatnonzero(live_rows)

@@ -98,7 +98,7 @@ def _add(store: Store, bucket: int, level: int, nw: int, ne: int, sw: int, se: i
     return node
 
 
-def expect(store: Store, nw: int, ne: int, sw: int, se: int) -> None:
+def prefetch_join(store: Store, nw: int, ne: int, sw: int, se: int) -> None:
     """Start fetching what `join` will read for these quarters."""
     prefetch(address_of(store.nodes) + 32 * store.buckets[_node_bucket(store, nw, ne, sw, se)])
 

@@ -6,7 +6,7 @@ from contextlib import closing
 from dataclasses import asdict
 from typing import Annotated, Any
 
-from incubator.analysis.report import describe
+from incubator.analysis.report import Analysis, describe
 from incubator.analysis.settling import Settler
 from incubator.cli import console, options, values
 from incubator.cli.batch import run_all
@@ -18,6 +18,7 @@ from incubator.engines.run import checked_generations
 from incubator.formats.apgcode import common_name
 from incubator.limits import DEFAULT_SETTLING_LIMIT, memory_limit
 from incubator.pattern import Pattern
+from incubator.rules.rule import has_apgcodes
 
 EPILOG = """[bold]Examples[/bold]
 incubate analyze -p acorn
@@ -49,16 +50,26 @@ def command(
         pattern = item.load()
         note_b0(pattern)
         with closing(Bar(item.name, limit)) as bar:
-            analysis = describe(pattern, Settler(pattern, engine, threads, bar.show).settle(limit))
-        show(
-            {"name": item.name, "rule": f"{pattern.rule}{pattern.topology}"} | asdict(analysis),
-            pattern,
-        )
+            outcome = Settler(pattern, engine, threads, bar.show).settle(limit, may_give_up=True)
+            analysis = describe(pattern, outcome)
+        _explain_gaps(item.name, analysis, pattern, outcome.pattern, limit)
+        rule = f"{pattern.rule}{pattern.topology}"
+        show({"name": item.name, "rule": rule} | asdict(analysis), pattern)
         if several and not as_json:
             console.write("\n")
 
     with memory_limit(values.byte_size("--max-memory", max_memory)):
         return run_all(analyze, start.inputs(), several)
+
+
+def _explain_gaps(name: str, analysis: Analysis, start: Pattern, end: Pattern, limit: int) -> None:
+    age = end.generation - start.generation
+    if analysis.kind == "unknown" and age < limit:
+        console.note(f"after {age:,} generations {name} was too large to tell what becomes of it")
+    elif analysis.lifespan is not None and analysis.census is None and has_apgcodes(end.rule):
+        on_a_grid = "an object may depend on the grid's edges, as none does with -t infinite"
+        reason = on_a_grid if end.topology.has_edges else "its period and population are too large"
+        console.note(f"{name} has no census: {reason}")
 
 
 def _print_json(fields: dict[str, Any], _: Pattern) -> None:

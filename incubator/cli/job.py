@@ -10,7 +10,7 @@ from itertools import chain
 from incubator.cli import console, signals
 from incubator.cli.destination import Destination
 from incubator.cli.progress import Bar
-from incubator.cli.rescue import Rescue, Underway
+from incubator.cli.rescue import Rescue, Resumable
 from incubator.cli.series import Series
 from incubator.cli.start import Input, note_b0
 from incubator.engines import Run
@@ -94,7 +94,7 @@ class Job:
 
     @contextmanager
     def _rescuing(
-        self, item: Input, run: Underway, last: int, history: Spacetime | None
+        self, item: Input, run: Resumable, last: int, history: Spacetime | None
     ) -> Iterator[None]:
         try:
             yield

@@ -17,7 +17,7 @@ from incubator.pattern import Pattern
 from incubator.storage import files
 
 
-class Underway(Protocol):
+class Resumable(Protocol):
     """A run of any kind, and the state that it could go on from."""
 
     start: Pattern
@@ -35,7 +35,7 @@ class Rescue(NamedTuple):
     options: list[str]  # What a run that goes on must be told again.
 
     def save(
-        self, run: Underway, last: int, history: Spacetime | None, failure: BaseException
+        self, run: Resumable, last: int, history: Spacetime | None, failure: BaseException
     ) -> str | None:
         """Save beside the output file, and give the advice to print."""
         if self.destination.is_stream or run.generation == run.start.generation:
@@ -59,11 +59,10 @@ class Rescue(NamedTuple):
         command = self._command(saved, run, last, is_refused)
         return f"saved generation {run.generation} in {saved}; to go on, run: {command}"
 
-    def _command(self, saved: Path, run: Underway, last: int, is_refused: bool) -> str:
+    def _command(self, saved: Path, run: Resumable, last: int, is_refused: bool) -> str:
         destination = self.destination
-        rule = (
-            ["-R", run.start.rule.file] if run.start.rule.file else []
-        )  # The file has only its name.
+        # The saved file has only the name of a rule that came from a file.
+        rule = ["-R", run.start.rule.file] if run.start.rule.file else []
         words = ["incubate", "-i", str(saved), *rule]
         if is_refused:
             return shlex.join([*words, "--stop-at", str(last)])

@@ -1,4 +1,4 @@
-"""The pass that every engine makes: several generations of a column, while it is in cache.
+"""The pass that every CPU engine makes: several generations of a column, while it is in cache.
 
 An engine copies cells into a column, with a margin of their neighbours on all four sides. Each
 generation spoils one more cell of the margin, and the engine keeps the middle. So memory is

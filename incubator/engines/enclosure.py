@@ -10,6 +10,7 @@ from typing import ClassVar
 from incubator.cells import Cells
 from incubator.cells.spans import SPAN
 from incubator.engines.dense import Dense
+from incubator.engines.dense.layout import Layout
 from incubator.engines.tiles.table import MARGIN
 from incubator.geometry import Box
 from incubator.limits import is_affordable
@@ -17,35 +18,27 @@ from incubator.pattern import Pattern
 from incubator.rules.rule import fills_empty_space
 from incubator.topology import Topology
 
-LEAST_AREA, LEAST_GENERATIONS = 512 * 512, 200  # Less would not repay the moving.
+LEAST_BUSY = 0.4  # Tiles spend about two and a half times as much on a cell that is awake.
 _LEAST_ROOM, _SIDES_PER_ROOM = 32, 12
-_LEAST_BUSY = 0.4  # Tiles spend about two and a half times as much on a cell that is awake.
 
 
-def is_worth_enclosing(pattern: Pattern, box: Box, busy_cells: int) -> bool:
-    grid = _with_room(box)
-    area = grid.width * grid.height
-    return (
-        LEAST_AREA <= area < busy_cells / (1.5 * _LEAST_BUSY)
-        and not fills_empty_space(pattern.rule)
-        and is_affordable(area * pattern.rule.states.bit_length())
-    )
+def can_enclose(pattern: Pattern) -> bool:
+    """A rule too costly to weave would gain little, and its passes are too short to watch."""
+    grid = with_room(pattern.bounds)
+    layout = Layout.of(grid.width, pattern.rule)
+    size = grid.width * grid.height * layout.planes  # A byte a cell covers every copy in a move.
+    return layout.depth >= MARGIN and not fills_empty_space(pattern.rule) and is_affordable(size)
 
 
-def _with_room(box: Box) -> Box:
+def with_room(box: Box) -> Box:
     return box.padded(2 * _LEAST_ROOM + min(box.width, box.height) // _SIDES_PER_ROOM)
 
 
 class Enclosure:
     name: ClassVar[str] = "dense"
-    underway = 0
-
-    @staticmethod
-    def objection(pattern: Pattern) -> str | None:
-        return None
 
     def __init__(self, pattern: Pattern, threads: int) -> None:
-        box = _with_room(pattern.bounds)
+        box = with_room(pattern.bounds)
         grid = Topology("bordered", box.width, box.height)
         self._grid = grid.box
         self._dx, self._dy = box.x - grid.box.x, box.y - grid.box.y
@@ -66,7 +59,7 @@ class Enclosure:
         """Every other step is one pass of tiles long, to see how much they could sleep through."""
         done = self._dense.step(min(generations, MARGIN if self._is_due_a_look else self._room))
         if done == MARGIN and self._is_due_a_look:
-            self.is_busy = self._dense.share_changed() >= _LEAST_BUSY
+            self.is_busy = self._dense.share_changed() >= LEAST_BUSY
         self._is_due_a_look = not self._is_due_a_look
         self._room -= done
         if self._room < 4 * _LEAST_ROOM:
@@ -77,9 +70,8 @@ class Enclosure:
 
     def measure(self) -> tuple[int, Box]:
         population, box = self._dense.measure()
-        return population, box._replace(
-            x=box.x + self._dx, y=box.y + self._dy
-        ) if population else box
+        moved = box._replace(x=box.x + self._dx, y=box.y + self._dy)
+        return population, moved if population else box
 
     def cells(self) -> Cells:
         return self._dense.cells().moved(self._dx, self._dy)

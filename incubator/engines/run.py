@@ -30,11 +30,8 @@ class Run:
     def step_toward(self, generation: int) -> None:
         """Advance for a fraction of a second at most, so that the caller stays responsive."""
         if self._engine is None:
-            engine = self.engine_type(self.start, self.threads)
-            self.generation += engine.step(generation - self.generation)
-            self._engine = engine  # Only now, since `Auto` holds no cells before its first step.
-        else:
-            self.generation += self._engine.step(generation - self.generation)
+            self._engine = self.engine_type(self.start, self.threads)
+        self.generation += self._engine.step(generation - self.generation)
 
     def step_to(self, generation: int, pulse: Callable[[], None] = lambda: None) -> None:
         """Advance all the way, and call `pulse` after each step."""

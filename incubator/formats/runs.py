@@ -63,7 +63,8 @@ def scan(source: Source, start: int, body: str, dialect: Dialect) -> Scanned:
         body = re.sub(r"[^\S\n]|\u200b", " ", body)  # Web pages add no-break and zero-width spaces.
     data = np.frombuffer(body.encode("ascii", "replace"), np.uint8)  # Still one byte a character.
 
-    spans = np.zeros((min(len(data), max(4096, len(data) // _BYTES_PER_DENSE_SPAN)), PLANES + 1), np.int64)
+    rows = min(len(data), max(4096, len(data) // _BYTES_PER_DENSE_SPAN))
+    spans = np.zeros((rows, PLANES + 1), np.int64)
     state = np.array(_Progress(), np.int64)
     while True:
         status = _scan(data, dialect.meanings, spans, state)

@@ -1,6 +1,6 @@
 """From a rule to a circuit of gates, and from a circuit to machine code.
 
-Every engine runs a rule through one contract:
+Every CPU engine runs a rule through one contract:
 
     kernel(source, target, rows, lookup)
 
@@ -20,7 +20,6 @@ every side. An engine gives it a margin, and keeps the middle.
 """
 
 from functools import lru_cache
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -60,6 +59,6 @@ def kernel_for(rule: Rule, weave: int = 1) -> Kernel:
         return cost.to_bytes(4) + machine.assemble(text)
 
     key = rule.table, rule.states, rule.diagram and rule.diagram.digest, weave
-    stored = cache.fetch(key, Path(__file__).parent, build)
+    stored = cache.fetch(key, ["kernels", "rules", "native"], build)
     lookup = rule.diagram.flattened() if rule.diagram else np.zeros(0, np.int32)
     return Kernel(machine.load(stored[4:]), int.from_bytes(stored[:4]), lookup)

@@ -6,7 +6,7 @@ rebuilt and never run. Files are replaced atomically, so racing processes need n
 
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
 from importlib.util import source_hash
@@ -16,6 +16,7 @@ from incubator.native import machine
 from incubator.storage.atomic import replacing
 
 _SEAL_BYTES = 8  # The hash is the one that Python uses for its own compiled files.
+_ROOT = Path(__file__).parent.parent
 _build_times: list[float] = []
 
 
@@ -32,9 +33,9 @@ def folder() -> Path:
     return platformdirs.user_cache_path("incubator", appauthor=False)
 
 
-def fetch(key: object, builder: Path, build: Callable[[], bytes]) -> bytes:
-    """The code stored under `key`, or else built now. `builder` is the package that builds it."""
-    identity = repr((key, _package_digest(builder), machine.identity())).encode()
+def fetch(key: object, builders: Sequence[str], build: Callable[[], bytes]) -> bytes:
+    """The code stored under `key`, or else built now. `builders` name the packages behind it."""
+    identity = repr((key, [*map(_package_digest, builders)], machine.identity())).encode()
     path = folder() / f"{source_hash(identity).hex()}.code"
     with suppress(OSError):
         stored = path.read_bytes()
@@ -44,6 +45,8 @@ def fetch(key: object, builder: Path, build: Callable[[], bytes]) -> bytes:
     began = time.perf_counter()
     code = build()
     _build_times.append(time.perf_counter() - began)
+    if not code:  # The failure may be mended by the next run.
+        return code
     with suppress(OSError):  # A cache that cannot be written costs time, and nothing else.
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with replacing(path) as file:
@@ -57,5 +60,5 @@ def file_digest(path: Path) -> str:
 
 
 @cache
-def _package_digest(package: Path) -> list[str]:
-    return [file_digest(path) for path in sorted(package.glob("*.py"))]
+def _package_digest(package: str) -> list[str]:
+    return [file_digest(path) for path in sorted((_ROOT / package).glob("*.py"))]

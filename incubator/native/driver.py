@@ -101,6 +101,10 @@ def _load(
         for listener in compile_listeners:
             listener()
         try:
+            import numba  # noqa: F401
+        except ImportError as failure:
+            raise EngineError(f"numba cannot be imported, so reinstall it: {failure}") from None
+        try:
             from incubator.native import standalone
 
             return standalone.object_code(function, arguments)
@@ -117,7 +121,7 @@ def _load(
         object.__basicsize__,
         sorted(set(_sources(function))),
     )
-    code = cache.fetch(key, Path(__file__).parent, build)
+    code = cache.fetch(key, ["native"], build)
     return _Entry(machine.load(code)) if code else None
 
 

@@ -20,7 +20,7 @@ from numba.extending import intrinsic
 
 from incubator.native import machine
 from incubator.native.intrinsics import unpacker
-from incubator.native.ordinary import indexing_from_the_start, linked
+from incubator.native.linking import indexing_from_the_start, linked
 
 
 def object_code(function: FunctionType, arguments: tuple[Any, ...]) -> bytes:

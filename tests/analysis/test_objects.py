@@ -3,9 +3,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from incubator import ArgumentError, Pattern, advance, analyze, loads, named
+from incubator import ArgumentError, Pattern, advance, analyze, loads, named, read
 from incubator.formats import apgcode
 from tests.support import oracle
+from tests.support.peers import CORPUS, needs_corpus
 from tests.support.strategies import seeds
 
 DRAWN = {
@@ -83,3 +84,12 @@ def test_a_rule_with_a_handedness_keeps_an_orientation_that_works():
         soup = Pattern.from_array(oracle.random_grid(seed, 8, 8), "B2/S34H")
         for code in analyze(soup, 500).census:
             assert analyze(named(code), rule="B2/S34H").apgcode == code
+
+
+@needs_corpus
+def test_a_loop_of_gliders_is_one_object():
+    loop = read(CORPUS / "lifewiki" / "p43gliderloop.rle")
+    assert [code[:5] for code in analyze(loop).census] == ["xp43_"]
+    escaping = named("glider").cells() + np.array([500, 500, 0])
+    found = analyze(Pattern.from_cells(np.vstack([loop.cells(), escaping])))
+    assert (found.lifespan, sorted(code[:5] for code in found.census)) == (0, ["xp43_", "xq4_1"])

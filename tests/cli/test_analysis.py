@@ -48,6 +48,13 @@ def test_analyze_gives_an_object_a_line_and_outlives_a_bad_file(incubate):
     )
 
 
+def test_analyze_says_why_it_has_no_answer(incubate, monkeypatch):
+    assert "depend on the grid's edges" in incubate("analyze -p r-pentomino -S 64").err
+    monkeypatch.setattr("incubator.analysis.settling._WINDOW_BUDGET", 2**16)
+    _, out, err = incubate("analyze --random 0.2 --seed 1 -R Seeds --json")
+    assert (json.loads(out)["kind"], "too large to tell" in err) == ("unknown", True)
+
+
 def test_plots_have_labelled_axes_and_plain_names(incubate):
     Path("$a^$.rle").write_text("b2o$2o$bo!")
     assert incubate("$a^$.rle -n 1e12 -o end.mc --every 1e11 --plot p.svg").status == 0
@@ -174,10 +181,14 @@ def test_a_list_of_rules(incubate):
     assert (status, out, err.startswith("error: rules.txt:2:1")) == (1, "", True)
 
 
-def test_an_unreachable_scheduler_is_an_error(incubate):
+@pytest.mark.parametrize("is_open", [False, True])
+def test_an_unreachable_scheduler_is_an_error(incubate, monkeypatch, is_open):
     pytest.importorskip("distributed")
-    with socket.socket() as ours:  # Bound, so that nothing else can be there, and not listening.
+    with socket.socket() as ours:  # Bound, so that nothing else can be there.
         ours.bind(("127.0.0.1", 0))
+        if is_open:
+            ours.listen()
+        monkeypatch.setattr("incubator.analysis.workers._SECONDS_TO_CONNECT", 0.5)
         status, out, err = incubate(
             f"{SEARCH} 9 --scheduler tcp://127.0.0.1:{ours.getsockname()[1]}"
         )

@@ -5,6 +5,7 @@ import pytest
 
 from incubator import Pattern, advance, named
 from incubator.engines import Run
+from incubator.limits import memory_limit
 from tests.support import oracle
 
 
@@ -71,7 +72,9 @@ def test_short_steps_add_up_to_a_run_worth_watching():
     [("B34/S34", 700, "dense"), ("/2/3", 400, "dense"), ("B38/S2", 3000, "dense, then tiles")],
 )
 def test_a_busy_pattern_is_enclosed_and_the_cells_never_show_it(rule, generations, engines):
-    cells = Pattern.from_array(oracle.random_grid(1, 800, 700)).cells() + np.array([10**15, -77, 0])
+    cells = Pattern.from_array(oracle.random_grid(1, 1300, 1200)).cells() + np.array(
+        [10**15, -77, 0]
+    )
     start = Pattern.from_cells(cells, rule)
     run, expected = finished(start, generations), advance(start, generations, engine="tiles")
     assert run.engines_used.startswith(engines)
@@ -85,3 +88,11 @@ def test_an_explosion_is_enclosed_once_it_is_large(monkeypatch):
     run = finished(start, 1500)
     assert run.engines_used.startswith("tiles, then dense")
     assert run.pattern() == advance(start, 1500, engine="tiles")
+
+
+def test_a_traveller_leaves_no_tiles_behind_however_short_its_steps():
+    run = Run(named("lwss"), "tiles")
+    with memory_limit(2 * 2**20):
+        for generation in range(6, 120_001, 6):
+            run.step_to(generation)
+    assert run.pattern().packed == named("lwss").packed.moved(60_000, 0)

@@ -13,7 +13,7 @@ import pytest
 from incubator import EngineError, LimitError, Pattern, Rule, advance, named
 from incubator.engines import Run
 from incubator.engines.cuda.card import Card
-from incubator.kernels.cuda_compiler import compiler_version
+from incubator.kernels.cuda.compiler import compiler_version
 from tests.support import oracle
 
 pytestmark = pytest.mark.skipif(not compiler_version(), reason="numba-cuda is not installed")

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 from incubator.engines.cuda import card, discovery
-from incubator.kernels.cuda_compiler import Compiled
-from incubator.kernels.cuda_kernels import Recipe, wrapping
+from incubator.kernels.cuda.compiler import Compiled
+from incubator.kernels.cuda.kernels import Recipe, wrapping
 
 JOB = "-p glider --rule Life:T64,64 -n 4 --engine cuda"
 

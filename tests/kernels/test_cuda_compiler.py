@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 from incubator import EngineError, Rule
-from incubator.kernels import cuda_compiler
-from incubator.kernels.cuda_kernels import Recipe, advancing, measuring, wrapping
-from incubator.kernels.cuda_stage import stage_for
+from incubator.kernels.cuda import compiler
+from incubator.kernels.cuda.kernels import Recipe, advancing, measuring, wrapping
+from incubator.kernels.cuda.stage import stage_for
 
 H100 = 9, 0
 LIFE = Rule.parse("Life")
@@ -17,7 +17,7 @@ RANDOM = Rule("random", np.random.default_rng(1).integers(0, 2, 512, np.uint8).t
 
 
 @pytest.fixture(scope="module", autouse=True)
-def compiler():
+def needs_the_compiler():
     if os.environ.get("NUMBA_ENABLE_CUDASIM"):
         pytest.skip("numba cannot compile while it simulates")
     pathfinder = pytest.importorskip("cuda.pathfinder")
@@ -34,8 +34,8 @@ def deepest(rule, walled=False):
 
 
 def ptx_without_spills(recipe):
-    ptx = cuda_compiler.to_ptx(recipe, H100)
-    cubin, account = cuda_compiler.to_cubin(ptx, H100)
+    ptx = compiler.to_ptx(recipe, H100)
+    cubin, account = compiler.to_cubin(ptx, H100)
     assert cubin.startswith(b"\x7fELF")
     assert ".local" not in ptx
     assert not re.search(r"\bcall\b", ptx)
@@ -64,12 +64,12 @@ def test_measuring_does_not_spill():
 
 def test_a_warm_cache_does_not_compile(monkeypatch, tmp_path):
     monkeypatch.setenv("INCUBATOR_CACHE", str(tmp_path))
-    cold = cuda_compiler.compiled(Recipe(wrapping, ()), H100)
+    cold = compiler.compiled(Recipe(wrapping, ()), H100)
     assert cold.entry in cold.cubin
     monkeypatch.delattr(cuda_compiler, "to_ptx")
-    assert cuda_compiler.compiled(Recipe(wrapping, ()), H100) == cold
+    assert compiler.compiled(Recipe(wrapping, ()), H100) == cold
 
 
 def test_a_card_that_the_compiler_does_not_know():
     with pytest.raises(EngineError, match=r"compiler failed .* capability 3\.0"):
-        cuda_compiler.compiled(Recipe(wrapping, ()), (3, 0))
+        compiler.compiled(Recipe(wrapping, ()), (3, 0))

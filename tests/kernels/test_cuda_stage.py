@@ -7,15 +7,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from incubator import Rule
-from incubator.kernels import cuda_shim
-from incubator.kernels.cuda_stage import stage_for
+from incubator.kernels.cuda import shim
+from incubator.kernels.cuda.stage import stage_for
 from tests.support import oracle
 from tests.support.strategies import counts, seeds, spelling
 
 WHOLE_ROWS = SimpleNamespace(
     word=lambda value: value,
-    lop3=cuda_shim.lop3,
-    funnel=cuda_shim.funnel,
+    lop3=shim.lop3,
+    funnel=shim.funnel,
     neighbours=lambda words: (np.roll(words, 1), np.roll(words, -1)),
 )
 BITS = np.arange(32)

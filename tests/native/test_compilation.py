@@ -110,3 +110,11 @@ def test_a_driver_falls_back_to_ordinary_numba(monkeypatch, tmp_path):
     monkeypatch.setattr("incubator.native.standalone.object_code", fail)
     with pytest.warns(incubator.IncubatorWarning, match="start slowly"):
         assert driver(lambda number: number + 1)(41) == 42
+    assert not any(tmp_path.iterdir())  # The next run may fare better.
+
+
+def test_a_numba_that_cannot_be_imported(tmp_path):
+    (tmp_path / "numba.py").write_text("raise ImportError('Numba needs an older NumPy')")
+    result = spawn(*JOB, env={"PYTHONPATH": str(tmp_path), "INCUBATOR_CACHE": str(tmp_path)})
+    assert (result.returncode, result.stderr.endswith("needs an older NumPy\n")) == (1, True)
+    assert "Traceback" not in result.stderr

@@ -24,9 +24,9 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from incubator.errors import EngineError, IncubatorError, LimitError
-from incubator.kernels.cuda_compiler import compiled
-from incubator.kernels.cuda_kernels import Recipe
-from incubator.kernels.cuda_layout import BLOCK
+from incubator.kernels.cuda.compiler import compiled
+from incubator.kernels.cuda.kernels import Recipe
+from incubator.kernels.cuda.layout import BLOCK
 
 _LIBRARY = "nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1"
 _OLDEST_CUDA = 12
@@ -99,14 +99,12 @@ class Card:
         places = (c_void_p * len(values))(*map(addressof, values))
         shape = blocks, 1, 1, BLOCK, 1, 1
         shared_bytes, stream, extra = 0, None, None
-        self._call(
-            "cuLaunchKernel", self._function(recipe), *shape, shared_bytes, stream, places, extra
-        )
+        self._call("cuLaunchKernel", self.load(recipe), *shape, shared_bytes, stream, places, extra)
 
     def wait(self) -> None:
         self._call("cuCtxSynchronize")
 
-    def _function(self, recipe: Recipe) -> c_void_p:
+    def load(self, recipe: Recipe) -> c_void_p:
         if recipe not in self._functions:
             entry, cubin = compiled(recipe, self._capability)
             module, function = c_void_p(), c_void_p()

@@ -4,7 +4,7 @@ from typing import Any, Protocol, TypeAlias
 
 from numpy.typing import DTypeLike, NDArray
 
-from incubator.kernels.cuda_kernels import Recipe
+from incubator.kernels.cuda.kernels import Recipe
 
 Buffer: TypeAlias = Any  # A flat array on a device, in that device's own form.
 
@@ -22,6 +22,9 @@ class Device(Protocol):
     def upload(self, array: NDArray[Any], buffer: Buffer, start: int = 0) -> None: ...
 
     def download(self, array: NDArray[Any], buffer: Buffer, start: int = 0) -> None: ...
+
+    def load(self, recipe: Recipe) -> object:
+        """Make a kernel ready, so that a launch of it cannot fail for want of it."""
 
     def launch(self, recipe: Recipe, blocks: int, *arguments: Buffer | int) -> None: ...
 

@@ -6,7 +6,7 @@ from functools import cache
 from incubator.engines.cuda.card import Card
 from incubator.engines.cuda.device import Device
 from incubator.errors import EngineError
-from incubator.kernels.cuda_compiler import INSTALL_THE_EXTRA, compiler_version
+from incubator.kernels.cuda.compiler import INSTALL_THE_EXTRA, compiler_version
 
 
 @cache

@@ -13,9 +13,9 @@ from incubator.engines.cuda.device import Buffer
 from incubator.engines.cuda.discovery import find_device
 from incubator.errors import EngineError, LimitError
 from incubator.geometry import Box
-from incubator.kernels.cuda_kernels import Recipe, advancing, measuring, wrapping
-from incubator.kernels.cuda_layout import BLOCK, STRIP, WARP
-from incubator.kernels.cuda_stage import stage_for
+from incubator.kernels.cuda.kernels import Recipe, advancing, measuring, wrapping
+from incubator.kernels.cuda.layout import BLOCK, STRIP, WARP
+from incubator.kernels.cuda.stage import stage_for
 from incubator.limits import in_units, require_memory
 from incubator.pattern import Pattern
 
@@ -86,10 +86,11 @@ class Cuda:
 
     def _make_pass(self, depth: int) -> None:
         width, lines = self._grid.width, self._grid.height * self._planes
+        recipe = Recipe(advancing, (self._planes, self._stage, depth))
         if not self._walled:
+            self._device.load(recipe)  # Until that has run, the halo would be taken for cells.
             blocks = -(-lines // BLOCK)
             self._device.launch(Recipe(wrapping, ()), blocks, self._current, width, lines, depth)
-        recipe = Recipe(advancing, (self._planes, self._stage, depth))
         threads_across = -(-self._columns // STRIP) * WARP
         self._launch_in_bands(recipe, threads_across, self._current, self._spare, width)
         self._current, self._spare = self._spare, self._current

@@ -9,9 +9,9 @@ from numpy.typing import DTypeLike, NDArray
 
 from incubator.engines.cuda.device import Buffer
 from incubator.errors import EngineError
-from incubator.kernels import cuda_shim
-from incubator.kernels.cuda_kernels import Recipe
-from incubator.kernels.cuda_layout import BLOCK
+from incubator.kernels.cuda import shim
+from incubator.kernels.cuda.kernels import Recipe
+from incubator.kernels.cuda.layout import BLOCK
 from incubator.limits import usable_memory
 
 _SWITCH_SECONDS = 1e-4  # The simulator polls its threads, and would hold the GIL at each shuffle.
@@ -36,12 +36,15 @@ class Simulator:
     def download(self, array: NDArray[Any], buffer: Buffer, start: int = 0) -> None:
         buffer[start : start + array.size].copy_to_host(array.reshape(-1))
 
+    def load(self, recipe: Recipe) -> Any:
+        return cuda.jit(recipe.kernel(shim))
+
     def launch(self, recipe: Recipe, blocks: int, *arguments: Buffer | int) -> None:
         usual = sys.getswitchinterval()
         sys.setswitchinterval(_SWITCH_SECONDS)
         try:
-            cuda_shim.begin_launch()
-            cuda.jit(recipe.kernel(cuda_shim))[blocks, BLOCK](*arguments)
+            shim.begin_launch()
+            self.load(recipe)[blocks, BLOCK](*arguments)
         finally:
             sys.setswitchinterval(usual)
 

@@ -9,7 +9,7 @@ from incubator.cells import Blocks, Cells
 from incubator.cells.spans import PLANES, X, Y, live_bits, shifted
 from incubator.engines.cuda.device import Buffer, Device
 from incubator.geometry import Box
-from incubator.kernels.cuda_layout import WORD, Words
+from incubator.kernels.cuda.layout import WORD, Words
 from incubator.native import Ints, driver
 from incubator.native.primitives import highest_bit
 

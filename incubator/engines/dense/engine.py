@@ -6,7 +6,6 @@ from typing import ClassVar
 import numpy as np
 
 from incubator.cells import Cells
-from incubator.cells.cells import planes_for
 from incubator.engines.column import COLUMN_ROWS, Kernels, Scratch
 from incubator.engines.crew import WORK_PER_STEP, Crew, crew_size, work_together
 from incubator.engines.dense.halo import plan_halo
@@ -20,7 +19,6 @@ from incubator.engines.dense.layout import (
 from incubator.engines.dense.passes import Grid, make_passes
 from incubator.engines.edges import UNREACHED, Edges, pass_length
 from incubator.geometry import Box
-from incubator.kernels import kernel_for
 from incubator.limits import require_memory
 from incubator.native import Ints
 from incubator.pattern import Pattern
@@ -43,14 +41,12 @@ class Dense:
 
     def __init__(self, pattern: Pattern, threads: int, reaches_edges: bool = True) -> None:
         self._box = box = pattern.topology.box
-        planes, cost = planes_for(pattern.rule.states - 1), kernel_for(pattern.rule).cost
-        self._layout = layout = Layout.of(box.width, planes, cost)
-        depth = (
-            min(layout.depth, _SPHERE_DEPTH) if pattern.topology.kind == "sphere" else layout.depth
-        )
+        self._layout = layout = Layout.of(box.width, pattern.rule)
+        is_sphere = pattern.topology.kind == "sphere"
+        depth = min(layout.depth, _SPHERE_DEPTH) if is_sphere else layout.depth
         # On a sliver of a grid, a deep halo would be many times the size of the grid itself.
         self._pass_length = min(pass_length(pattern, depth), box.width, box.height)
-        self._threads, self._scratch = threads, Scratch(layout.weave * planes)
+        self._threads, self._scratch = threads, Scratch(layout.weave * layout.planes)
         self._edges, self._kernels = Edges.of(pattern.topology), Kernels.of(pattern, layout.weave)
         if not reaches_edges:
             self._edges = self._edges._replace(kind=UNREACHED)

@@ -63,9 +63,8 @@ def fill_halo(words: Ints, layout: Layout, rows: int, halo: Ints) -> None:
         for copy in halo:
             to, source = plane * rows + copy[TO], plane * rows + copy[FROM]
             up, down, mask = max(copy[SHIFT], 0), max(-copy[SHIFT], 0), copy[MASK]
-            if (
-                copy[COUNT] == 1
-            ):  # A twisted edge has one for each cell, so they must start quickly.
+            # A twisted edge has a copy for each cell, so those must start quickly.
+            if copy[COUNT] == 1:
                 _copy(words, to, source, up, down, mask)
             elif copy[STEP] > 0:  # Vectors need to know the direction.
                 for index in range(copy[COUNT]):

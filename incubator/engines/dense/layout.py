@@ -17,11 +17,14 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from incubator.cells import Blocks, Cells
+from incubator.cells.cells import planes_for
 from incubator.cells.spans import PLANES, SPAN, X, Y, low_bits
 from incubator.geometry import Box
+from incubator.kernels import kernel_for
 from incubator.limits import require_memory
 from incubator.native import Ints, driver
 from incubator.native.primitives import shift_down
+from incubator.rules import Rule
 
 MARGIN_BITS = 2
 CORE_BITS = 64 - 2 * MARGIN_BITS
@@ -40,9 +43,10 @@ class Layout(NamedTuple):
     depth: int  # The most generations in a pass, and the spare rows on each side.
 
     @classmethod
-    def of(cls, width: int, planes: int, kernel_cost: int) -> "Layout":
+    def of(cls, width: int, rule: Rule) -> "Layout":
         """The weave that wastes least on a grid of this width, or the widest of those."""
-        most = max(1, min(_MOST_WEAVE, _MOST_INSTRUCTIONS // kernel_cost))
+        planes = planes_for(rule.states - 1)
+        most = max(1, min(_MOST_WEAVE, _MOST_INSTRUCTIONS // kernel_for(rule).cost))
         layouts = (
             cls(weave, planes, -(-width // (CORE_BITS * weave)), MARGIN_BITS * weave)
             for weave in range(most, min(most, _LEAST_WEAVE) - 1, -1)

@@ -72,8 +72,8 @@ def _advance_window(
     for age in range(1, length + 1):
         # Meanwhile fetch a part of where the results will go, and of what the next window needs.
         start, end = first + rows * (age - 1) // length, first + rows * age // length
-        _expect(grid.words[1 - source, strip], start, end)
-        _expect(words[min(strip + 2, len(words) - 1)], start, end)
+        _prefetch_rows(grid.words[1 - source, strip], start, end)
+        _prefetch_rows(words[min(strip + 2, len(words) - 1)], start, end)
         spoilt = age & -4  # Rows that can no longer matter, in a number that keeps loads aligned.
         step_rows(grid.kernels, 0, columns, row_of(length - age + 1) + spoilt, rows - spoilt - age)
         if at_edge and (edges.kind == WALLED or age == length):
@@ -86,7 +86,7 @@ def _advance_window(
             middle[row] = window[row] & CORE_MASK
 
 
-def _expect(strip: Ints, start: int, end: int) -> None:
+def _prefetch_rows(strip: Ints, start: int, end: int) -> None:
     for plane in range(len(strip)):
         for row in range(start, end, _WORDS_PER_LINE):
             prefetch(address_of(strip[plane]) + 8 * row)

@@ -24,11 +24,11 @@ from incubator.cells.nodes import (
     SE,
     SW,
     Store,
-    expect,
     join,
     keep_leaf,
     leaf_row,
     middle,
+    prefetch_join,
 )
 from incubator.engines.column import Kernels, row_of, step_rows
 from incubator.native import Ints, driver
@@ -118,7 +118,7 @@ def _find_nine_parts(store: Store, frame: Ints, level: int) -> None:
         (c[NE], d[NW], c[SE], d[SW]),
     )
     for nw, ne, sw, se in between:
-        expect(store, nw, ne, sw, se)
+        prefetch_join(store, nw, ne, sw, se)
     for index, (nw, ne, sw, se) in enumerate(between):
         frame[(1, 3, 4, 5, 7)[index]] = join(store, level - 1, nw, ne, sw, se)
 
@@ -126,7 +126,7 @@ def _find_nine_parts(store: Store, frame: Ints, level: int) -> None:
 def _find_four_parts(store: Store, frame: Ints, level: int, is_full_speed: bool) -> None:
     """From the 3×3 of results. If those have used up the time, the four are only their middles."""
     for first in (0, 1, 3, 4):
-        expect(store, frame[first], frame[first + 1], frame[first + 3], frame[first + 4])
+        prefetch_join(store, frame[first], frame[first + 1], frame[first + 3], frame[first + 4])
     for index, first in enumerate((0, 1, 3, 4)):
         nw, ne, sw, se = frame[first], frame[first + 1], frame[first + 3], frame[first + 4]
         if is_full_speed:

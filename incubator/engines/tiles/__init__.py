@@ -1,7 +1,7 @@
 """The tiles engine: only the parts of a surface where something happens.
 
 A tile is a square of `CORE` × `CORE` cells. If a pass changed nothing within reach of a row,
-another pass of that length cannot change it, so it sleeps. Passes are six generations long, so
+another pass of that length cannot change it, so it sleeps. A full pass is six generations, so
 still lifes and oscillators of period 2, 3 and 6 cost nothing.
 """
 

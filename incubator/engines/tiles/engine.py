@@ -10,9 +10,10 @@ from incubator.engines.column import Kernels, Scratch
 from incubator.engines.crew import WORK_PER_STEP, Crew, crew_size, work_together
 from incubator.engines.edges import Edges, pass_length
 from incubator.engines.tiles.passes import FULL, make_passes
+from incubator.engines.tiles.stacks import Desk, Pass
 from incubator.engines.tiles.table import AWAKE, CORE, MARGIN, PASSES, TILES, WORK, Table, load
-from incubator.engines.tiles.waking import WINDOW_ROWS, disturb_all
-from incubator.engines.tiles.windows import Bench, Pass
+from incubator.engines.tiles.waking import disturb_all
+from incubator.engines.tiles.window import WINDOW_ROWS
 from incubator.geometry import Box
 from incubator.pattern import Pattern
 from incubator.rules.rule import fills_empty_space
@@ -58,10 +59,12 @@ class Tiles:
             self._latest_pass = this_pass
             disturb_all(self._table)
 
-        if self._full:
-            self._table = self._table.rebuilt(_LEAST_CAPACITY)
-        while not (passes := self._make_passes(length, generations // length)):
-            self._table = self._table.rebuilt(2 * len(self._table.slots))
+        passes, capacity = 0, _LEAST_CAPACITY
+        while not passes:
+            if self._full:  # Dropping dead tiles may be enough. If it is not, the table doubles.
+                self._table = self._table.rebuilt(capacity)
+                capacity = 2 * len(self._table.slots)
+            passes = self._make_passes(length, generations // length)
         self._parity = (self._parity + passes * length) % 2
         return passes * length
 
@@ -70,13 +73,13 @@ class Tiles:
         work_per_tile = WINDOW_ROWS * length * self._kernels.cost
         size = crew_size(self._threads, int(table.counts[AWAKE]) * work_per_tile, passes)
         budget = WORK_PER_STEP * size // work_per_tile
-        each = Pass(self._kernels, self._parity, length)
+        pass_ = Pass(self._kernels, self._parity, length)
         table.counts[WORK] = 0
         outcomes = []
 
         def work(crew: Crew, member: int) -> None:
-            bench = Bench.of(self._scratch, member)
-            outcomes.append(make_passes(table, self._edges, each, passes, budget, crew, bench))
+            desk = Desk.of(self._scratch, member)
+            outcomes.append(make_passes(table, self._edges, pass_, passes, budget, crew, desk))
 
         work_together(size, work)
         self._full = FULL in outcomes

@@ -11,9 +11,9 @@ import numpy as np
 from incubator.cells import Blocks, Cells
 from incubator.cells.spans import Y
 from incubator.engines.column import Kernels, Scratch
+from incubator.engines.tiles.stacks import Desk, Pass, advance_tiles
 from incubator.engines.tiles.table import AWAKE, CORE, MARGIN, TILES, Table, clear, load
 from incubator.engines.tiles.waking import disturb_all, keep_results, wake_the_disturbed
-from incubator.engines.tiles.windows import Bench, Pass, advance_tiles
 from incubator.native import Ints, driver
 from incubator.native.primitives import count_ones
 from incubator.pattern import Pattern
@@ -45,8 +45,8 @@ def owners(y: Ints) -> Ints:
 
 def run_until_calm(pattern: Pattern, records: Ints) -> Cells:
     """Advance each pattern, which must have two states and no B0, and update its record."""
-    table, each = Table.empty(_MOST_TILES, 1), Pass(Kernels.of(pattern), 0, MARGIN)
-    bench, spans = Bench.of(Scratch(1), 0), pattern.packed.spans
+    table, pass_ = Table.empty(_MOST_TILES, 1), Pass(Kernels.of(pattern), 0, MARGIN)
+    desk, spans = Desk.of(Scratch(1), 0), pattern.packed.spans
     limits = np.searchsorted(spans[:, Y], np.arange(len(records) + 1) * SPACING - SPACING // 2)
     populations = np.zeros((2, max(_MOST_TILES, MOST_GENERATIONS // LOOK + 1)), np.int64)
     room = MOST_CELLS + _TILES_PER_PATTERN * len(records)
@@ -54,7 +54,7 @@ def run_until_calm(pattern: Pattern, records: Ints) -> Cells:
     while done < len(records):
         x, y = np.empty((2, room), np.int64)
         harvest = _Harvest(np.empty((room, 1, CORE), np.int64), x, y, np.zeros(1, np.int64))
-        done = _run_all(table, each, bench, spans, limits, records, done, populations, harvest)
+        done = _run_all(table, pass_, desk, spans, limits, records, done, populations, harvest)
         used = np.arange(harvest.size[0])
         bands.append(Cells(Blocks(harvest.words, used, x[used], y[used], 0).spans()))
     return Cells.stacked(bands)
@@ -63,8 +63,8 @@ def run_until_calm(pattern: Pattern, records: Ints) -> Cells:
 @driver
 def _run_all(
     table: Table,
-    each: Pass,
-    bench: Bench,
+    pass_: Pass,
+    desk: Desk,
     spans: Ints,
     limits: Ints,
     records: Ints,
@@ -78,7 +78,7 @@ def _run_all(
             return index
         record, top = records[index], index * SPACING
         load(table, spans[limits[index] : limits[index + 1]], 0, top)
-        record[RHYTHM] = _run_one(table, each, bench, record, populations[0], populations[1])
+        record[RHYTHM] = _run_one(table, pass_, desk, record, populations[0], populations[1])
         for tile in range(1, table.counts[TILES]):
             if populations[0, tile] and record[RHYTHM] != CUT_OFF:
                 _gather(table, tile, top, harvest)
@@ -88,7 +88,7 @@ def _run_all(
 
 
 def _run_one(
-    table: Table, each: Pass, bench: Bench, record: Ints, in_tiles: Ints, history: Ints
+    table: Table, pass_: Pass, desk: Desk, record: Ints, in_tiles: Ints, history: Ints
 ) -> int:
     disturb_all(table)
     population = looks = 0
@@ -96,9 +96,9 @@ def _run_one(
         population += _recount(table, tile, in_tiles)
     while record[AGE] < MOST_GENERATIONS and population <= MOST_CELLS:
         for _ in range(LOOK // MARGIN):
-            if not wake_the_disturbed(table, None, MARGIN, bench.runs):
+            if not wake_the_disturbed(table, None, MARGIN, desk.runs):
                 return CUT_OFF
-            advance_tiles(table, None, each, bench, 0, table.counts[AWAKE])
+            advance_tiles(table, None, pass_, desk, 0, table.counts[AWAKE])
             keep_results(table)
         # A tile that the first pass changed is awake in the second.
         for tile in table.awake[0, : table.counts[AWAKE]]:

@@ -10,9 +10,9 @@ from incubator.engines.crew import (
     take_turn,
 )
 from incubator.engines.edges import Edges
+from incubator.engines.tiles.stacks import Desk, Pass, advance_tiles
 from incubator.engines.tiles.table import AWAKE, PASSES, WORK, Table
 from incubator.engines.tiles.waking import keep_results, wake_the_disturbed
-from incubator.engines.tiles.windows import Bench, Pass, advance_tiles
 from incubator.native import driver
 
 FULL = 1
@@ -22,11 +22,11 @@ FULL = 1
 def make_passes(
     table: Table,
     edges: Edges | None,
-    each: Pass,
+    pass_: Pass,
     passes: int,
     budget: int,
     crew: Crew,
-    bench: Bench,
+    desk: Desk,
 ) -> int:
     """Stop early once `budget` tiles have been advanced, and count the passes made in the table.
 
@@ -43,10 +43,10 @@ def make_passes(
                 counts[WORK] += counts[AWAKE] + 1
             counts[PASSES] = made if counts[AWAKE] else passes
             enough = counts[PASSES] == passes or counts[WORK] > budget
-            if enough or not wake_the_disturbed(table, edges, each.length, bench.runs):
+            if enough or not wake_the_disturbed(table, edges, pass_.length, desk.runs):
                 dismiss(crew)
                 return 0 if enough else FULL
         else:
             first, end = share_of(crew, share, counts[AWAKE])
-            advance_tiles(table, edges, each, bench, first, end)
+            advance_tiles(table, edges, pass_, desk, first, end)
         finish_turn(crew)

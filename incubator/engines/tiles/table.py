@@ -31,7 +31,7 @@ _BOOKKEEPING_BYTES = 120
 
 
 class Table(NamedTuple):
-    """Arrays indexed by tile, but for the last four.
+    """The first five arrays are indexed by tile.
 
     A tile has two slots in `words`. A pass reads one and writes the other, and they differ only in
     the rows that it changed.

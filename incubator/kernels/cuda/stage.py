@@ -16,7 +16,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from incubator.kernels.circuit import Circuit
-from incubator.kernels.cuda_layout import WORD
+from incubator.kernels.cuda.layout import WORD
 from incubator.kernels.rule_circuits import circuit_for
 from incubator.kernels.three_input import with_three_input_gates
 from incubator.rules import Rule

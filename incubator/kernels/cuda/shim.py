@@ -1,4 +1,4 @@
-"""What numba's CUDA simulator lacks: a stand-in in plain Python for each of `cuda_instructions`.
+"""What numba's CUDA simulator lacks: a stand-in in plain Python for each of `instructions`.
 
 The simulator runs a block at a time, with a Python thread for each of its threads.
 """
@@ -7,7 +7,7 @@ import threading
 from queue import SimpleQueue
 from typing import Any, SupportsInt, TypeVar
 
-from incubator.kernels.cuda_layout import BLOCK, WARP, WORD
+from incubator.kernels.cuda.layout import BLOCK, WARP, WORD
 from incubator.native import Ints
 
 _Function = TypeVar("_Function")

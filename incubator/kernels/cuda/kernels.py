@@ -1,6 +1,6 @@
-"""The GPU's kernels, for the layout in `cuda_layout`.
+"""The GPU's kernels, for the layout in `layout`.
 
-Each is made from `ops`, a module of instructions: `cuda_instructions` for a card, or `cuda_shim`
+Each is made from `ops`, a module of instructions: `instructions` for a card, or `shim`
 for the simulator. So both run the same source, and a run that finds its kernels in the cache never
 imports numba. A kernel takes only addresses and 64-bit integers.
 """
@@ -9,7 +9,7 @@ from collections.abc import Callable, Hashable
 from types import ModuleType
 from typing import Any, NamedTuple, TypeAlias
 
-from incubator.kernels.cuda_layout import (
+from incubator.kernels.cuda.layout import (
     BOTTOM,
     LEFT,
     POPULATION,
@@ -20,7 +20,7 @@ from incubator.kernels.cuda_layout import (
     WORD,
     Words,
 )
-from incubator.kernels.cuda_stage import Stage
+from incubator.kernels.cuda.stage import Stage
 from incubator.native import Ints
 
 Function: TypeAlias = Callable[..., Any]

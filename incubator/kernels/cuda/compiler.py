@@ -6,12 +6,11 @@ The cache holds cubins and not PTX, since a driver refuses PTX that is newer tha
 import re
 from functools import cache as once
 from importlib import metadata
-from pathlib import Path
 from typing import NamedTuple, TypeAlias, get_type_hints
 
 from incubator.errors import EngineError
-from incubator.kernels.cuda_kernels import Recipe
-from incubator.kernels.cuda_layout import BLOCK, Words
+from incubator.kernels.cuda.kernels import Recipe
+from incubator.kernels.cuda.layout import BLOCK, Words
 from incubator.native import Ints, cache, compile_listeners
 
 Capability: TypeAlias = tuple[int, int]  # As NVIDIA numbers its cards: an H100 is (9, 0).
@@ -50,16 +49,16 @@ def compiled(recipe: Recipe, capability: Capability) -> Compiled:
         return f"{entry}\n".encode() + cubin
 
     key = recipe.make.__name__, recipe.settings, capability, compiler_version()
-    return Compiled(*cache.fetch(key, Path(__file__).parent, build).split(b"\n", 1))
+    return Compiled(*cache.fetch(key, ["kernels/cuda"], build).split(b"\n", 1))
 
 
 def to_ptx(recipe: Recipe, capability: Capability) -> str:
     from numba import cuda
     from numba.cuda import types
 
-    from incubator.kernels import cuda_instructions
+    from incubator.kernels.cuda import instructions
 
-    kernel = recipe.kernel(cuda_instructions)
+    kernel = recipe.kernel(instructions)
     kinds = {
         Words: types.CPointer(types.uint32),
         Ints: types.CPointer(types.int64),

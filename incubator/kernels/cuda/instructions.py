@@ -1,4 +1,4 @@
-"""The instructions that kernels use on a card. `cuda_shim` has a stand-in for each."""
+"""The instructions that kernels use on a card. `shim` has a stand-in for each."""
 
 from collections.abc import Callable
 from typing import Any
@@ -8,7 +8,7 @@ from numba import cuda
 from numba.cuda import types
 from numba.cuda.extending import intrinsic
 
-from incubator.kernels.cuda_layout import WORD
+from incubator.kernels.cuda.layout import WORD
 
 _WHOLE_WARP = 0xFFFFFFFF
 _REGISTER = ir.IntType(WORD)

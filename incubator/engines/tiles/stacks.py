@@ -12,12 +12,12 @@ from incubator.cells.spans import low_bits
 from incubator.engines.column import Kernels, Scratch, row_of, step_rows
 from incubator.engines.edges import RUN_FIELDS, WALLED, Edges, clip
 from incubator.engines.tiles.table import CORE, ITSELF, MARGIN, Table, find
-from incubator.engines.tiles.waking import (
+from incubator.engines.tiles.waking import rows_awake
+from incubator.engines.tiles.window import (
     WINDOW_ROWS,
     halo_of_tile,
     is_at_edge,
     put_back,
-    rows_awake,
     window_corner,
 )
 from incubator.native import Ints
@@ -37,7 +37,7 @@ class Pass(NamedTuple):
     length: int
 
 
-class Bench(NamedTuple):
+class Desk(NamedTuple):
     """A thread's room to work in. `placed` has each tile in the columns, and where its row 0 is."""
 
     columns: Ints
@@ -45,25 +45,25 @@ class Bench(NamedTuple):
     runs: Ints
 
     @classmethod
-    def of(cls, scratch: Scratch, member: int) -> "Bench":
+    def of(cls, scratch: Scratch, member: int) -> "Desk":
         placed = np.empty((_ENOUGH_ROWS, 2), np.int64)
         return cls(scratch[member], placed, np.empty((_MOST_HALO_RUNS, RUN_FIELDS), np.int64))
 
 
 def advance_tiles(
-    table: Table, edges: Edges | None, this: Pass, bench: Bench, first: int, end: int
+    table: Table, edges: Edges | None, pass_: Pass, desk: Desk, first: int, end: int
 ) -> None:
     """Advance the stacks whose top tiles are in this part of the list, into their spare slots."""
     rows = placed = 0
     for position in range(first, end):
         tile = int(table.awake[0, position])
         if not _are_stacked(table, edges, table.links[tile, _ABOVE], tile):
-            rows, placed = _stack(table, edges, this, bench, tile, rows, placed)
+            rows, placed = _stack(table, edges, pass_, desk, tile, rows, placed)
         if rows >= _ENOUGH_ROWS or (rows and position == end - 1):
-            _step(table, edges, this, bench, rows, placed)
-            for tile, offset in bench.placed[:placed]:
+            _step(table, edges, pass_, desk, rows, placed)
+            for tile, offset in desk.placed[:placed]:
                 low, high = rows_awake(table, tile)
-                put_back(table, tile, bench.columns, row_of(0) + offset, low, high)
+                put_back(table, tile, desk.columns, row_of(0) + offset, low, high)
             rows = placed = 0
 
 
@@ -77,7 +77,7 @@ def _are_stacked(table: Table, edges: Edges | None, upper: int, lower: int) -> b
 
 
 def _stack(
-    table: Table, edges: Edges | None, this: Pass, bench: Bench, tile: int, rows: int, placed: int
+    table: Table, edges: Edges | None, pass_: Pass, desk: Desk, tile: int, rows: int, placed: int
 ) -> tuple[int, int]:
     """Add a tile and those stacked below it, and give the new counts of rows and tiles."""
     is_whole = is_at_edge(table, tile, edges)
@@ -86,16 +86,16 @@ def _stack(
         below = int(table.links[tile, _BELOW])
         goes_on = _are_stacked(table, edges, tile, below)
         end = CORE if goes_on else MARGIN + (CORE if is_whole else rows_awake(table, tile)[1])
-        start = row_of(this.length) + rows - first
+        start = row_of(pass_.length) + rows - first
         if first < 0:
-            _gather(table, tile, _ABOVE, CORE - MARGIN, CORE, bench.columns, start - CORE)
-        _gather(table, tile, ITSELF, max(first, 0), min(end, CORE), bench.columns, start)
+            _gather(table, tile, _ABOVE, CORE - MARGIN, CORE, desk.columns, start - CORE)
+        _gather(table, tile, ITSELF, max(first, 0), min(end, CORE), desk.columns, start)
         if end > CORE:
-            _gather(table, tile, _BELOW, 0, MARGIN, bench.columns, start + CORE)
+            _gather(table, tile, _BELOW, 0, MARGIN, desk.columns, start + CORE)
         if edges is not None:
-            count = halo_of_tile(table, tile, edges, this.length, bench.runs)
-            _gather_halo(table, tile, bench.columns, start - MARGIN, bench.runs[:count])
-        bench.placed[placed, 0], bench.placed[placed, 1] = tile, rows - first
+            count = halo_of_tile(table, tile, edges, pass_.length, desk.runs)
+            _gather_halo(table, tile, desk.columns, start - MARGIN, desk.runs[:count])
+        desk.placed[placed, 0], desk.placed[placed, 1] = tile, rows - first
         rows, placed = rows + end - first, placed + 1
         if not goes_on:
             return rows, placed
@@ -128,14 +128,14 @@ def _gather_halo(table: Table, tile: int, columns: Ints, start: int, runs: Ints)
 
 
 def _step(
-    table: Table, edges: Edges | None, this: Pass, bench: Bench, rows: int, placed: int
+    table: Table, edges: Edges | None, pass_: Pass, desk: Desk, rows: int, placed: int
 ) -> None:
-    for age in range(this.length):
-        left_after = this.length - age - 1
-        step_rows(this.kernels, this.parity + age, bench.columns, row_of(left_after + 1), rows)
+    for age in range(pass_.length):
+        left_after = pass_.length - age - 1
+        step_rows(pass_.kernels, pass_.parity + age, desk.columns, row_of(left_after + 1), rows)
         if edges is not None and (edges.kind == WALLED or not left_after):
-            for tile, offset in bench.placed[:placed]:
+            for tile, offset in desk.placed[:placed]:
                 if is_at_edge(table, tile, edges):
                     left, top = window_corner(table, tile)
                     start = row_of(left_after) + offset - MARGIN
-                    clip(edges, bench.columns, 1, start, left, top, WINDOW_ROWS)
+                    clip(edges, desk.columns, 1, start, left, top, WINDOW_ROWS)
