@@ -20,12 +20,21 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
-    os.environ.setdefault("INCUBATOR_CACHE", str(tmp_path_factory.mktemp("cache")))
+    """One for the run, which its workers share."""
+    folder = tmp_path_factory.getbasetemp()
+    shared = (folder.parent if "PYTEST_XDIST_WORKER" in os.environ else folder) / "cache"
+    shared.mkdir(exist_ok=True)
+    os.environ.setdefault("INCUBATOR_CACHE", str(shared))
 
 
-@pytest.fixture(params=["object-code", "checked"])
+@pytest.fixture(
+    params=["object-code", pytest.param("checked", marks=pytest.mark.xdist_group("checked"))]
+)
 def each_way_to_compile(request, monkeypatch):
-    """Run a test on the code that users get, and again with every array index checked."""
+    """Run a test on the code that users get, and again with every array index checked.
+
+    The checked code is slow to compile and is not cached, so one worker runs all of it.
+    """
     if request.param == "checked":
         monkeypatch.setenv("INCUBATOR_JIT", "checked")
 

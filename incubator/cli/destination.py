@@ -14,12 +14,10 @@ from incubator.errors import FileError, FormatError, IncubatorError, Place
 from incubator.formats import pictures, table
 from incubator.formats.draft import Style
 from incubator.formats.table import Format
-from incubator.limits import require_memory
 from incubator.pattern import Pattern
 from incubator.storage import files
 
 INPUT = "an input"
-_BYTES_PER_FRAME = 1000
 
 
 @dataclass
@@ -43,9 +41,8 @@ class Destination:
         self.is_named = "{name}" in (self.template or "")
         if self.template and not (self.format or self.is_stream or self.in_place):
             self.format = table.for_output(Path(self.template))
-        self.is_animated = self.format is table.GIF and not self.is_numbered
-        self._frames: list[Pattern] = []
-        self._frame_bytes = 0
+        self.is_animated = bool(self.format and self.format.is_animated) and not self.is_numbered
+        self._film = pictures.Film()
 
     def close(self) -> None:
         with suppress(FileError):  # Each write was flushed, so this failure has been reported.
@@ -63,27 +60,25 @@ class Destination:
     def prepare(self, item: Input, start: Pattern, last: int) -> None:
         """Raise now, before the run, whatever can be foreseen."""
         chosen = self._format(item, start)
-        self._frames, self._frame_bytes = [], 0
+        self._film = pictures.Film()
         if chosen.is_picture and start.topology.is_finite:
             pictures.check(start, self.style)
-        if chosen not in (table.RLE, table.MACROCELL):  # These hold anything.
+        if not chosen.holds_anything:
             chosen.check(start if start.topology.is_finite else _emptied(start))
         if self.in_place:
             if lost := chosen.loses(replace(start, generation=last), self.style):
                 raise FormatError(f"-f would not record {lost}; use -i and -o instead")
-            if chosen is table.LIFE_106 and start.comments:
-                console.warning("Life 1.06 has no comments, so -f leaves them out")
+            if start.comments and not chosen.keeps_comments:
+                console.warning(f"{chosen.names[0]} has no comments, so -f leaves them out")
         if not self.is_stream:
             self._require_free(item, self.path(item.name, last, last))
 
     def write(self, item: Input, pattern: Pattern, last: int) -> None:
-        if self.is_animated:  # Its view holds the whole run, so nothing is drawn until the end.
-            self._frames.append(pattern)
-            self._frame_bytes += pattern.packed.nbytes + _BYTES_PER_FRAME
-            require_memory(self._frame_bytes, "keeping the GIF's frames")
+        if self.is_animated:
+            self._film.add(pattern)
             if pattern.generation < last:
                 return
-            chunks = pictures.animate(self._frames, self.style)
+            chunks = pictures.animate(self._film.frames, self.style)
         else:
             chunks = self._format(item, pattern).chunks(pattern, self.style)
         if self.template is None:

@@ -27,6 +27,9 @@ class Format(NamedTuple):
     keeps_rule: Callable[[Pattern, Style], bool] = lambda pattern, style: True  # And the grid.
     split: Callable[[Source], list[Source]] = lambda source: [source]  # A piece for each pattern.
     keeps_generation: bool = True
+    keeps_comments: bool = True
+    holds_anything: bool = False
+    is_animated: bool = False
 
     @property
     def is_picture(self) -> bool:
@@ -56,7 +59,9 @@ class Format(NamedTuple):
         return self.write(pattern, style)
 
 
-RLE = Format(("rle",), (".rle",), rle.claims, rle.read, rle.write, split=rle.split)
+RLE = Format(
+    ("rle",), (".rle",), rle.claims, rle.read, rle.write, split=rle.split, holds_anything=True
+)
 PLAINTEXT = Format(
     ("plaintext", "plain", "cells"),
     (".cells",),
@@ -85,13 +90,23 @@ LIFE_106 = Format(
     life.check,
     life.keeps_rule,
     keeps_generation=False,
+    keeps_comments=False,
 )
 LIFE_105 = Format(("life105",), (".lif",), life.claims_105, life.read)
 DBLIFE = Format(("dblife",), (".lif",), dblife.claims, dblife.read)
 MCELL = Format(("mcell", "mcl"), (".mcl",), mcell.claims, mcell.read)
 PNG = Format(("png",), (".png",), lambda text: False, _refuse_picture, pictures.write_png)
-GIF = Format(("gif",), (".gif",), lambda text: False, _refuse_picture, pictures.write_gif)
-MACROCELL = Format(("mc", "macrocell"), (".mc",), macrocell.claims, macrocell.read, macrocell.write)
+GIF = Format(
+    ("gif",), (".gif",), lambda text: False, _refuse_picture, pictures.write_gif, is_animated=True
+)
+MACROCELL = Format(
+    ("mc", "macrocell"),
+    (".mc",),
+    macrocell.claims,
+    macrocell.read,
+    macrocell.write,
+    holds_anything=True,
+)
 
 FORMATS = (MACROCELL, TDSL, MCELL, PLAINTEXT, RLE, LIFE_106, LIFE_105, DBLIFE, PNG, GIF)
 """In the order in which they may claim a text."""

@@ -19,6 +19,7 @@ A kernel knows nothing of what lies beside its column, so each generation spoils
 every side. An engine gives it a margin, and keeps the middle.
 """
 
+from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -43,6 +44,19 @@ class Kernel(NamedTuple):
 
 
 @lru_cache(maxsize=4096)
+def cost_of(rule: Rule) -> int:
+    """Roughly how many instructions a kernel spends on one strand of a row."""
+
+    def build() -> bytes:
+        from incubator.kernels.rule_circuits import circuit_for
+
+        circuit = circuit_for(rule)
+        return (len(circuit.gates) + _LOOP_COST if circuit else _WALK_COST).to_bytes(4)
+
+    return int.from_bytes(_cached(rule, "cost", build))
+
+
+@lru_cache(maxsize=4096)
 def kernel_for(rule: Rule, weave: int = 1) -> Kernel:
     def build() -> bytes:
         from incubator.kernels import diagram_walk, rule_circuits, three_input, vector
@@ -50,15 +64,15 @@ def kernel_for(rule: Rule, weave: int = 1) -> Kernel:
         target, circuit = machine.target(), rule_circuits.circuit_for(rule)
         if not circuit:
             assert weave == 1
-            cost, text = _WALK_COST, diagram_walk.kernel_ir(diagram_of(rule), PLANE_STRIDE)
-        else:
-            cost = weave * (len(circuit.gates) + _LOOP_COST)
-            if target.has_ternary_gates:
-                circuit = three_input.with_three_input_gates(circuit)
-            text = vector.kernel_ir(circuit, target, PLANE_STRIDE, weave)
-        return cost.to_bytes(4) + machine.assemble(text)
+            return machine.assemble(diagram_walk.kernel_ir(diagram_of(rule), PLANE_STRIDE))
+        if target.has_ternary_gates:
+            circuit = three_input.with_three_input_gates(circuit)
+        return machine.assemble(vector.kernel_ir(circuit, target, PLANE_STRIDE, weave))
 
-    key = rule.table, rule.states, rule.diagram and rule.diagram.digest, weave
-    stored = cache.fetch(key, ["kernels", "rules", "native"], build)
     lookup = rule.diagram.flattened() if rule.diagram else np.zeros(0, np.int32)
-    return Kernel(machine.load(stored[4:]), int.from_bytes(stored[:4]), lookup)
+    return Kernel(machine.load(_cached(rule, weave, build)), weave * cost_of(rule), lookup)
+
+
+def _cached(rule: Rule, part: object, build: Callable[[], bytes]) -> bytes:
+    key = rule.table, rule.states, rule.diagram and rule.diagram.digest, part
+    return cache.fetch(key, ["kernels", "rules", "native"], build)

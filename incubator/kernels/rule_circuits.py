@@ -1,6 +1,7 @@
 """A circuit for any rule: adders where only the count of neighbours matters, else multiplexers."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import TypeAlias
 
 from incubator.kernels.circuit import Builder, Circuit, Wire, full_adder
@@ -13,10 +14,12 @@ from incubator.rules.rule import by_count
 _Rows: TypeAlias = dict[int, Wire]  # The row above, this row and the row below, by dy.
 _Sum: TypeAlias = list[tuple[Wire, int]]  # A number, as wires and the weight of each.
 
+_FEW_CELLS = 7  # A rule that looks at no more has no use for a count of all nine.
 _WHOLE_PATCH = PATCHES[-1]
 _MOST_GATES = 1500  # A larger circuit is slow to compile, and no faster than walking the diagram.
 
 
+@lru_cache(maxsize=16)
 def circuit_for(rule: Rule) -> Circuit | None:
     """The smallest circuit that a quick search finds, or None if the rule is too intricate."""
     builder = Builder()
@@ -38,17 +41,19 @@ def circuit_for(rule: Rule) -> Circuit | None:
 def _candidates(table: bytes, alive: _Rows) -> Iterator[Wire]:
     """Wires that each compute a two-state table, in different ways."""
     centre = alive[0]
-    for counted_cells in (_WHOLE_PATCH, _WHOLE_PATCH ^ CENTRE_BIT):
-        total = _patch_sum(alive, with_centre=counted_cells == _WHOLE_PATCH)
-        yield _counted(table, alive, total, counted_cells)
-        yield _counted(table, alive, _binary(total), counted_cells)
-    if by_count(table, "moore"):
+    diagram = None if by_count(table, "moore") else Diagram.from_table(table)
+    if not diagram or len(diagram.questions) > _FEW_CELLS:
+        for counted_cells in (_WHOLE_PATCH, _WHOLE_PATCH ^ CENTRE_BIT):
+            total = _patch_sum(alive, with_centre=counted_cells == _WHOLE_PATCH)
+            yield _counted(table, alive, total, counted_cells)
+            yield _counted(table, alive, _binary(total), counted_cells)
+    if not diagram:
         return
     for neighbourhood in ("hexagonal", "von-neumann"):
         if counted := by_count(table, neighbourhood):
             cells = [(alive[dy].beside(dx), 1) for dx, dy in NEIGHBOURHOODS[neighbourhood]]
             yield _decide(centre, _binary(cells), counted)
-    yield from _multiplexers(Diagram.from_table(table), {dy: [alive[dy]] for dy in alive})
+    yield from _multiplexers(diagram, {dy: [alive[dy]] for dy in alive})
 
 
 def _counted(table: bytes, alive: _Rows, total: _Sum, counted_cells: int) -> Wire:

@@ -66,7 +66,7 @@ def test_a_warm_cache_does_not_compile(monkeypatch, tmp_path):
     monkeypatch.setenv("INCUBATOR_CACHE", str(tmp_path))
     cold = compiler.compiled(Recipe(wrapping, ()), H100)
     assert cold.entry in cold.cubin
-    monkeypatch.delattr(cuda_compiler, "to_ptx")
+    monkeypatch.delattr(compiler, "to_ptx")
     assert compiler.compiled(Recipe(wrapping, ()), H100) == cold
 
 

@@ -72,7 +72,8 @@ def test_a_cache_that_cannot_be_written(tmp_path, glider):
 
 @pytest.mark.parametrize("damage", ["flipped", "cut", "swapped"])
 def test_a_damaged_cache_is_rebuilt(tmp_path, glider, damage):
-    shutil.copytree(os.environ["INCUBATOR_CACHE"], tmp_path / "cache")
+    unfinished = shutil.ignore_patterns("*.tmp")
+    shutil.copytree(os.environ["INCUBATOR_CACHE"], tmp_path / "cache", ignore=unfinished)
     paths = sorted((tmp_path / "cache").iterdir())
     contents = [path.read_bytes() for path in paths]
     for path, own, other in zip(paths, contents, contents[1:] + contents[:1], strict=True):

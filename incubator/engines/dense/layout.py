@@ -20,7 +20,7 @@ from incubator.cells import Blocks, Cells
 from incubator.cells.cells import planes_for
 from incubator.cells.spans import PLANES, SPAN, X, Y, low_bits
 from incubator.geometry import Box
-from incubator.kernels import kernel_for
+from incubator.kernels import cost_of
 from incubator.limits import require_memory
 from incubator.native import Ints, driver
 from incubator.native.primitives import shift_down
@@ -46,7 +46,7 @@ class Layout(NamedTuple):
     def of(cls, width: int, rule: Rule) -> "Layout":
         """The weave that wastes least on a grid of this width, or the widest of those."""
         planes = planes_for(rule.states - 1)
-        most = max(1, min(_MOST_WEAVE, _MOST_INSTRUCTIONS // kernel_for(rule).cost))
+        most = max(1, min(_MOST_WEAVE, _MOST_INSTRUCTIONS // cost_of(rule)))
         layouts = (
             cls(weave, planes, -(-width // (CORE_BITS * weave)), MARGIN_BITS * weave)
             for weave in range(most, min(most, _LEAST_WEAVE) - 1, -1)
