@@ -8,6 +8,8 @@ from incubator.engines import Run, advance
 from incubator.pattern import Pattern, flashes
 
 _MOST_SWELLING = 256  # A pattern whose box grows by more cells is not coming back.
+_TIME_TO_SWELL = 600  # An escaping glider needs less.
+_BABY_STEP_COST = 3  # In giant steps, which seldom need the cells.
 
 
 class Cycle(NamedTuple):
@@ -44,9 +46,15 @@ def find_cycle(pattern: Pattern, longest: int, pulse: Callable[[], None]) -> Cyc
     """The cycle that the pattern is in, if its period is at most about `longest`.
 
     Baby steps note a digest of each of n generations, and giant steps of n look for one of those.
-    So 2n looks find any period up to n², which the cells themselves then confirm.
+    So about 2√p looks find a period p, which the cells themselves then confirm.
     """
-    stride = isqrt(longest) + 1
+    most_girth = sum(pattern.bounds[2:]) + _MOST_SWELLING
+    if longest > _TIME_TO_SWELL and not pattern.topology.is_finite:  # It spares the baby steps.
+        scout = Run(pattern, threads=1)
+        scout.step_to(pattern.generation + _TIME_TO_SWELL, pulse)
+        if sum(scout.measure()[1][2:]) > most_girth:
+            return None
+    stride = isqrt(longest // _BABY_STEP_COST) + 1
     run = Run(pattern, threads=1)
     first = pattern.generation
     seen: dict[int, int] = {}
@@ -54,7 +62,7 @@ def find_cycle(pattern: Pattern, longest: int, pulse: Callable[[], None]) -> Cyc
     for age in (*range(stride), *range(2 * stride - 1, longest + 2 * stride, stride)):
         run.step_to(first + age, pulse)
         population, box = run.measure()
-        if box.width + box.height > sum(pattern.bounds[2:]) + _MOST_SWELLING:
+        if box.width + box.height > most_girth:
             return None
         size = population, box.width, box.height
         if age >= stride and size not in sizes:

@@ -20,7 +20,6 @@ from incubator.engines.dense.passes import Grid, make_passes
 from incubator.engines.edges import UNREACHED, Edges, pass_length
 from incubator.geometry import Box
 from incubator.limits import require_memory
-from incubator.native import Ints
 from incubator.pattern import Pattern
 
 _LEAST_WORK_PER_PASS = 2**12  # What a pass costs on even the smallest grid.
@@ -50,7 +49,6 @@ class Dense:
         self._edges, self._kernels = Edges.of(pattern.topology), Kernels.of(pattern, layout.weave)
         if not reaches_edges:
             self._edges = self._edges._replace(kind=UNREACHED)
-        self._halos: dict[int, Ints] = {}  # By depth, which is the length of the pass.
 
         shape = 2, layout.strips + 2, self._scratch.planes, box.height + 2 * layout.depth
         require_memory(16 * shape[1] * shape[2] * shape[3], f"the {pattern.topology.size} grid")
@@ -59,13 +57,13 @@ class Dense:
 
     def step(self, generations: int) -> int:
         layout, length = self._layout, min(generations, self._pass_length)
-        if length not in self._halos:
-            self._halos[length] = plan_halo(self._edges, layout, length, self._words[0])
+        halo = plan_halo(self._edges, layout, length, self._words.shape[1:])
+
         work = layout.strips * self._words.shape[3] * length * self._kernels.cost
         work = max(work, _LEAST_WORK_PER_PASS)
         size = crew_size(self._threads, work, generations // length)
         passes = min(generations // length, 1 + WORK_PER_STEP * size // work)
-        halo, flat = self._halos[length], self._words.reshape(2, -1)
+        flat = self._words.reshape(2, -1)
         grid = Grid(self._words, flat, layout, self._bands(size), halo, self._edges, self._kernels)
 
         def attend(crew: Crew, member: int) -> None:

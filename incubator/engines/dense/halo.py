@@ -4,6 +4,9 @@ A copy is a row of `TO, FROM, SHIFT, MASK, COUNT, STEP`. It shifts `COUNT` words
 the last, into the masked bits of as many that lie one after another. So a torus needs few.
 """
 
+from functools import lru_cache
+from math import prod
+
 import numpy as np
 
 from incubator.engines.dense.layout import CORE_BITS, Layout, place_of
@@ -16,29 +19,31 @@ TO, FROM, SHIFT, MASK, COUNT, STEP = range(6)
 _BYTES_PER_PIECE = 200  # While the list is being made.
 
 
-def plan_halo(edges: Edges, layout: Layout, depth: int, words: Ints) -> Ints:
+@lru_cache(maxsize=64)
+def plan_halo(edges: Edges, layout: Layout, depth: int, shape: tuple[int, ...]) -> Ints:
+    """For one side of a grid, whose words have this shape."""
     if edges.kind in (WALLED, UNREACHED):
         return np.zeros((0, STEP + 1), np.int64)
     stored = CORE_BITS * layout.weave
     count = _list_runs(edges, depth, stored, np.zeros((0, RUN_FIELDS), np.int64))
     most_pieces = min(count * layout.weave, 2 * depth * (edges.width + edges.height + 2 * depth))
-    require_memory(2 * words.nbytes + most_pieces * _BYTES_PER_PIECE, "the grid with its halo")
+    require_memory(16 * prod(shape) + most_pieces * _BYTES_PER_PIECE, "the grid with its halo")
     runs = np.zeros((count, RUN_FIELDS), np.int64)
     _list_runs(edges, depth, stored, runs)
 
     # A run has a piece in each strand that it reaches.
     run, skipped = np.nonzero(runs[:, -1:] > np.arange(layout.weave))
     x, y, from_x, from_y, length = runs[run].T
-    to, to_bit = _word_and_bit(layout, x + skipped, y, words)
-    source, source_bit = _word_and_bit(layout, from_x + skipped, from_y, words)
+    to, to_bit = _word_and_bit(layout, x + skipped, y, shape)
+    source, source_bit = _word_and_bit(layout, from_x + skipped, from_y, shape)
     mask = (1 << -((skipped - length) // layout.weave)) - 1 << to_bit
     pieces = np.column_stack([to, source, to_bit - source_bit, mask])
     return _joined(pieces[np.lexsort((to, mask))])
 
 
-def _word_and_bit(layout: Layout, x: Ints, y: Ints, words: Ints) -> tuple[Ints, Ints]:
+def _word_and_bit(layout: Layout, x: Ints, y: Ints, shape: tuple[int, ...]) -> tuple[Ints, Ints]:
     strip, plane, bit = place_of(layout, x)
-    return np.asarray(np.ravel_multi_index((strip, plane, layout.depth + y), words.shape)), bit
+    return np.asarray(np.ravel_multi_index((strip, plane, layout.depth + y), shape)), bit
 
 
 def _joined(pieces: Ints) -> Ints:
