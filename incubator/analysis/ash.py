@@ -9,6 +9,7 @@ from math import lcm
 import numpy as np
 from numpy.typing import NDArray
 
+from incubator.analysis.cycles import Cycle
 from incubator.analysis.separation import separate
 from incubator.analysis.species import Species, identify
 from incubator.cells import Cells
@@ -75,6 +76,13 @@ class Ash:
     @property
     def period(self) -> int:
         return lcm(*set(self.periods.tolist()))
+
+    @property
+    def cycle(self) -> Cycle | None:
+        """Of the whole, if all its objects keep pace."""
+        period, cycles = self.period, (each.cycle for each in self.species if each)
+        wholes = {Cycle(period, dx * period // own, dy * period // own) for own, dx, dy in cycles}
+        return wholes.pop() if len(wholes) == 1 else None
 
     @cached_property
     def doubtful(self) -> NDArray[np.bool_]:

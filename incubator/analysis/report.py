@@ -69,12 +69,13 @@ def describe(start: Pattern, outcome: Outcome) -> Analysis:
     if not end.population and proof.period == 1:  # Under B0 an empty grid may fill again.
         code = EMPTY if is_named and not lifespan else None
         return replace(fate, kind="dies", period=None, apgcode=code, census={})
-    if lifespan or isinstance(proof, Ash):
+    cycle = proof.cycle if isinstance(proof, Ash) else proof
+    if lifespan or not cycle:
         return fate
-    fate = replace(fate, apgcode=_apgcode(end, proof) if is_named else None)
-    if proof.moves:
-        return replace(fate, kind="spaceship", displacement=proof[1:], speed=_speed(proof))
-    return replace(fate, kind="oscillator" if proof.period > 1 else "still_life")
+    fate = replace(fate, apgcode=_apgcode(end, cycle) if is_named else None)
+    if cycle.moves:
+        return replace(fate, kind="spaceship", displacement=cycle[1:], speed=_speed(cycle))
+    return replace(fate, kind="oscillator" if cycle.period > 1 else "still_life")
 
 
 def _speed(cycle: Cycle) -> str:

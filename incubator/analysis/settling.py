@@ -36,7 +36,7 @@ class Outcome(NamedTuple):
 
 
 class Settler:
-    """As a `Run` does, it tells how far it has got: to the latest checkpoint that was unsettled.
+    """As a `Run` does, it tells how far it has got: to its outcome, or an unsettled checkpoint.
 
     `report` is called often, with the generations made.
     """
@@ -62,8 +62,17 @@ class Settler:
     def pattern(self) -> Pattern:
         return self._checkpoint
 
+    @property
+    def engines_used(self) -> str:
+        return self._run.engines_used
+
     def settle(self, limit: int, may_give_up: bool = False) -> Outcome:
         """Run for at most `limit` generations. It may give up once the pattern is past proving."""
+        outcome = self._outcome(limit, may_give_up)
+        self._checkpoint = outcome.pattern
+        return outcome
+
+    def _outcome(self, limit: int, may_give_up: bool) -> Outcome:
         first = self.start.generation
         while True:
             now = self._run.pattern()
@@ -72,9 +81,8 @@ class Settler:
             patience = max(age, _LAST_CHANCE if age == limit else _FIRST_STRIDE)
             if not trend and (proof := self._prove(now, patience)):
                 settled = self._first_settled(now, proof)
-                return (
-                    Outcome(settled, proof) if settled.generation <= first + limit else Outcome(now)
-                )
+                if settled.generation <= first + limit:  # A proof may look a little way ahead.
+                    return Outcome(settled, proof)
             if age == limit or (may_give_up and not trend and self._is_past_proving(now)):
                 # Growth inside a box that stays the same is heading for something.
                 spreads = sum(now.bounds[2:]) > sum(self._checkpoint.bounds[2:])

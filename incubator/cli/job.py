@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from itertools import chain
+from typing import TYPE_CHECKING
 
 from incubator.cli import console, signals
 from incubator.cli.destination import Destination
@@ -18,6 +19,9 @@ from incubator.engines.spacetime import Spacetime
 from incubator.errors import FormatError, IncubatorError, LimitError
 from incubator.limits import DEFAULT_SETTLING_LIMIT, MAX_GENERATIONS
 from incubator.pattern import Pattern
+
+if TYPE_CHECKING:
+    from incubator.analysis.settling import Settler
 
 _MOST_ROWS = 10**6
 _MOST_FILES = 1000
@@ -47,19 +51,24 @@ class Job:
             self.destination.prepare(item, start, last)
         if not self.spacetime:
             note_b0(start)
+        origin, settler = start, None
         if self.until_stable:
-            settled = self._settle(item, start, last)
-            last = settled.generation
+            settler = self._settle(item, start, last)
+            last = settler.generation
             # A series needs the run again, now that its end is known.
-            start = start if self.series or self.spacetime or self._is_serial() else settled
-        self._require_modest_series(last - start.generation)
-        history = Spacetime(start, last - start.generation) if self.spacetime else None
-        run = Run(history.row if history else start, self.engine, self.threads)
-        with self._rescuing(item, run, last, history):
-            stepping = self._advance(item, run, last, history)
+            if not (self.series or self.spacetime or self._is_serial()):
+                origin = settler.pattern()
+        stepping = time.perf_counter() - loaded
+        self._require_modest_series(last - origin.generation)
+        history = Spacetime(origin, last - origin.generation) if self.spacetime else None
+        run = Run(history.row if history else origin, self.engine, self.threads)
+        with self._rescuing(
+            item, settler if settler and origin is not start else run, last, history
+        ):
+            stepping += self._advance(item, run, last, history)
         console.detail(
             f"{item.name}: {last - start.generation:,} generations in {stepping:.3f} s "
-            f"(engine {run.engines_used}, threads {run.threads}); "
+            f"(engine {(settler or run).engines_used}, threads {run.threads}); "
             f"reading {loaded - began:.3f} s, "
             f"writing {time.perf_counter() - loaded - stepping:.3f} s"
         )
@@ -80,17 +89,17 @@ class Job:
             every = 10 ** len(str(generations // most))
             raise LimitError(f"that would make {generations + 1:,} {things}; try --every {every}")
 
-    def _settle(self, item: Input, start: Pattern, last: int) -> Pattern:
+    def _settle(self, item: Input, start: Pattern, last: int) -> "Settler":
         from incubator.analysis.settling import Settler  # Most runs never need to import it.
 
         limit = last - start.generation
         with closing(Bar(item.name, limit)) as bar:
             settler = Settler(start, self.engine, self.threads, bar.show)
             with self._rescuing(item, settler, last, None):
-                end, proof, _ = settler.settle(limit)
-        if not proof:
+                outcome = settler.settle(limit)
+        if not outcome.proof:
             console.warning(f"{item.name} was not seen to settle within {limit:,} generations")
-        return end
+        return settler
 
     @contextmanager
     def _rescuing(

@@ -39,9 +39,9 @@ def crew_size(threads: int, work_per_pass: int, passes: int) -> int:
     return max(1, min(threads, worthwhile))
 
 
-def work_together(size: int, work: Callable[[Crew, int], object]) -> None:
+def work_together(size: int, work: Callable[[Crew, int], object], shares: int = 0) -> None:
     """Call `work(crew, member)` on `size` threads, this one included."""
-    shares = 1 if size == 1 else size * _SHARES_PER_THREAD
+    shares = 1 if size == 1 else shares or size * _SHARES_PER_THREAD
     crew = Crew(np.zeros(_OVER + 1, np.int64), shares, _yield_address())
     if size == 1:
         work(crew, 0)

@@ -13,6 +13,7 @@ from incubator.geometry import Box
 from incubator.pattern import Pattern
 
 _LEAST_AREA, _LEAST_GENERATIONS = 512 * 512, 200  # Less would not repay the moving.
+_LEAST_AREA_AT_ONCE = 2048 * 2048  # A smaller pattern may calm down within one step of tiles.
 _BUSY_TO_ENTER = 1.5 * LEAST_BUSY  # So that a pattern near the line does not go to and fro.
 
 
@@ -36,8 +37,9 @@ class Plane:
     def step(self, generations: int) -> int:
         inner, is_long = self.inner, generations >= _LEAST_GENERATIONS
         if inner is None:
-            cells = self._start.packed
-            inner = self._move(is_long and self._is_crowded(cells.bounds, cells.most_spans * SPAN))
+            box, spans = self._start.bounds, self._start.packed.most_spans
+            is_large = box.width * box.height >= _LEAST_AREA_AT_ONCE
+            inner = self._move(is_long and is_large and self._is_crowded(box, spans * SPAN))
         elif isinstance(inner, Enclosure):
             if inner.is_spent:
                 inner = self._move(is_long and inner.is_busy)

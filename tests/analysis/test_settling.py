@@ -162,3 +162,11 @@ def test_a_long_period_is_found_and_an_object_on_a_seam_is_whole():
     assert (found.kind, found.period, found.apgcode) == ("oscillator", 4 * 101 * 103, None)
     corners = Pattern.from_cells([(-5, -5), (4, -5), (-5, 4), (4, 4)], topology="T10,10")
     assert analyze(corners).census == {"xs4_33": 1}
+
+
+def test_objects_that_keep_pace_are_one_ship_however_it_was_proved(monkeypatch):
+    pair = together(GLIDER, named("glider").cells() + np.array([30, 0, 0]))
+    expected = analyze(pair)
+    monkeypatch.setattr("incubator.analysis.settling.find_cycle", lambda *_: None)
+    assert analyze(pair) == expected
+    assert (expected.kind, expected.census) == ("spaceship", {"xq4_153": 2})

@@ -27,6 +27,13 @@ def test_until_stable_stops_at_the_first_settled_generation(incubate):
     assert rows[-1].endswith("501,525")
 
 
+def test_a_settled_pattern_too_large_for_its_format_is_kept(incubate):
+    Path("far.rle").write_text("x = 0, y = 0\n2o$o99999$99999b2o$99999b2o!")
+    status, _, err = incubate("far.rle --until-stable -o out.cells")
+    assert (status, "saved generation 1 in out.gen1.rle" in err) == (1, True)
+    assert incubator.read("out.gen1.rle").population == 8
+
+
 def test_reaching_the_limit_is_a_warning(incubate):
     status, out, err = incubate("-p gosper-glider-gun --until-stable -n 500")
     assert (status, out) == (0, incubate("-p gosper-glider-gun -n 500").out)

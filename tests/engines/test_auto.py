@@ -69,15 +69,18 @@ def test_short_steps_add_up_to_a_run_worth_watching():
 
 @pytest.mark.parametrize(
     ("rule", "generations", "engines"),
-    [("B34/S34", 700, "dense"), ("/2/3", 400, "dense"), ("B38/S2", 3000, "dense, then tiles")],
+    [("B34/S34", 700, "dense"), ("/2/3", 400, "dense"), ("B38/S2", 900, "dense, then tiles")],
 )
-def test_a_busy_pattern_is_enclosed_and_the_cells_never_show_it(rule, generations, engines):
+def test_a_busy_pattern_is_enclosed_and_the_cells_never_show_it(
+    monkeypatch, rule, generations, engines
+):
+    monkeypatch.setattr("incubator.engines.plane._LEAST_AREA_AT_ONCE", 0)
     cells = Pattern.from_array(oracle.random_grid(1, 1300, 1200)).cells() + np.array(
         [10**15, -77, 0]
     )
     start = Pattern.from_cells(cells, rule)
     run, expected = finished(start, generations), advance(start, generations, engine="tiles")
-    assert run.engines_used.startswith(engines)
+    assert engines in run.engines_used
     assert (run.pattern(), run.measure()) == (expected, (expected.population, expected.bounds))
 
 

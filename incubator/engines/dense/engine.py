@@ -22,6 +22,7 @@ from incubator.geometry import Box
 from incubator.limits import require_memory
 from incubator.pattern import Pattern
 
+_WORK_PER_STEP = 2 * WORK_PER_STEP  # It gets through work twice as fast as tiles do.
 _LEAST_WORK_PER_PASS = 2**12  # What a pass costs on even the smallest grid.
 _SPHERE_DEPTH = 4  # Its halo is copied cell by cell, from a list that should stay in cache.
 _WINDOW_WORDS = 2**14  # A few windows fit in a second-level cache.
@@ -62,14 +63,14 @@ class Dense:
         work = layout.strips * self._words.shape[3] * length * self._kernels.cost
         work = max(work, _LEAST_WORK_PER_PASS)
         size = crew_size(self._threads, work, generations // length)
-        passes = min(generations // length, 1 + WORK_PER_STEP * size // work)
+        passes = min(generations // length, 1 + _WORK_PER_STEP * size // work)
         flat = self._words.reshape(2, -1)
         grid = Grid(self._words, flat, layout, self._bands(size), halo, self._edges, self._kernels)
 
         def attend(crew: Crew, member: int) -> None:
             make_passes(grid, crew, self._scratch[member], self._side, passes, length)
 
-        work_together(size, attend)
+        work_together(size, attend, shares=grid.bands * layout.strips)
         self._side = (self._side + passes) % 2
         return passes * length
 

@@ -32,6 +32,7 @@ def disturb_all(table: Table) -> int:
         for plane in range(table.words.shape[1]):
             for row in range(CORE):
                 table.words[slot ^ 1, plane, row] = 0
+        # For a moment the empty spare is current, so that every live row counts as changed.
         table.slots[tile], table.awake[0, tile - 1] = slot ^ 1, tile
         put_back(table, tile, table.words[slot], 0, 0, CORE)
         table.slots[tile] = slot
@@ -63,10 +64,8 @@ def wake_the_disturbed(table: Table, edges: Edges | None, depth: int, runs: Ints
         directions = 0
         for side in range(3):
             rows = table.changes[tile, side]
-            levels = (
-                (rows & low_bits(MARGIN) != 0) + 8 * (rows != 0) + 64 * (rows >> _SOUTH_MARGIN != 0)
-            )
-            directions |= levels << side
+            north, south = rows & low_bits(MARGIN) != 0, rows >> _SOUTH_MARGIN != 0
+            directions |= north + 8 * (rows != 0) + 64 * south << side
         while directions:
             direction = lowest_bit(directions)
             directions &= directions - 1
