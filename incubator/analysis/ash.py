@@ -18,7 +18,7 @@ from incubator.geometry import Box
 from incubator.native import Ints, driver
 from incubator.pattern import Pattern, flashes
 
-LEAST_SPAN = 4  # Most periods divide it, and objects that it has shown apart need no more proof.
+LEAST_WATCH = 4  # Most periods divide it, and objects that it has shown apart need no more proof.
 ONE, OTHER, FIRST, LAST = range(4)  # An encounter: two objects, and the ages when they are near.
 _ALWAYS = 2**62
 _NEAR = 2.001  # Cells this far apart have a neighbour in common. The excess is for rounding.
@@ -29,22 +29,22 @@ _ROUNDING = 1e-15
 class Ash:
     """Object k is `species[kinds[k]]` at `places[k]`, roughly in reading order.
 
-    The objects left each other alone for `span` generations. A species is None if it did not repeat
-    in that time. Objects of different `families` are in different worlds, and never meet. An age
-    counts generations from the pattern's own, and may be negative.
+    The objects left each other alone for `watch` generations. A species is None if it did not
+    repeat in that time. Objects of different `families` are in different worlds, and never meet.
+    An age counts generations from the pattern's own, and may be negative.
     """
 
     pattern: Pattern
-    span: int
+    watch: int
     species: list[Species | None]
     kinds: Ints
     places: Ints
     families: Ints
 
     @classmethod
-    def of(cls, pattern: Pattern, span: int, within: Box | None = None) -> "Ash":
+    def of(cls, pattern: Pattern, watch: int, within: Box | None = None) -> "Ash":
         """The objects of a slightly later pattern, or those whose first cell is `within` a box."""
-        pattern, rows, groups = separate(pattern, span)
+        pattern, rows, groups = separate(pattern, watch)
         if within:
             _, firsts, numbered = np.unique(groups, return_index=True, return_inverse=True)
             offsets = rows[firsts[numbered], :2] - within[:2]
@@ -63,9 +63,9 @@ class Ash:
             for start, end in pairwise((limits * rows.strides[0]).tolist())
         ]
         parity = pattern.generation % 2 if flashes(pattern) else 0
-        species = [identify(shape, pattern.rule, grid, parity, span) for shape in numbers]
+        species = [identify(shape, pattern.rule, grid, parity, watch) for shape in numbers]
         families = np.zeros(len(kinds), np.int64)
-        return cls(pattern, span, species, np.array(kinds, np.int64), places, families)
+        return cls(pattern, watch, species, np.array(kinds, np.int64), places, families)
 
     @cached_property
     def periods(self) -> Ints:
@@ -91,7 +91,7 @@ class Ash:
         fellows = self._nearness[self._nearness[:, LAST] == _ALWAYS]
         for one, other in ((ONE, OTHER), (OTHER, ONE)):
             np.lcm.at(joint, fellows[:, one], self.periods[fellows[:, other]])
-        return np.asarray((joint == 0) | (joint > self.span))
+        return np.asarray((joint == 0) | (joint > self.watch))
 
     @cached_property
     def encounters(self) -> Ints:
@@ -102,7 +102,7 @@ class Ash:
     def _nearness(self) -> Ints:
         courses = np.array([each.course if each else np.zeros((2, 3)) for each in self.species])
         courses = courses.reshape(-1, 2, 3)[self.kinds]
-        is_plain = (LEAST_SPAN % np.maximum(self.periods, 1) == 0) & ~courses[:, :, 0].any(axis=1)
+        is_plain = (LEAST_WATCH % np.maximum(self.periods, 1) == 0) & ~courses[:, :, 0].any(axis=1)
         watched = np.flatnonzero(~is_plain)
         relatives = np.searchsorted(self.families, self.families[watched, None] + (0, 1))
         pairings = np.column_stack([watched, relatives])

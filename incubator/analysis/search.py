@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from incubator.analysis.ash import FIRST, LAST, LEAST_SPAN, ONE, Ash
+from incubator.analysis.ash import FIRST, LAST, LEAST_WATCH, ONE, Ash
 from incubator.analysis.census import MOST_SAMPLES, Census, Identity
 from incubator.analysis.soups import make_soups
 from incubator.cells import Blocks, Cells
@@ -68,12 +68,15 @@ def batches(first: int, end: int) -> Iterator[range]:
 
 
 class _Batch:
-    """`pending` holds the soups not yet settled, laid out as the nursery wants them."""
+    """The soups not yet settled, laid out as the nursery wants them.
+
+    Each has its number, its record, and the generations for which to watch its ash.
+    """
 
     def __init__(self, soups: Pattern, numbers: range) -> None:
         self._pending, self._numbers = soups, np.array(numbers, object)
         self._records = np.zeros((len(numbers), 3), np.int64)
-        self._spans = np.full(len(numbers), LEAST_SPAN)
+        self._watches = np.full(len(numbers), LEAST_WATCH)
         self._found = Census(len(numbers))
 
     def census(self) -> Census:
@@ -82,9 +85,11 @@ class _Batch:
             is_cut_off = self._records[:, RHYTHM] == CUT_OFF
             self._found.unsettled += self._numbers[is_cut_off].tolist()
             again = np.zeros(len(self._numbers), bool)
-            for span, chosen in [(span, self._spans == span) for span in set(self._spans.tolist())]:
+            watches = self._watches.copy()  # Examining a soup may lengthen its next one.
+            for watch in set(watches.tolist()):
+                chosen = watches == watch
                 cells = Cells(calm.spans[chosen[owners(calm.spans[:, Y])]])
-                again |= self._examine(Ash.of(replace(self._pending, packed=cells), span))
+                again |= self._examine(Ash.of(replace(self._pending, packed=cells), watch))
             self._keep(calm, again)
         self._found.unsettled.sort()
         return self._found
@@ -98,13 +103,13 @@ class _Batch:
 
         waits = np.zeros(len(self._numbers), np.int64)
         np.maximum.at(waits, soups[ahead[:, ONE]], np.maximum(ahead[:, FIRST], LOOK))
-        waits[doubtful] = np.maximum(ash.span, self._records[doubtful, AGE] // 8)
+        waits[doubtful] = np.maximum(ash.watch, self._records[doubtful, AGE] // 8)
         again = waits > 0
         self._records[again, DUE] = self._records[again, AGE] + waits[again]
         rhythms = self._records[:, RHYTHM]
         may_be_larger = again & (rhythms > 1)  # A clash may be part of a loop of gliders.
         may_be_larger[doubtful] = True
-        self._spans[may_be_larger & (ash.span < 4 * LOOK * rhythms)] *= 4
+        self._watches[may_be_larger & (ash.watch < 4 * LOOK * rhythms)] *= 4
 
         settled = ~again[soups]
         self._count(ash, ash.kinds[settled], soups[settled])
@@ -126,4 +131,4 @@ class _Batch:
         spans[:, Y] -= SPACING * np.cumsum(~again)[owners(spans[:, Y])]
         self._pending = replace(self._pending, packed=Cells(spans))
         self._numbers, self._records = self._numbers[again], self._records[again]
-        self._spans = self._spans[again]
+        self._watches = self._watches[again]

@@ -24,19 +24,19 @@ _WESTERN_CELLS = 0b110110110
 _FAR = 2**62
 
 
-def separate(pattern: Pattern, span: int) -> tuple[Pattern, Ints, Ints]:
+def separate(pattern: Pattern, watch: int) -> tuple[Pattern, Ints, Ints]:
     """A slightly later pattern, its rows of x, y, state, and a number for the group of each.
 
-    Those groups keep apart for the next `span` generations. The generations before show whose
+    Those groups keep apart for the next `watch` generations. The generations before show whose
     child each stray spark is.
     """
     if pattern.topology.has_edges:
-        return pattern, *_cut_at_gaps(pattern, span)
+        return pattern, *_cut_at_gaps(pattern, watch)
     before = pattern.cells()
     leaders = np.arange(len(before))
     groups, contacts = leaders.copy(), []
     run = Run(pattern, "tiles", threads=1)
-    for age in range(-span // 2, span):
+    for age in range(-watch // 2, watch):
         if age == 0:
             chosen, rows, their_groups = run.pattern(), before, groups
         run.step_toward(run.generation + 1)
@@ -52,12 +52,12 @@ def separate(pattern: Pattern, span: int) -> tuple[Pattern, Ints, Ints]:
     return chosen, rows, leaders[their_groups]
 
 
-def _cut_at_gaps(pattern: Pattern, span: int) -> tuple[Ints, Ints]:
+def _cut_at_gaps(pattern: Pattern, watch: int) -> tuple[Ints, Ints]:
     """On a tube or a strip, cut wherever light could not cross in the time."""
     rows = pattern.cells()
     along = rows[:, 1 if pattern.topology.width else 0]
     used = np.unique(along)
-    cuts = used[1:][np.diff(used) > 2 * span + 2]
+    cuts = used[1:][np.diff(used) > 2 * watch + 2]
     return rows, np.searchsorted(cuts, along, "right")
 
 

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
-from incubator.analysis.ash import LEAST_SPAN, Ash
+from incubator.analysis.ash import LEAST_WATCH, Ash
 from incubator.analysis.cycles import Cycle, cycle_between, find_cycle
 from incubator.analysis.trend import Trend
 from incubator.cells import Cells
@@ -24,7 +24,7 @@ _LAST_CHANCE = 1024  # However short the run, its end is searched for periods up
 _MOST_WINDOW = 2**14
 # In generations of one span of cells. A pattern that starts large is allowed more.
 _WINDOW_BUDGET, _BUDGET_PER_FIRST_SPAN = 2**26, 2**12
-_SPAN_PER_RHYTHM = 8  # A population can repeat sooner than its cells, as a glider's does.
+_WATCH_PER_RHYTHM = 8  # A population can repeat sooner than its cells, as a glider's does.
 
 
 class Outcome(NamedTuple):
@@ -109,7 +109,7 @@ class Settler:
         if not trend or trend.rise:
             return None
         lap = 4 * (now.topology.width + now.topology.height)  # A glider's way round a tube.
-        longest = max(_SPAN_PER_RHYTHM * trend.period, _LEAST_WINDOW, min(lap, patience))
+        longest = max(_WATCH_PER_RHYTHM * trend.period, _LEAST_WINDOW, min(lap, patience))
         return sure_ash(now, longest)
 
     def _first_settled(self, now: Pattern, proof: Cycle | Ash) -> Pattern:
@@ -156,11 +156,11 @@ class Settler:
 def sure_ash(pattern: Pattern, longest: int, within: Box | None = None) -> Ash | None:
     """The pattern's objects, if all repeat within about `longest` generations and never clash.
 
-    A clash may be part of a larger object, such as a loop of gliders, which a longer span reveals.
+    A clash may be part of a larger object, such as a loop of gliders, which a longer watch reveals.
     """
-    span = LEAST_SPAN
-    while (ash := Ash.of(pattern, span, within)).doubtful.any() or ash.last_clash(0) is not None:
-        if span >= longest:
+    watch = LEAST_WATCH
+    while (ash := Ash.of(pattern, watch, within)).doubtful.any() or ash.last_clash(0) is not None:
+        if watch >= longest:
             return None
-        span *= 4
+        watch *= 4
     return ash
