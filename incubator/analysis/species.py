@@ -14,7 +14,7 @@ from incubator.formats import apgcode
 from incubator.native import Ints
 from incubator.pattern import Pattern
 from incubator.rules import Rule
-from incubator.rules.neighbourhood import NEIGHBOURHOODS, PATCHES, images, patches_as_numbers
+from incubator.rules.neighbourhood import NEIGHBOURHOODS, images, patches_as_numbers
 from incubator.topology import Topology
 
 _MOST_CELLS_SPELT = 2**24  # In the boxes of all phases together.
@@ -104,7 +104,8 @@ def _symmetries(table: bytes) -> list[int]:
     """Positions in the list that `images` gives."""
 
     def outcomes(ring: list[tuple[int, int]]) -> dict[int, int]:
-        return dict(zip(patches_as_numbers((0, 0), *ring), table[: len(PATCHES)], strict=True))
+        return dict(zip(patches_as_numbers((0, 0), *ring), table, strict=True))
 
     ring = list(NEIGHBOURHOODS["moore"])
-    return [index for index, image in enumerate(images(ring)) if outcomes(image) == outcomes(ring)]
+    upright = outcomes(ring)
+    return [index for index, image in enumerate(images(ring)) if outcomes(image) == upright]

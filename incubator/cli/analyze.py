@@ -43,7 +43,7 @@ def command(
     console.verbosity = console.QUIET if quiet else console.NORMAL
     limit = DEFAULT_SETTLING_LIMIT if generations is None else values.count("-n", generations)
     limit, engine = checked_generations(limit), values.engine(engine)
-    several = start.many or len(start.paths) > 1
+    several = start.may_be_several
     show: Callable[[dict[str, Any], Pattern], None] = _print_json if as_json else _print_table
 
     def analyze(item: Input) -> None:

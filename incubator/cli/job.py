@@ -15,9 +15,10 @@ from incubator.cli.rescue import Rescue, Resumable
 from incubator.cli.series import Series
 from incubator.cli.start import Input, note_b0
 from incubator.engines import Run
+from incubator.engines.run import checked_generations
 from incubator.engines.spacetime import Spacetime
 from incubator.errors import FormatError, IncubatorError, LimitError
-from incubator.limits import DEFAULT_SETTLING_LIMIT, MAX_GENERATIONS
+from incubator.limits import DEFAULT_SETTLING_LIMIT
 from incubator.pattern import Pattern
 
 if TYPE_CHECKING:
@@ -78,9 +79,7 @@ class Job:
         last = first + more if self.stop_at is None else self.stop_at
         if last < first:
             raise IncubatorError(f"--stop-at {last}: the pattern is already at generation {first}")
-        if last - first > MAX_GENERATIONS:
-            raise LimitError("a run is limited to 2^60 generations")
-        return last
+        return first + checked_generations(last - first)
 
     def _require_modest_series(self, generations: int) -> None:
         pieces, table = self._pieces(), self.series and self.series.table

@@ -114,7 +114,7 @@ def command(
     memory = values.byte_size("--max-memory", max_memory)
 
     items = start.inputs(one_row=spacetime)
-    several = start.many or len(paths) > 1
+    several = start.may_be_several
     style = Style(bare, alive_char, values.look(cell_size, border, theme, colours, update_rate))
     destination = _destination(output, to, style, both is not None, several, bool(interval))
     if spacetime and (interval or destination.is_numbered or both is not None):

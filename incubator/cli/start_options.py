@@ -48,6 +48,10 @@ class Start:
         return [*(self.input_files or []), *(self.files or [])]
 
     @property
+    def may_be_several(self) -> bool:
+        return self.many or len(self.paths) > 1
+
+    @property
     def names_a_pattern(self) -> bool:
         return bool(self.paths) or self.pattern is not None or self.density is not None
 
