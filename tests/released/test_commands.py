@@ -1,0 +1,44 @@
+"""Each line of commands.txt gives the status, stdout and files that it gave at b23c68d."""
+
+import pytest
+
+from tests.released import compare
+from tests.released.results import LINES, SCREEN, last_command, recorded, result_of
+
+
+def comparison_for(words):
+    if words in (["rules"], ["patterns"]):
+        return compare.same_table
+    if words[0] == "analyze":
+        return compare.same_json_lines if "--json" in words else compare.same_lines
+    if words[0] == "rules" and "--export" not in words:
+        return compare.same_lines
+    return compare.same_text
+
+
+def test_no_recorded_line_has_been_dropped():
+    assert list(recorded()["commands"]) == LINES
+
+
+@pytest.mark.parametrize("line", LINES)
+def test_command(line, incubate, tmp_path, monkeypatch):
+    if "--plot" in line:
+        pytest.importorskip("matplotlib")
+    for name, value in SCREEN.items():
+        monkeypatch.setenv(name, value)
+
+    def run(words, stdin):
+        status, out, err = incubate("", *words, stdin=stdin)
+        assert err or not status, "a failure must say why"
+        return status, out
+
+    new, old = result_of(line, tmp_path, run), recorded()["commands"][line]
+    assert new["statuses"] == old["statuses"]
+    same = comparison_for(last_command(line)) if old["out"] else compare.same_text
+    same(new["out"], old["out"])
+    assert list(new["files"]) == list(old["files"])
+    for name, facts in old["files"].items():
+        if name.endswith(".json"):
+            compare.same_census(new["files"][name], facts)
+        else:
+            assert new["files"][name] == facts
