@@ -1,4 +1,7 @@
-"""Everything that the library raises or warns of."""
+"""Everything that the library raises or warns of.
+
+A message names an argument in backquotes, as `every` or `every=100`. A shell shows its flag there.
+"""
 
 import warnings
 from typing import NamedTuple
@@ -31,12 +34,24 @@ class ArgumentError(IncubatorError, ValueError):
     """An argument that makes no sense, such as a negative number of generations."""
 
 
+class ArgumentTypeError(ArgumentError, TypeError):
+    """An argument of the wrong type."""
+
+
 class RuleError(IncubatorError, ValueError):
     """A rule that cannot be understood, or that does not fit the cells."""
 
 
 class GridError(IncubatorError, ValueError):
     """An impossible grid, or a live cell outside its grid."""
+
+
+class RuleTypeError(RuleError, ArgumentTypeError):
+    """A rule's number of states that is not a whole number."""
+
+
+class GridTypeError(GridError, ArgumentTypeError):
+    """A grid's size or shift that is not a whole number."""
 
 
 class FormatError(IncubatorError, ValueError):

@@ -1,4 +1,4 @@
-"""Rectangles of cells. x grows to the right and y downward."""
+"""Rectangles of cells, and the symmetries of the square. x grows to the right and y downward."""
 
 from typing import NamedTuple
 
@@ -29,7 +29,38 @@ class Box(NamedTuple):
             self.x - margin, self.y - margin, self.right + margin, self.bottom + margin
         )
 
+    def moved(self, dx: int, dy: int) -> "Box":
+        return Box(self.x + dx, self.y + dy, self.width, self.height)
+
     def overlap(self, other: "Box") -> "Box | None":
         left, top = max(self.x, other.x), max(self.y, other.y)
         right, bottom = min(self.right, other.right), min(self.bottom, other.bottom)
         return Box.spanning(left, top, right, bottom) if left <= right and top <= bottom else None
+
+
+class Transform(NamedTuple):
+    """Exchange x and y if `swaps`, and then multiply each by its sign."""
+
+    swaps: bool
+    sign_x: int
+    sign_y: int
+
+    def of_point(self, x: int, y: int) -> tuple[int, int]:
+        x, y = (y, x) if self.swaps else (x, y)
+        return self.sign_x * x, self.sign_y * y
+
+    def of_box(self, box: Box) -> Box:
+        xs, ys = zip(self.of_point(box.x, box.y), self.of_point(box.right, box.bottom), strict=True)
+        return Box.spanning(min(xs), min(ys), max(xs), max(ys))
+
+
+TRANSFORMS = {  # By Golly's names.
+    "identity": Transform(False, 1, 1),
+    "rcw": Transform(True, -1, 1),
+    "rccw": Transform(True, 1, -1),
+    "flip": Transform(False, -1, -1),
+    "flip_x": Transform(False, -1, 1),
+    "flip_y": Transform(False, 1, -1),
+    "swap_xy": Transform(True, 1, 1),
+    "swap_xy_flip": Transform(True, -1, -1),
+}

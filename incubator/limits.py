@@ -28,7 +28,9 @@ _chosen_limit: ContextVar[int | None] = ContextVar("memory limit", default=None)
 @contextmanager
 def memory_limit(size: int | None) -> Iterator[None]:
     """Let jobs use this many bytes, if there are so many. None means half of what there is."""
-    token = _chosen_limit.set(size)
+    from incubator.arguments import whole_number  # That module imports this one.
+
+    token = _chosen_limit.set(None if size is None else whole_number("size", size, 1))
     try:
         yield
     finally:
@@ -49,13 +51,14 @@ def require_memory(size: int, purpose: str) -> None:
     if not is_affordable(size):
         limit = _limit()
         amount = in_units(size) if in_units(size) != in_units(limit) else f"over {in_units(size)}"
-        remedy = "; --max-memory raises it" if size < usable_memory() else ""
+        remedy = "; `memory_limit` raises it" if size < usable_memory() else ""
         raise LimitError(
             f"{purpose} needs {amount} of memory, and the limit is {in_units(limit)}{remedy}"
         )
 
 
 def in_units(size: float) -> str:
+    size = min(size, 2**1000)  # A float holds no more.
     for unit in ("bytes", "KiB", "MiB", "GiB", "TiB"):
         if size < 1024:
             return f"{size:.4g} {unit}"

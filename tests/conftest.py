@@ -33,10 +33,10 @@ def private_cache(tmp_path_factory):
 def each_way_to_compile(request, monkeypatch):
     """Run a test on the code that users get, and again with every array index checked.
 
-    The checked code is slow to compile and is not cached, so one worker runs all of it.
+    One worker runs all the checked tests, so that their code is compiled only once.
     """
     if request.param == "checked":
-        monkeypatch.setenv("INCUBATOR_JIT", "checked")
+        monkeypatch.setattr(sys.modules["incubator.native.driver"], "_mode", "checked")
 
 
 @pytest.fixture

@@ -9,14 +9,14 @@ dialect. A driver, and every function that it calls,
   when they are full;
 - never counts an index from the end of an array.
 
-`INCUBATOR_JIT=numba` runs the same source as ordinary numba, and `checked` adds bounds checks.
+`INCUBATOR_JIT=checked` adds bounds checks, and `numba` runs the same source as ordinary numba.
 """
 
 import ctypes
 import os
 import sys
 import threading
-from array import array
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from functools import wraps
 from pathlib import Path
@@ -26,103 +26,104 @@ from typing import Any, ParamSpec, TypeAlias, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from incubator import interrupts
 from incubator.errors import EngineError, warn
 from incubator.native import cache, machine
 
 Ints: TypeAlias = NDArray[np.int64]
 Arguments = ParamSpec("Arguments")
+_Compiled: TypeAlias = Callable[..., int]
 
 compile_listeners: list[Callable[[], None]] = []
 """Each is called before a slow compilation, so that a program can tell its user."""
 
-# numba's convention: status = entry(place for the result, place for an exception, argument).
-_Entry = ctypes.CFUNCTYPE(ctypes.c_int32, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_void_p)
+OTHER_TYPES, FAILED = -(2**63), -(2**63) + 1
+"""What compiled code returns for arguments that it was not made for, and for a bad index."""
+
+_mode = os.environ.get("INCUBATOR_JIT", "")
 _loading = threading.Lock()
+_definitions: list[object] = []  # A built-in function works only while its definition exists.
+_TAKES_A_TUPLE = 1  # METH_VARARGS in Python's C interface.
 
 
 def driver(function: Callable[Arguments, int]) -> Callable[Arguments, int]:
     """Make `function` run as machine code, without the GIL."""
     source = cast(FunctionType, function)
-    entries: dict[Hashable, Callable[..., int] | None] = {}
+    versions: dict[str, tuple[_Compiled, ...]] = defaultdict(tuple)  # By mode.
+    by_types: dict[Hashable, _Compiled | None] = {}
 
     @wraps(function)
     def call(*arguments: Any) -> int:
-        mode = os.environ.get("INCUBATOR_JIT")
-        if not mode:
-            block: list[int] = []
-            signature = _flatten(arguments, block)
-            entry = entries.get(signature)
-            if entry is None:
-                with _loading:
-                    if signature not in entries:
-                        entries[signature] = _load(source, signature, arguments)
-                entry = entries[signature]
-            if entry:
-                words = array("q", [0, 0, *block])  # The result and any exception come first.
-                first = words.buffer_info()[0]
-                if entry(first, first + 8, first + 16):  # ctypes releases the GIL for the call.
-                    raise AssertionError(f"the driver {function.__name__} raised an exception")
-                return words[0]
-        elif mode not in ("numba", "checked"):
-            raise EngineError(f"INCUBATOR_JIT must be numba or checked, not {mode!r}")
+        for version in versions[_mode]:
+            result = version(*arguments)
+            if result > FAILED:
+                return result
+            if result == FAILED:
+                raise IndexError(f"an index is out of bounds in the driver {function.__name__}")
+
+        key = _mode, _types_of(arguments)
+        with _loading:
+            if key not in by_types:
+                by_types[key] = loaded = _load(source, key, arguments)
+                versions[_mode] += (loaded,) if loaded else ()
+        if by_types[key]:
+            return call(*arguments)
 
         from incubator.native import ordinary
 
-        return ordinary.call(source, arguments, checked=mode == "checked")
+        return ordinary.call(source, arguments)
 
     return cast(Callable[Arguments, int], call)
 
 
-def _flatten(values: tuple[Any, ...], block: list[int]) -> Hashable:
-    """Add values to the block of words that object code takes, and describe their types.
-
-    An integer is itself, an array is the address of its object, and a tuple is its fields in turn.
-    """
-    kinds: list[Hashable] = [getattr(values, "_fields", None)]
-    for value in values:
-        if type(value) is np.ndarray:
-            assert value.flags.c_contiguous
-            block.append(id(value))
-            kinds += value.dtype, value.ndim
-        elif isinstance(value, tuple):
-            kinds.append(_flatten(value, block))
-        else:
-            block.append(value or 0)
-            kinds.append(value is None)
-    return tuple(kinds)
+def _types_of(value: Any) -> Hashable:
+    if isinstance(value, np.ndarray):
+        assert type(value) is np.ndarray and value.flags.c_contiguous
+        return value.dtype.byteorder, value.dtype.char, value.ndim
+    if isinstance(value, tuple):
+        return getattr(value, "_fields", None), *map(_types_of, value)
+    return value is None
 
 
-def _load(
-    function: FunctionType, signature: Hashable, arguments: tuple[Any, ...]
-) -> Callable[..., int] | None:
-    """The entry point of a driver, or None where numba's code cannot stand alone."""
+def _load(function: FunctionType, key: Hashable, arguments: tuple[Any, ...]) -> _Compiled | None:
+    """A driver for arguments like these, or None if it must run as ordinary numba."""
+    if _mode == "numba":
+        return None
+    if _mode not in ("", "checked"):
+        raise EngineError(f"INCUBATOR_JIT must be numba or checked, not {_mode!r}")
+    python = sys.implementation.cache_tag, object.__basicsize__
+    identity = function.__name__, key, python, sorted(set(_sources(function)))
+    with interrupts.deferred():  # LLVM calls back into Python, and would lose the exception.
+        code = cache.fetch(identity, ["native"], lambda: _compile(function, arguments))
+    return _as_built_in(machine.load(code)) if code else None
 
-    def build() -> bytes:
-        for listener in compile_listeners:
-            listener()
-        try:
-            import numba  # noqa: F401
-        except ImportError as failure:
-            raise EngineError(f"numba cannot be imported, so reinstall it: {failure}") from None
-        try:
-            from incubator.native import standalone
 
-            return standalone.object_code(function, arguments)
-        except (ImportError, AttributeError, TypeError) as failure:
-            warn(
-                f"this numba cannot make code that starts quickly, so runs start slowly: {failure}"
-            )
-            return b""
+def _compile(function: FunctionType, arguments: tuple[Any, ...]) -> bytes:
+    for listener in compile_listeners:
+        listener()
+    try:
+        import numba  # noqa: F401
+    except ImportError as failure:
+        raise EngineError(f"numba cannot be imported, so reinstall it: {failure}") from None
+    try:
+        from incubator.native import standalone
 
-    key = (
-        function.__name__,
-        signature,
-        sys.implementation.cache_tag,
-        object.__basicsize__,
-        sorted(set(_sources(function))),
+        return standalone.object_code(function, arguments, checked=_mode == "checked")
+    except (ImportError, AttributeError, TypeError) as failure:
+        warn(f"this numba cannot make code that starts quickly, so runs start slowly: {failure}")
+        return b""
+
+
+def _as_built_in(address: int) -> _Compiled:
+    """The code that `entry` describes, as a function. Calling it through ctypes is slower."""
+    name = ctypes.create_string_buffer(b"driver")
+    definition = (ctypes.c_size_t * 4)(ctypes.addressof(name), address, _TAKES_A_TUPLE, 0)
+    _definitions.append((name, definition))
+    kind = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.py_object, ctypes.c_void_p)
+    function: _Compiled = kind(("PyCFunction_NewEx", ctypes.pythonapi))(
+        definition, np.ndarray, None
     )
-    code = cache.fetch(key, ["native"], build)
-    return _Entry(machine.load(code)) if code else None
+    return function
 
 
 def _sources(function: FunctionType) -> Iterator[str]:

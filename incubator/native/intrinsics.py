@@ -11,13 +11,12 @@ from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
 
 from incubator.native import primitives
+from incubator.native.entry import DATA, SHAPE
 from incubator.native.quads import QUAD_INTRINSICS
 
 _WORD = ir.IntType(64)
 _ZERO_IS_UNDEFINED = ir.IntType(1)(1)
 
-# Where NumPy's stable C interface keeps an array's pointers. Asking Python for them is far slower.
-_DATA_OFFSET, _SHAPE_OFFSET = object.__basicsize__, object.__basicsize__ + 16
 
 
 def _of_word(emit: Callable[[Any, Any], Any]) -> Any:
@@ -104,7 +103,7 @@ INTRINSICS: dict[object, Any] = QUAD_INTRINSICS | {
 
 
 def unpacker(arguments_type: Any) -> Any:
-    """An intrinsic that rebuilds a driver's arguments from the block they were flattened into."""
+    """An intrinsic that rebuilds a driver's arguments from the block that `entry` makes."""
 
     def emit(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
         words = (builder.load(builder.gep(values[0], [_WORD(index)])) for index in count())
@@ -130,8 +129,8 @@ def _rebuild(context: Any, builder: Any, kind: Any, words: Iterator[Any]) -> Any
         )
 
     element = context.get_data_type(kind.dtype)
-    data = builder.inttoptr(word_at(word, _DATA_OFFSET), element.as_pointer())
-    shape = [word_at(word_at(word, _SHAPE_OFFSET), 8 * axis) for axis in range(kind.ndim)]
+    data = builder.inttoptr(word_at(word, DATA), element.as_pointer())
+    shape = [word_at(word_at(word, SHAPE), 8 * axis) for axis in range(kind.ndim)]
     strides = [_WORD(context.get_abi_sizeof(element))]
     for length in reversed(shape[1:]):
         strides.insert(0, builder.mul(strides[0], length))

@@ -1,26 +1,11 @@
 """What it takes to hand a driver to numba, whichever way it is then compiled."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from inspect import unwrap
 from types import FunctionType
 from typing import Any
 
 from incubator.native.intrinsics import INTRINSICS
-
-
-@contextmanager
-def indexing_from_the_start() -> Iterator[None]:
-    """Compile with no test for a negative index, which slows every loop. This is numba's inside."""
-    from numba.core.compiler_lock import global_compiler_lock
-    from numba.cpython import slicing
-
-    with global_compiler_lock:
-        usual, slicing.fix_index = slicing.fix_index, lambda _builder, index, _size: index
-        try:
-            yield
-        finally:
-            slicing.fix_index = usual
 
 
 def linked(function: FunctionType, compile_helper: Callable[[FunctionType], Any]) -> FunctionType:

@@ -1,4 +1,4 @@
-"""A driver as ordinary numba. Unless it is checked, that takes only numba's public interface."""
+"""A driver as ordinary numba."""
 
 from functools import cache
 from types import FunctionType
@@ -6,20 +6,13 @@ from typing import Any
 
 import numba
 
-from incubator.native.linking import indexing_from_the_start, linked
+from incubator.native.linking import linked
 
 
-def call(function: FunctionType, arguments: tuple[Any, ...], checked: bool) -> int:
-    dispatcher = compiled(function, checked)
-    if checked:  # Then a negative index is out of bounds, as it is for object code.
-        signature = tuple(map(numba.typeof, arguments))
-        if signature not in dispatcher.overloads:
-            with indexing_from_the_start():
-                dispatcher.compile(signature)
-    return int(dispatcher(*arguments))
+def call(function: FunctionType, arguments: tuple[Any, ...]) -> int:
+    return int(_compiled(function)(*arguments))
 
 
 @cache
-def compiled(function: FunctionType, checked: bool) -> Any:
-    source = linked(function, lambda helper: compiled(helper, checked))
-    return numba.njit(source, nogil=True, boundscheck=checked, error_model="numpy")
+def _compiled(function: FunctionType) -> Any:
+    return numba.njit(linked(function, _compiled), nogil=True, error_model="numpy")

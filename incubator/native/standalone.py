@@ -6,6 +6,8 @@ This takes numba's internal interface, so the caller must be ready for it to fai
 """
 
 import inspect
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from types import FunctionType
 from typing import Any
@@ -15,31 +17,48 @@ import numpy as np
 from numba import types
 from numba.core import compiler
 from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
+from numba.cpython import slicing
 from numba.extending import intrinsic
 
 from incubator.native import machine
+from incubator.native.entry import entry_ir
 from incubator.native.intrinsics import unpacker
-from incubator.native.linking import indexing_from_the_start, linked
+from incubator.native.linking import linked
 
 
-def object_code(function: FunctionType, arguments: tuple[Any, ...]) -> bytes:
-    """A driver for arguments like these. Its entry follows numba's calling convention."""
-    body, unpack = _callable(function), unpacker(_type_of(arguments))
+def object_code(function: FunctionType, arguments: tuple[Any, ...], checked: bool) -> bytes:
+    """A driver for arguments like these, with its entry point. `checked` adds bounds checks."""
+    body, unpack = _callable(function, checked), unpacker(_type_of(arguments))
 
     def enter(block: Any) -> Any:
         return types.int64(body(*unpack(block)))
 
-    with indexing_from_the_start(), machine.llvm_lock:
-        entry = _translated(enter, (types.CPointer(types.int64),))
-        entry.library.finalize()
-        module = machine.llvm().parse_assembly(entry.library.get_llvm_str())
+    with _without_negative_indexes(), machine.llvm_lock:
+        driver = _translated(enter, (types.CPointer(types.int64),), checked)
+        driver.library.finalize()
+        module = machine.llvm().parse_assembly(driver.library.get_llvm_str())
+        entry = machine.llvm().parse_assembly(entry_ir(driver.fndesc.llvm_func_name, arguments))
+        entry.triple = module.triple
+        module.link_in(entry)
         target_machine = machine.target_machine(machine.target())
-        _optimise(module, entry.fndesc.llvm_func_name, target_machine)
+        _optimise(module, target_machine)
         for symbol in _symbols(module):
-            if symbol.is_declaration and not symbol.name.startswith("llvm."):
+            if symbol.is_declaration and not symbol.name.startswith(("llvm.", "Py")):
                 raise ImportError(f"{function.__name__} needs {symbol.name} from numba")
         return bytes(target_machine.emit_object(module))
+
+
+@contextmanager
+def _without_negative_indexes() -> Iterator[None]:
+    """Leave out numba's test for a negative index, which slows every loop."""
+    with global_compiler_lock:
+        usual, slicing.fix_index = slicing.fix_index, lambda _builder, index, _size: index
+        try:
+            yield
+        finally:
+            slicing.fix_index = usual
 
 
 class _Unoptimised(JITCodeLibrary):  # type: ignore[misc]
@@ -56,8 +75,9 @@ class _Unoptimised(JITCodeLibrary):  # type: ignore[misc]
 
 
 @cache
-def _translated(function: FunctionType, argument_types: tuple[Any, ...]) -> Any:
+def _translated(function: FunctionType, argument_types: tuple[Any, ...], checked: bool) -> Any:
     flags = compiler.Flags()
+    flags.boundscheck = checked
     flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
     # With no reference counts and no check for division by zero, nothing calls numba's runtime.
     flags.nrt, flags.error_model = False, "numpy"
@@ -65,7 +85,7 @@ def _translated(function: FunctionType, argument_types: tuple[Any, ...]) -> Any:
     return compiler.compile_extra(
         cpu_target.typing_context,
         cpu_target.target_context,
-        linked(function, _callable),
+        linked(function, lambda helper: _callable(helper, checked)),
         argument_types,
         return_type=None,
         flags=flags,
@@ -75,12 +95,12 @@ def _translated(function: FunctionType, argument_types: tuple[Any, ...]) -> Any:
 
 
 @cache
-def _callable(function: FunctionType) -> Any:
+def _callable(function: FunctionType, checked: bool) -> Any:
     """What stands for `function` in its callers: a plain call to its IR."""
 
     def typed(_typing: Any, *arguments: Any) -> Any:
         widened = (types.int64 if isinstance(a, types.Integer) else a for a in arguments)
-        callee = _translated(function, tuple(map(types.unliteral, widened)))
+        callee = _translated(function, tuple(map(types.unliteral, widened)), checked)
 
         def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
             context.add_linking_libs([callee.library])
@@ -108,12 +128,10 @@ def _symbols(module: Any) -> list[Any]:
     return [*module.functions, *module.global_variables]
 
 
-def _optimise(module: Any, entry: str, target_machine: Any) -> None:
+def _optimise(module: Any, target_machine: Any) -> None:
     """Make all but the entry private, so that LLVM can inline it and drop what is unused."""
     for symbol in _symbols(module):
-        if symbol.name == entry:
-            symbol.name = machine.ENTRY
-        elif not symbol.is_declaration:
+        if symbol.name != machine.ENTRY and not symbol.is_declaration:
             symbol.linkage = "internal"
     tuning = machine.llvm().create_pipeline_tuning_options(speed_level=2)
     tuning.loop_vectorization = tuning.slp_vectorization = True

@@ -8,6 +8,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 
 import incubator
@@ -62,6 +63,31 @@ def test_code_that_we_cannot_load_ourselves_is_loaded_by_llvm(monkeypatch):
     assert driver(lambda number: number + 1)(41) == 42
 
 
+def test_a_driver_has_a_version_for_each_kind_of_argument():
+    @driver
+    def total(pair, extra):
+        return pair[0].sum() + pair[1] + (0 if extra is None else extra[0])
+
+    for _ in range(2):
+        assert total((np.arange(5), 1), None) == 11
+        assert total((np.arange(5, dtype=np.uint8), np.int32(-2)), None) == 8
+        assert total((np.ones((2, 3), np.int64), True), None) == 7
+        assert total((np.arange(5), 1), np.array([100])) == 111
+    with pytest.raises(OverflowError):
+        total((np.arange(5), 2**63), None)
+    with pytest.raises(AssertionError):
+        total((np.arange(10)[::2], 1), None)
+
+
+@pytest.mark.parametrize("index", [-1, 3])
+def test_checked_code_catches_a_bad_index(monkeypatch, index):
+    monkeypatch.setattr(sys.modules["incubator.native.driver"], "_mode", "checked")
+    item = driver(lambda array, index: array[index])
+    assert item(np.arange(3), 2) == 2
+    with pytest.raises(IndexError):
+        item(np.arange(3), index)
+
+
 def test_a_cache_that_cannot_be_written(tmp_path, glider):
     (tmp_path / "read-only").mkdir(0o500)
     (tmp_path / "file").touch()  # Nothing can be made under a file, even by root.
@@ -104,7 +130,7 @@ def test_the_choice_of_vectors_is_obeyed():
 
 
 def test_a_driver_falls_back_to_ordinary_numba(monkeypatch, tmp_path):
-    def fail(*_):
+    def fail(*_, **__):
         raise AttributeError("an internal name has moved")
 
     monkeypatch.setenv("INCUBATOR_CACHE", str(tmp_path))

@@ -1,0 +1,90 @@
+"""Checks on the arguments of public functions. Each gives the value in its plain Python form."""
+
+import operator
+import os
+from collections.abc import Callable, Iterable, Iterator
+from numbers import Real
+from pathlib import Path
+from typing import Any
+
+from incubator.errors import ArgumentError, ArgumentTypeError, LimitError, excerpt
+from incubator.limits import MAX_GENERATIONS
+
+
+def wrong_type(name: str, wanted: str, value: object, advice: str = "") -> ArgumentTypeError:
+    kind = type(value).__name__
+    found = "None" if value is None else f"{'an' if kind[0].lower() in 'aeiou' else 'a'} {kind}"
+    found = "an array" if kind == "ndarray" else found
+    return ArgumentTypeError(f"`{name}` must be {wanted}, not {found}{advice and '; '}{advice}")
+
+
+def whole_number(name: str, value: Any, least: int | None = None) -> int:
+    try:
+        number = operator.index(value)
+    except TypeError:
+        raise wrong_type(name, "a whole number", value) from None
+    if least is not None and number < least:
+        raise ArgumentError(f"`{name}` must be a whole number from {least} up, not {shown(number)}")
+    return number
+
+
+def shown(number: int) -> str:
+    """A number for a message. Python refuses to print one of thousands of digits."""
+    return str(number) if number.bit_length() < 400 else "a number of over 100 digits"
+
+
+def generations(value: Any) -> int:
+    number = whole_number("generations", value, 0)
+    if number > MAX_GENERATIONS:
+        raise LimitError("a run is limited to 2^60 generations")
+    return number
+
+
+def number_between(name: str, value: Any, least: float, most: float) -> float:
+    if not isinstance(value, Real):
+        raise wrong_type(name, "a number", value)
+    if value < least or not value <= most:
+        found = shown(value) if isinstance(value, int) else value
+        raise ArgumentError(f"`{name}` must be from {least:g} to {most:g}, not {found}")
+    return float(value)
+
+
+def text(name: str, value: Any) -> str:
+    if not isinstance(value, str):
+        raise wrong_type(name, "text", value)
+    return value
+
+
+def choice(name: str, value: Any, choices: Iterable[str]) -> str:
+    """The choice that some text spells, in any letter case."""
+    for each in choices:
+        if each.lower() == text(name, value).lower():
+            return each
+    raise ArgumentError(f"`{name}`: choose from {', '.join(choices)}, not {excerpt(value)}")
+
+
+def path(name: str, value: Any) -> Path:
+    spelled = os.fspath(value) if isinstance(value, os.PathLike) else value
+    if not isinstance(spelled, str):
+        raise wrong_type(name, "a file name or a Path", value)
+    if "\0" in spelled:
+        raise ArgumentError(f"`{name}`: a file name cannot hold a null character")
+    return Path(spelled)
+
+
+def function(name: str, value: Any) -> Callable[..., Any]:
+    if not callable(value):
+        raise wrong_type(name, "a function", value)
+    checked: Callable[..., Any] = value
+    return checked
+
+
+def items(name: str, value: Any, wanted: str) -> Iterator[Any]:
+    """An iterator over a collection. Text does not count as one."""
+    try:
+        found: Iterator[Any] | None = iter(value)
+    except TypeError:
+        found = None
+    if found is None or isinstance(value, str | bytes):
+        raise wrong_type(name, wanted, value)
+    return found
