@@ -5,12 +5,24 @@ import sys
 import tempfile
 from contextlib import chdir
 
-from benchmarks import analysis, chart, dense, families, files, hashlife, main_job, peers, viewer
+from benchmarks import (
+    analysis,
+    chart,
+    dense,
+    families,
+    files,
+    hashlife,
+    main_job,
+    peers,
+    small_jobs,
+    viewer,
+)
 from incubator.limits import usable_cores
 from incubator.native import machine
 
 SUITES = {
     "peers": peers,
+    "small-jobs": small_jobs,
     "dense": dense,
     "main-job": main_job,
     "families": families,

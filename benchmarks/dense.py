@@ -5,7 +5,7 @@ import numpy as np
 
 import incubator
 from benchmarks.harness import Row, share
-from incubator.engines.rates import Rate, Workload, measure
+from incubator.jobs.rates import Rate, Workload, measure
 from incubator.rules.catalogue import CLASSICS
 from tests.support import oracle
 

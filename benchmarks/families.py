@@ -18,7 +18,7 @@ from benchmarks.harness import (
     seconds,
     within,
 )
-from incubator.engines import Run
+from incubator import Simulation
 
 TITLE = "Rule families, stepping time on a 1024² soup"
 
@@ -69,6 +69,6 @@ def stepping_time(algorithm: str, generations: int) -> float:
 
 
 def one_at_a_time(start: incubator.Pattern) -> None:
-    stepper = Run(start, "dense", threads=1)
+    stepper = Simulation(start, engine="dense", threads=1)
     for generation in range(1, 2001):
         stepper.step_toward(generation)

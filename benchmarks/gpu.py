@@ -4,12 +4,13 @@ import argparse
 import statistics
 import sys
 
+from incubator.soup import soup
+
 import incubator
 from benchmarks.harness import seconds
-from incubator.engines import Run
+from incubator import Simulation
 from incubator.engines.cuda.discovery import find_device
 from incubator.limits import memory_limit, usable_memory
-from incubator.soup import soup
 
 TARGET = 12e12  # Cell updates a second, on an H100 at the default size.
 ROUNDS = 3
@@ -22,7 +23,7 @@ def measure(side: int, generations: int) -> float:
     cells = soup(side, side, 0.5, 1).moved(*grid.centred(side, side))
     start = incubator.Pattern(cells, incubator.Rule.parse("Life"), grid)
 
-    run = Run(start, "cuda")
+    run = Simulation(start, engine="cuda")
     times = [seconds(lambda: run.step_to(run.generation + generations)) for _ in range(1 + ROUNDS)]
     print(f"Checking generation {run.generation:,} on the CPU", flush=True)
     if run.pattern() != incubator.advance(start, run.generation, engine="dense"):

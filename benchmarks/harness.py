@@ -6,6 +6,8 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from contextlib import redirect_stdout
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -49,6 +51,14 @@ def bgolly(options: str, *more: object) -> str:
     return run("bgolly", "-q", "-q", *options.split(), *more)
 
 
+@cache
+def lifelib_session():
+    with redirect_stdout(sys.stderr):  # It compiles for a minute, the first time.
+        import lifelib
+
+        return lifelib.load_rules("b3s23")
+
+
 def peak_megabytes(*command: object) -> float:
     """Measured by a small parent, since a child starts with the peak of the process that forks."""
     script = (
@@ -80,9 +90,13 @@ def require_same_shape(ours: incubator.Pattern | str, theirs: str) -> None:
         sys.exit(f"the result differs from {theirs}")
 
 
+def in_time_units(seconds: float) -> str:
+    return f"{seconds:.3g} s" if seconds >= 1e-3 else f"{seconds * 1e6:.3g} µs"
+
+
 def faster(work: str, ours: float, theirs: float, least: float, peer: str = "bgolly") -> Row:
     ratio = theirs / ours
-    times = f"{ours:.3g} s", f"{peer} {theirs:.3g} s"
+    times = in_time_units(ours), f"{peer} {in_time_units(theirs)}"
     return Row(
         work,
         *times,

@@ -1,6 +1,5 @@
 import sys
 from collections.abc import Iterator
-from contextlib import redirect_stdout
 from pathlib import Path
 from statistics import median
 
@@ -14,6 +13,7 @@ from benchmarks.harness import (
     bgolly,
     faster,
     incubate,
+    lifelib_session,
     medians,
     require_same_shape,
     seconds,
@@ -93,10 +93,7 @@ def against_bgolly(
 
 def against_lifelib(work: str, pattern: incubator.Pattern, generations: int) -> Row:
     """Stepping time only. Each round starts with nothing remembered."""
-    with redirect_stdout(sys.stderr):  # It compiles for a minute, the first time.
-        import lifelib
-
-        session = lifelib.load_rules("b3s23")
+    session = lifelib_session()
     incubator.write(pattern, "start.mc")
     result = incubator.advance(pattern, generations, engine="hashlife")
     ours, theirs = [], []

@@ -7,10 +7,10 @@ from contextlib import closing
 
 import incubator
 from benchmarks.harness import Row, incubate, medians, over, under
-from incubator.cli.start import Input, Setting
-from incubator.formats.draft import Style
+from incubator.formats.style import Style
+from incubator.jobs.setup import Setup
+from incubator.jobs.sources import Input
 from incubator.render.look import Look
-from incubator.topology import GridRequest
 from incubator.viewer.documents import Documents
 from incubator.viewer.state import FASTEST_RATE, State
 
@@ -21,14 +21,14 @@ def rows() -> Iterator[Row]:
     (gif,) = medians(lambda: incubate("-p gosper-glider-gun -n 299 -o gun.gif"))
     yield under("A 300-frame GIF of the Gosper gun, whole process", gif, 2)
 
-    setting = Setting(None, None, GridRequest("torus", 2048, 2048))
+    start = incubator.soup(0.5, 2048, seed=1, topology="torus")
     for zoom, notches in (("zoomed out", 0), ("zoomed in", 12)):
-        with closing(opened(setting.soup(0.5, 1, False))) as window:
+        with closing(opened(start)) as window:
             window.state.zoom(notches, (640, 480))
             rate = new_frames_a_second(window)
         yield over(f"A running 2048² soup in 1280×960, {zoom}", rate, 60, "frames/s")
 
-    heavy = Setting(None, None, GridRequest("torus", 16384, 16384)).soup(0.5, 1, False)
+    heavy = incubator.soup(0.5, 16384, seed=1, topology="torus")
     with closing(opened(heavy)) as window:
         yield under(
             "The slowest answer to input, 16384² soup at full speed",
@@ -44,8 +44,7 @@ def opened(start: incubator.Pattern):
     from incubator.viewer import window
 
     window.start_display(needs_screen=False)
-    setting = Setting(None, None, GridRequest())
-    documents = Documents(Input("soup", lambda: start), setting, None, False, Style())
+    documents = Documents(Input("soup", lambda: start), Setup(), None, False, Style())
     shown = window.Window(State(start, documents, Look(update_rate=60), (1280, 960)))
     shown.state.step()
     shown.show_frame(0, patience=None)

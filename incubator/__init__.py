@@ -23,10 +23,16 @@ from incubator.errors import (
 
 if TYPE_CHECKING:
     from incubator.analysis import Analysis, analyze
-    from incubator.engines import advance
-    from incubator.formats import dumps, loads, named, read, write
+    from incubator.analysis.census import Census
+    from incubator.formats import dumps, loads, named, read, read_many, write
+    from incubator.jobs.search import search
+    from incubator.jobs.sweep import sweep
+    from incubator.limits import memory_limit
     from incubator.pattern import Pattern
+    from incubator.pattern.soups import soup
     from incubator.rules import Rule
+    from incubator.simulation import Simulation, advance
+    from incubator.simulation.spacetime import spacetime
     from incubator.topology import Topology
 
 __version__ = "0.1.0"
@@ -34,6 +40,7 @@ __version__ = "0.1.0"
 __all__ = [
     "Analysis",
     "ArgumentError",
+    "Census",
     "EngineError",
     "FileError",
     "FormatError",
@@ -44,31 +51,45 @@ __all__ = [
     "Pattern",
     "Rule",
     "RuleError",
+    "Simulation",
     "Topology",
     "advance",
     "analyze",
     "dumps",
     "loads",
+    "memory_limit",
     "named",
     "read",
+    "read_many",
+    "search",
+    "soup",
+    "spacetime",
+    "sweep",
     "write",
 ]
 
 # These are imported on first use, so that the command can set up the process before NumPy loads.
 _HOMES = {
-    "advance": "engines",
+    "Census": "analysis.census",
     "Pattern": "pattern",
     "Rule": "rules",
     "Topology": "topology",
+    "memory_limit": "limits",
+    "search": "jobs.search",
+    "soup": "pattern.soups",
+    "spacetime": "simulation.spacetime",
+    "sweep": "jobs.sweep",
+    **dict.fromkeys(["Simulation", "advance"], "simulation"),
     **dict.fromkeys(["Analysis", "analyze"], "analysis"),
-    **dict.fromkeys(["dumps", "loads", "named", "read", "write"], "formats"),
+    **dict.fromkeys(["dumps", "loads", "named", "read", "read_many", "write"], "formats"),
 }
 
 
 def __getattr__(name: str) -> object:
     if name not in _HOMES:
         raise AttributeError(f"module 'incubator' has no attribute {name!r}")
-    return getattr(import_module(f"incubator.{_HOMES[name]}"), name)
+    globals()[name] = getattr(import_module(f"incubator.{_HOMES[name]}"), name)
+    return globals()[name]
 
 
 def __dir__() -> list[str]:

@@ -6,7 +6,7 @@ import sys
 from contextlib import suppress
 from typing import NoReturn
 
-from incubator.cli import signals
+from incubator import interrupts
 
 
 def view() -> NoReturn:
@@ -20,16 +20,17 @@ def main(viewer: bool = False) -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(200_000)
     try:
-        signals.install()
-        from incubator.cli.dispatch import execute, execute_module
+        interrupts.install()
+        from incubator.cli.dispatch import execute
+        from incubator.shell.command import execute_module
 
         if viewer:
             status = execute_module("incubator.viewer.command", "incubate-view", sys.argv[1:])
         else:
             status = execute(sys.argv[1:])
-    except signals.Interrupted as interruption:
-        status = interruption.status
-    signals.ignore()
+    except KeyboardInterrupt as interruption:
+        status = interrupts.exit_status(interruption)
+    interrupts.ignore()
     for stream in filter(None, (sys.stdout, sys.stderr)):
         with suppress(OSError):  # It was reported when it first failed.
             stream.flush()

@@ -3,12 +3,16 @@
 import operator
 import os
 from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 from numbers import Real
 from pathlib import Path
 from typing import Any
 
 from incubator.errors import ArgumentError, ArgumentTypeError, LimitError, excerpt
+from incubator.geometry import Box
 from incubator.limits import MAX_GENERATIONS
+
+_MOST_PRINTABLE_BITS = 14_000
 
 
 def wrong_type(name: str, wanted: str, value: object, advice: str = "") -> ArgumentTypeError:
@@ -25,6 +29,13 @@ def whole_number(name: str, value: Any, least: int | None = None) -> int:
         raise wrong_type(name, "a whole number", value) from None
     if least is not None and number < least:
         raise ArgumentError(f"`{name}` must be a whole number from {least} up, not {shown(number)}")
+    return number
+
+
+def printable_number(name: str, value: Any, least: int | None = None) -> int:
+    """A whole number that may be far past 64 bits, and will be written out."""
+    if (number := whole_number(name, value, least)).bit_length() > _MOST_PRINTABLE_BITS:
+        raise LimitError(f"`{name}` has too many digits for Python to print")
     return number
 
 
@@ -49,10 +60,24 @@ def number_between(name: str, value: Any, least: float, most: float) -> float:
     return float(value)
 
 
+def box(name: str, value: Any) -> Box:
+    numbers = [*islice(items(name, value, "an x, a y, a width and a height"), 5)]
+    if len(numbers) != 4:
+        raise ArgumentError(f"`{name}` must be four numbers: an x, a y, a width and a height")
+    return Box(*map(printable_number, Box._fields, numbers, (None, None, 0, 0)))
+
+
 def text(name: str, value: Any) -> str:
     if not isinstance(value, str):
         raise wrong_type(name, "text", value)
     return value
+
+
+def flag(name: str, value: Any) -> bool:
+    try:
+        return bool(value)
+    except ValueError:  # An array is neither true nor false.
+        raise wrong_type(name, "True or False", value) from None
 
 
 def choice(name: str, value: Any, choices: Iterable[str]) -> str:

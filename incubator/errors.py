@@ -3,8 +3,12 @@
 A message names an argument in backquotes, as `every` or `every=100`. A shell shows its flag there.
 """
 
+import re
 import warnings
 from typing import NamedTuple
+
+# Control characters, and the marks that turn the direction of text.
+_UNPRINTABLE = "[\x00-\x08\x0a-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 
 
 class Place(NamedTuple):
@@ -87,6 +91,11 @@ class IncubatorWarning(UserWarning):
 
 def warn(message: str, place: Place | None = None) -> None:
     warnings.warn(f"{place}: {message}" if place else message, IncubatorWarning, stacklevel=2)
+
+
+def printable(text: object) -> str:
+    """Text that a terminal will show and not obey."""
+    return re.sub(_UNPRINTABLE, lambda match: ascii(match[0])[1:-1], str(text))
 
 
 def excerpt(text: str, longest: int = 60) -> str:

@@ -15,8 +15,13 @@ class Interrupted(KeyboardInterrupt):
         self.number = number
 
 
+def exit_status(interruption: KeyboardInterrupt) -> int:
+    """As Unix shells report a signal."""
+    return 128 + (interruption.number if isinstance(interruption, Interrupted) else signal.SIGINT)
+
+
 def install() -> None:
-    """Only a program's main function calls this. Without it, nothing is deferred."""
+    """Only a program's main function calls this."""
     for number in _SIGNALS:
         signal.signal(number, _handle)
 
@@ -40,10 +45,15 @@ def deferred() -> Iterator[None]:
         yield
         return
     arrived: list[int] = []
-    _deferred = arrived
+    has_pythons_handler = signal.getsignal(signal.SIGINT) is signal.default_int_handler
     try:
+        _deferred = arrived
+        if has_pythons_handler:
+            signal.signal(signal.SIGINT, _handle)
         yield
     finally:
+        if has_pythons_handler:
+            signal.signal(signal.SIGINT, signal.default_int_handler)
         _deferred = None
     if arrived:
         raise Interrupted(arrived[0])

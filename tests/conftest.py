@@ -40,10 +40,10 @@ def each_way_to_compile(request, monkeypatch):
 
 
 @pytest.fixture
-def small_crews(monkeypatch):
+def all_threads(monkeypatch):
     """Make even tiny jobs use every thread that they are allowed, in short steps."""
-    monkeypatch.setattr("incubator.engines.crew._LEAST_PER_PASS", 1)
-    monkeypatch.setattr("incubator.engines.crew._LEAST_PER_STEP", 1)
+    monkeypatch.setattr("incubator.engines.thread_pool._LEAST_PER_PASS", 1)
+    monkeypatch.setattr("incubator.engines.thread_pool._LEAST_PER_STEP", 1)
 
 
 class Outcome(NamedTuple):
@@ -56,7 +56,7 @@ class Outcome(NamedTuple):
 def incubate(capsys, monkeypatch, tmp_path):
     """Run a command line inside this process, in an empty folder."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("incubator.cli.console._note_compilation", lambda: None)
+    monkeypatch.setattr("incubator.shell.console._note_compilation", lambda: None)
 
     def run(words, *more, stdin=""):
         data = stdin.encode() if isinstance(stdin, str) else stdin

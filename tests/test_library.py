@@ -5,8 +5,7 @@ import pytest
 from hypothesis import given
 
 import incubator
-from incubator import Pattern, Topology, advance, named
-from incubator.soup import soup
+from incubator import Pattern, Topology, advance, named, soup
 from tests.support.strategies import patterns
 
 
@@ -80,15 +79,13 @@ def test_bad_cells(rows):
 def test_a_seed_gives_the_same_soup_for_good():
     words = np.random.PCG64(1).random_raw(40).reshape(5, 8)
     assert int(words[0, 0]) == 9441442522235856127
-    assert np.array_equal(
-        soup(8, 5, 0.5, 1).states(incubator.geometry.Box(0, 0, 8, 5)), words < 2**63
-    )
+    assert np.array_equal(soup(0.5, 8, 5, seed=1, topology="torus").to_array(), words < 2**63)
 
 
 def test_a_soup_has_its_density_and_even_states():
-    states = soup(700, 500, 0.3, 2, states=(1, 2, 3)).to_rows()[:, 2]
+    states = soup(0.3, 700, 500, seed=2, rule="//4").cells()[:, 2]
     assert np.bincount(states)[1:] / (700 * 500) == pytest.approx([0.1] * 3, abs=0.003)
-    assert (soup(9, 9, 0, 1).population, soup(9, 9, 1, 1).population) == (0, 81)
+    assert (soup(0, 9).population, soup(1, 9).population) == (0, 81)
 
 
 @pytest.mark.parametrize(

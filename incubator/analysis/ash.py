@@ -12,11 +12,12 @@ from numpy.typing import NDArray
 from incubator.analysis.cycles import Cycle
 from incubator.analysis.separation import separate
 from incubator.analysis.species import Species, identify
-from incubator.cells import Cells
-from incubator.engines import advance
+from incubator.cells import Cells, arrays
 from incubator.geometry import Box
 from incubator.native import Ints, driver
-from incubator.pattern import Pattern, flashes
+from incubator.pattern import Pattern
+from incubator.pattern.pattern import background_alternates
+from incubator.simulation import advance
 
 LEAST_WATCH = 4  # Most periods divide it, and objects that it has shown apart need no more proof.
 ONE, OTHER, FIRST, LAST = range(4)  # An encounter: two objects, and the ages when they are near.
@@ -62,7 +63,7 @@ class Ash:
             numbers.setdefault(shapes[start:end], len(numbers))
             for start, end in pairwise((limits * rows.strides[0]).tolist())
         ]
-        parity = pattern.generation % 2 if flashes(pattern) else 0
+        parity = pattern.generation % 2 if background_alternates(pattern) else 0
         species = [identify(shape, pattern.rule, grid, parity, watch) for shape in numbers]
         families = np.zeros(len(kinds), np.int64)
         return cls(pattern, watch, species, np.array(kinds, np.int64), places, families)
@@ -130,7 +131,7 @@ class Ash:
         rows = np.concatenate(parts)
         if self.pattern.rule.states > 2:  # Objects that overlap may disagree on a cell's state.
             rows = rows[np.unique(rows[:, :2], axis=0, return_index=True)[1]]
-        return Cells.from_rows(rows)
+        return arrays.from_rows(rows)
 
     def last_clash(self, earliest: int, latest: int = _ALWAYS) -> int | None:
         """The last age in a range at which the rule would not keep every object on its course."""

@@ -1,61 +1,61 @@
 """What a search has found in its first so many soups, and the JSON file that keeps it."""
 
 import json
-from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
+from incubator import arguments
+from incubator.analysis.soups import soup_as_pattern
 from incubator.errors import FormatError, Place
+from incubator.pattern import Pattern
+from incubator.rules import Rule
 from incubator.storage import files
 
 VERSION = 1
 MOST_SAMPLES = 5
+IDENTITY = ("rule", "symmetry", "seed")  # What makes two searches the same one.
 
 
-class Identity(NamedTuple):
-    """What makes two searches the same one."""
+@dataclass(kw_only=True)
+class Census:
+    """Its attributes are the keys of the census file.
 
+    `census` has the count of each apgcode, and `samples` the first few soups that left it.
+    """
+
+    version: int = VERSION
     rule: str
     symmetry: str
     seed: str
-
-
-@dataclass
-class Census:
-    """`samples` has the first few soups that left each object, so a rare one has them all."""
-
     soups: int = 0
-    counts: Counter[str] = field(default_factory=Counter)
+    census: dict[str, int] = field(default_factory=dict)
     samples: dict[str, list[int]] = field(default_factory=dict)
     unsettled: list[int] = field(default_factory=list)
+
+    def soup(self, number: int) -> Pattern:
+        """A soup of this search, such as one of `samples`."""
+        number = arguments.printable_number("number", number, 0)
+        return soup_as_pattern(Rule.parse(self.rule), self.seed, number, self.symmetry)
 
     def add(self, later: "Census") -> None:
         """Take in the soups that come next."""
         self.soups += later.soups
-        self.counts += later.counts
         self.unsettled += later.unsettled
         for code, numbers in later.samples.items():
+            self.census[code] = self.census.get(code, 0) + later.census[code]
             self.samples[code] = (self.samples.get(code, []) + numbers)[:MOST_SAMPLES]
 
-    def rarest_first(self) -> list[str]:
-        return sorted(self.counts, key=lambda code: (self.counts[code], code))
+    def put_rarest_first(self) -> None:
+        self.census = dict(sorted(self.census.items(), key=lambda entry: entry[::-1]))
+        self.samples = {code: self.samples[code] for code in self.census}
 
 
-def save(path: Path, identity: Identity, census: Census) -> None:
-    codes = census.rarest_first()
-    document = {
-        "version": VERSION,
-        **identity._asdict(),
-        "soups": census.soups,
-        "census": {code: census.counts[code] for code in codes},
-        "samples": {code: census.samples[code] for code in codes},
-        "unsettled": census.unsettled,
-    }
-    files.save(path, [json.dumps(document, indent=1).encode(), b"\n"])
+def save(path: Path, census: Census) -> None:
+    files.save(path, [json.dumps(vars(census), indent=1).encode(), b"\n"])
 
 
-def load(path: Path) -> tuple[Identity, Census]:
+def load(path: Path) -> Census:
     source = files.read_source(path)
     try:
         document = json.loads(source.text)
@@ -66,9 +66,7 @@ def load(path: Path) -> tuple[Identity, Census]:
         document = None
     if problem := _problem(document):
         raise FormatError(problem, Place(source.name))
-    counts = Counter(document["census"])
-    census = Census(document["soups"], counts, document["samples"], document["unsettled"])
-    return Identity(*(document[key] for key in Identity._fields)), census
+    return Census(**{each.name: document[each.name] for each in fields(Census)})
 
 
 def _problem(document: Any) -> str | None:
@@ -80,7 +78,7 @@ def _problem(document: Any) -> str | None:
     if document["version"] != VERSION:
         return f"this census file has version {document['version']}, and we read {VERSION}"
     counts, samples = document.get("census"), document.get("samples")
-    is_sound = {key: isinstance(document.get(key), str) for key in Identity._fields} | {
+    is_sound = {key: isinstance(document.get(key), str) for key in IDENTITY} | {
         "soups": are_numbers([document.get("soups")]),
         "census": isinstance(counts, dict) and are_numbers([*counts.values()]),
         "samples": isinstance(samples, dict)

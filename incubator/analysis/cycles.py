@@ -4,8 +4,9 @@ from collections.abc import Callable
 from math import isqrt
 from typing import NamedTuple
 
-from incubator.engines import Run, advance
-from incubator.pattern import Pattern, flashes
+from incubator.pattern import Pattern
+from incubator.pattern.pattern import background_alternates
+from incubator.simulation import Simulation, advance
 
 _MOST_SWELLING = 256  # A pattern whose box grows by more cells is not coming back.
 _TIME_TO_SWELL = 600  # An escaping glider needs less.
@@ -36,7 +37,7 @@ def cycle_between(earlier: Pattern, later: Pattern) -> Cycle | None:
     (x, y), (later_x, later_y) = corner(earlier), corner(later)
     is_back = (
         later.population == earlier.population
-        and not (period % 2 and flashes(earlier) and earlier.population)
+        and not (period % 2 and background_alternates(earlier) and earlier.population)
         and later.packed == earlier.packed.moved(later_x - x, later_y - y)
     )
     return Cycle(period, later_x - x, later_y - y) if is_back else None
@@ -50,12 +51,12 @@ def find_cycle(pattern: Pattern, longest: int, pulse: Callable[[], None]) -> Cyc
     """
     most_girth = sum(pattern.bounds[2:]) + _MOST_SWELLING
     if longest > _TIME_TO_SWELL and not pattern.topology.is_finite:  # It spares the baby steps.
-        scout = Run(pattern, threads=1)
+        scout = Simulation(pattern, threads=1)
         scout.step_to(pattern.generation + _TIME_TO_SWELL, pulse)
         if sum(scout.measure()[1][2:]) > most_girth:
             return None
     stride = isqrt(longest // _BABY_STEP_COST) + 1
-    run = Run(pattern, threads=1)
+    run = Simulation(pattern, threads=1)
     first = pattern.generation
     seen: dict[int, int] = {}
     sizes = set()
@@ -77,6 +78,11 @@ def find_cycle(pattern: Pattern, longest: int, pulse: Callable[[], None]) -> Cyc
 
 
 def _digest(pattern: Pattern) -> int:
-    spans = pattern.packed.spans.copy()
+    spans = pattern.packed.listed().spans.copy()
     spans[:, :2] -= corner(pattern)
-    return hash((spans.tobytes(), flashes(pattern) and len(spans) > 0 and pattern.generation % 2))
+    return hash(
+        (
+            spans.tobytes(),
+            background_alternates(pattern) and len(spans) > 0 and pattern.generation % 2,
+        )
+    )

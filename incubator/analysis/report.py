@@ -5,17 +5,16 @@ from math import gcd
 
 import numpy as np
 
+from incubator import arguments
 from incubator.analysis.ash import Ash
 from incubator.analysis.cycles import Cycle
 from incubator.analysis.settling import Outcome, Settler, sure_ash
 from incubator.analysis.species import Species, is_oversized, oversized_apgcode
-from incubator.cells import Cells
-from incubator.engines.run import checked_generations
+from incubator.cells import arrays
 from incubator.formats.apgcode import EMPTY
 from incubator.limits import DEFAULT_SETTLING_LIMIT
-from incubator.pattern import Pattern, frame, under
+from incubator.pattern import Pattern, frame, with_rule
 from incubator.rules import Rule
-from incubator.rules.rule import has_apgcodes
 from incubator.topology import Topology
 
 _MOST_CELLS_TRACED = 2**26  # Over all the generations of a census.
@@ -48,9 +47,9 @@ def analyze(
     threads: int | None = None,
 ) -> Analysis:
     """Run a pattern until it settles, or for this many generations at most."""
-    start = under(pattern, rule, topology)
+    start = with_rule(pattern, rule, topology)
     settler = Settler(start, engine, threads)
-    return describe(start, settler.settle(checked_generations(generations), may_give_up=True))
+    return describe(start, settler.settle(arguments.generations(generations), may_give_up=True))
 
 
 def describe(start: Pattern, outcome: Outcome) -> Analysis:
@@ -58,7 +57,7 @@ def describe(start: Pattern, outcome: Outcome) -> Analysis:
     if not proof:
         return Analysis("grows", growth.period) if growth else Analysis("unknown")
     lifespan = end.generation - start.generation
-    is_named = has_apgcodes(end.rule)
+    is_named = end.rule.has_apgcodes
     fate = Analysis(
         "settles",
         proof.period,
@@ -118,4 +117,4 @@ def _unrolled(pattern: Pattern) -> Pattern:
     width, height = pattern.topology.width, pattern.topology.height
     copies = [(x, y, 0) for x in {-width, 0, width} for y in {-height, 0, height}]
     rows = (np.array(copies)[:, None] + pattern.cells()).reshape(-1, 3)
-    return Pattern(Cells.from_rows(rows), pattern.rule, Topology())
+    return Pattern(arrays.from_rows(rows), pattern.rule, Topology())

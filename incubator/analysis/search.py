@@ -12,17 +12,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from incubator.analysis.ash import FIRST, LAST, LEAST_WATCH, ONE, Ash
-from incubator.analysis.census import MOST_SAMPLES, Census, Identity
-from incubator.analysis.soups import make_soups
-from incubator.cells import Blocks, Cells
+from incubator.analysis.census import MOST_SAMPLES, Census
+from incubator.analysis.soups import make_soups, soup_as_pattern
+from incubator.cells import Blocks, SpanList
 from incubator.cells.spans import Y
-from incubator.engines.tiles import nursery
-from incubator.engines.tiles.nursery import AGE, CUT_OFF, DUE, LOOK, RHYTHM, SPACING, owners
 from incubator.errors import RuleError
 from incubator.native import Ints
 from incubator.pattern import Pattern
 from incubator.rules import Rule, birth_survival
-from incubator.rules.rule import fills_empty_space, is_isotropic
+from incubator.simulation import soup_batch
 from incubator.topology import Topology
 
 _FIRST_BATCH, _LARGEST_BATCH = 64, 1024  # The first is quick even if every soup explodes.
@@ -33,28 +31,26 @@ class Search(NamedTuple):
     symmetry: str
     seed: str
 
-    @property
-    def identity(self) -> Identity:
-        return Identity(birth_survival.spell(self.rule.table, 2, "moore"), self.symmetry, self.seed)
+    def empty_census(self) -> Census:
+        spelling = birth_survival.spell(self.rule.two_state_table(), 2, "moore")
+        return Census(rule=spelling, symmetry=self.symmetry, seed=self.seed)
 
     def soup(self, number: int) -> Pattern:
-        cells = Cells.from_array(make_soups(self.seed, [number], self.symmetry)[0])
-        comment = f"#C Soup {number} of the seed {self.seed}, in {self.symmetry}"
-        return Pattern(cells, self.rule, Topology(), comments=(comment,))
+        return soup_as_pattern(self.rule, self.seed, number, self.symmetry)
 
     def census(self, numbers: range) -> Census:
         rows = np.packbits(make_soups(self.seed, numbers, self.symmetry), 2, bitorder="little")
         words = rows.view(f"<u{rows.shape[2]}").swapaxes(1, 2).astype(np.int64, order="C")
-        index = np.arange(len(numbers))
-        soups = Cells(Blocks(words, index, 0 * index, SPACING * index, 0).spans())
-        return _Batch(Pattern(soups, self.rule, Topology()), numbers).census()
+        soups = SpanList(Blocks.in_a_line(words, 0, 0, 0, soup_batch.SPACING).spans())
+        found = replace(self.empty_census(), soups=len(numbers))
+        return _Batch(Pattern(soups, self.rule, Topology()), numbers, found).census()
 
 
 def require_searchable(rule: Rule) -> None:
     faults = {
         f"has {rule.states} states": rule.states > 2,
-        "has B0": fills_empty_space(rule),
-        "is not isotropic": not is_isotropic(rule),
+        "has B0": rule.fills_empty_space,
+        "is not isotropic": not rule.is_isotropic,
     }
     for fault in filter(faults.get, faults):
         raise RuleError(f"a search needs an isotropic two-state rule without B0; {rule} {fault}")
@@ -68,27 +64,27 @@ def batches(first: int, end: int) -> Iterator[range]:
 
 
 class _Batch:
-    """The soups not yet settled, laid out as the nursery wants them.
+    """The soups not yet settled, laid out as `soup_batch` wants them.
 
     Each has its number, its record, and the generations for which to watch its ash.
     """
 
-    def __init__(self, soups: Pattern, numbers: range) -> None:
+    def __init__(self, soups: Pattern, numbers: range, found: Census) -> None:
         self._pending, self._numbers = soups, np.array(numbers, object)
         self._records = np.zeros((len(numbers), 3), np.int64)
         self._watches = np.full(len(numbers), LEAST_WATCH)
-        self._found = Census(len(numbers))
+        self._found = found
 
     def census(self) -> Census:
         while len(self._numbers):
-            calm = nursery.run_until_calm(self._pending, self._records)
-            is_cut_off = self._records[:, RHYTHM] == CUT_OFF
+            calm = soup_batch.run_until_calm(self._pending, self._records)
+            is_cut_off = self._records[:, soup_batch.RHYTHM] == soup_batch.CUT_OFF
             self._found.unsettled += self._numbers[is_cut_off].tolist()
             again = np.zeros(len(self._numbers), bool)
             watches = self._watches.copy()  # Examining a soup may lengthen its next one.
             for watch in set(watches.tolist()):
                 chosen = watches == watch
-                cells = Cells(calm.spans[chosen[owners(calm.spans[:, Y])]])
+                cells = SpanList(calm.spans[chosen[soup_batch.owners(calm.spans[:, Y])]])
                 again |= self._examine(Ash.of(replace(self._pending, packed=cells), watch))
             self._keep(calm, again)
         self._found.unsettled.sort()
@@ -96,20 +92,20 @@ class _Batch:
 
     def _examine(self, ash: Ash) -> NDArray[np.bool_]:
         """Count the soups that have settled. Give those that have not, and say how they go on."""
-        soups = owners(ash.places[:, Y])
+        soups = soup_batch.owners(ash.places[:, Y])
         ash = replace(ash, families=soups)
         doubtful = np.unique(soups[ash.doubtful])
         ahead = ash.encounters[ash.encounters[:, LAST] >= 0]
 
         waits = np.zeros(len(self._numbers), np.int64)
-        np.maximum.at(waits, soups[ahead[:, ONE]], np.maximum(ahead[:, FIRST], LOOK))
-        waits[doubtful] = np.maximum(ash.watch, self._records[doubtful, AGE] // 8)
+        np.maximum.at(waits, soups[ahead[:, ONE]], np.maximum(ahead[:, FIRST], soup_batch.LOOK))
+        waits[doubtful] = np.maximum(ash.watch, self._records[doubtful, soup_batch.AGE] // 8)
         again = waits > 0
-        self._records[again, DUE] = self._records[again, AGE] + waits[again]
-        rhythms = self._records[:, RHYTHM]
+        self._records[again, soup_batch.DUE] = self._records[again, soup_batch.AGE] + waits[again]
+        rhythms = self._records[:, soup_batch.RHYTHM]
         may_be_larger = again & (rhythms > 1)  # A clash may be part of a loop of gliders.
         may_be_larger[doubtful] = True
-        self._watches[may_be_larger & (ash.watch < 4 * LOOK * rhythms)] *= 4
+        self._watches[may_be_larger & (ash.watch < 4 * soup_batch.LOOK * rhythms)] *= 4
 
         settled = ~again[soups]
         self._count(ash, ash.kinds[settled], soups[settled])
@@ -124,11 +120,11 @@ class _Batch:
             code, samples = species.apgcode, self._found.samples
             firsts = np.unique(soups[order[start : start + count]])[:MOST_SAMPLES]
             samples[code] = sorted({*samples.get(code, ()), *self._numbers[firsts]})[:MOST_SAMPLES]
-            self._found.counts[code] += count
+            self._found.census[code] = self._found.census.get(code, 0) + count
 
-    def _keep(self, calm: Cells, again: NDArray[np.bool_]) -> None:
-        spans = calm.spans[again[owners(calm.spans[:, Y])]]
-        spans[:, Y] -= SPACING * np.cumsum(~again)[owners(spans[:, Y])]
-        self._pending = replace(self._pending, packed=Cells(spans))
+    def _keep(self, calm: SpanList, again: NDArray[np.bool_]) -> None:
+        spans = calm.spans[again[soup_batch.owners(calm.spans[:, Y])]]
+        spans[:, Y] -= soup_batch.SPACING * np.cumsum(~again)[soup_batch.owners(spans[:, Y])]
+        self._pending = replace(self._pending, packed=SpanList(spans))
         self._numbers, self._records = self._numbers[again], self._records[again]
         self._watches = self._watches[again]

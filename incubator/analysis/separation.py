@@ -1,6 +1,6 @@
 """Separating cells into the smallest groups that evolve the same apart, for some generations.
 
-Each cell of the first generation starts a group, and `leaders` is a union-find forest over those.
+Each cell of the first generation starts a group, and `parents` is a union-find forest over those.
 A later cell belongs to the group around it. Groups that touch, or that share a child, are one.
 
 That leaves contacts: empty cells that lie between groups and stay empty. A contact is a row with
@@ -11,12 +11,12 @@ there, it leans on the others. So a table and its block are one object, and a bi
 import numpy as np
 from numpy.typing import NDArray
 
-from incubator.engines import Run
+from incubator.cells.union_find import flatten, root_of, unite
 from incubator.native import Ints, driver
 from incubator.native.primitives import lowest_bit
 from incubator.pattern import Pattern
 from incubator.rules.neighbourhood import CENTRE_BIT, PATCHES
-from incubator.rules.rule import has_apgcodes
+from incubator.simulation import Simulation
 
 _NOBODY = -1
 _PATCH_CELLS = 9
@@ -33,23 +33,25 @@ def separate(pattern: Pattern, watch: int) -> tuple[Pattern, Ints, Ints]:
     if pattern.topology.has_edges:
         return pattern, *_cut_at_gaps(pattern, watch)
     before = pattern.cells()
-    leaders = np.arange(len(before))
-    groups, contacts = leaders.copy(), []
-    run = Run(pattern, "tiles", threads=1)
+    parents = np.arange(len(before))
+    groups, contacts = parents.copy(), []
+    run = Simulation(pattern, engine="tiles", threads=1)
     for age in range(-watch // 2, watch):
         if age == 0:
             chosen, rows, their_groups = run.pattern(), before, groups
-        run.step_toward(run.generation + 1)
+        run.step()
         after = run.pattern().cells()
         heirs = np.zeros(len(after), np.int64)
         found = np.empty((4 * len(before) + 1, _PATCH_CELLS), np.int32)
-        count = _trace(before, groups, after, heirs, leaders, found, np.zeros(3, np.int64))
+        count = _trace(before, groups, after, heirs, parents, found, np.zeros(3, np.int64))
         contacts.append(found[:count].copy())
         before, groups = after, heirs
     # Where a table does not say what a group would do alone, every contact binds.
-    table = pattern.rule.table if has_apgcodes(pattern.rule) else bytes([1] * len(PATCHES))
-    _bind(np.concatenate(contacts), leaders, np.frombuffer(table, np.uint8).copy())
-    return chosen, rows, leaders[their_groups]
+    table = (
+        pattern.rule.two_state_table() if pattern.rule.has_apgcodes else bytes([1] * len(PATCHES))
+    )
+    _bind(np.concatenate(contacts), parents, np.frombuffer(table, np.uint8).copy())
+    return chosen, rows, parents[their_groups]
 
 
 def _cut_at_gaps(pattern: Pattern, watch: int) -> tuple[Ints, Ints]:
@@ -61,26 +63,13 @@ def _cut_at_gaps(pattern: Pattern, watch: int) -> tuple[Ints, Ints]:
     return rows, np.searchsorted(cuts, along, "right")
 
 
-def _leader(leaders: Ints, group: int) -> int:
-    while leaders[group] != group:
-        leaders[group] = leaders[leaders[group]]
-        group = leaders[group]
-    return group
-
-
-def _unite(leaders: Ints, one: int, other: int) -> int:
-    one, other = _leader(leaders, one), _leader(leaders, other)
-    leaders[max(one, other)] = min(one, other)
-    return min(one, other)
-
-
 @driver
 def _trace(
     before: Ints,
     groups: Ints,
     after: Ints,
     heirs: Ints,
-    leaders: Ints,
+    parents: Ints,
     contacts: NDArray[np.int32],
     passed: Ints,
 ) -> int:
@@ -109,9 +98,9 @@ def _trace(
         lives = born < len(after) and after[born, 0] == x - 1 and after[born, 1] == y
         if x <= mixed_until:
             touching = lives or patch & CENTRE_BIT != 0
-            count += _meet(patch, passed, groups, leaders, touching, contacts[count])
+            count += _meet(patch, passed, groups, parents, touching, contacts[count])
         if lives:
-            heirs[born] = _leader(leaders, latest)
+            heirs[born] = root_of(parents, latest)
             born += 1
 
 
@@ -119,7 +108,7 @@ def _meet(
     patch: int,
     passed: Ints,
     groups: Ints,
-    leaders: Ints,
+    parents: Ints,
     touching: bool,
     contact: NDArray[np.int32],
 ) -> bool:
@@ -131,10 +120,10 @@ def _meet(
             contact[bit] = _NOBODY
             if patch >> bit & 1:
                 cell -= 1
-                contact[bit] = other = _leader(leaders, groups[cell])
+                contact[bit] = other = root_of(parents, groups[cell])
                 if group != _NOBODY and other != group:
                     are_several = not touching
-                    other = _unite(leaders, group, other) if touching else other
+                    other = unite(parents, group, other) if touching else other
                 group = other
     return are_several
 
@@ -151,26 +140,24 @@ def _next_column(cells: Ints, passed: Ints) -> tuple[int, int]:
 
 
 @driver
-def _bind(contacts: NDArray[np.int32], leaders: Ints, table: NDArray[np.uint8]) -> int:
+def _bind(contacts: NDArray[np.int32], parents: Ints, table: NDArray[np.uint8]) -> int:
     """Unite the groups that lean on others. Pairs go first, since those have no choice."""
     most_groups = 2
     while most_groups:
         changed = False
         for contact in contacts:
-            changed |= _bind_if_leaning(contact, leaders, table, most_groups)
+            changed |= _bind_if_leaning(contact, parents, table, most_groups)
         most_groups = 2 if changed else _PATCH_CELLS * (most_groups == 2)
-    for cell in range(len(leaders)):
-        leaders[cell] = leaders[leaders[cell]]
-    return 0
+    return flatten(parents)
 
 
 def _bind_if_leaning(
-    contact: NDArray[np.int32], leaders: Ints, table: NDArray[np.uint8], most_groups: int
+    contact: NDArray[np.int32], parents: Ints, table: NDArray[np.uint8], most_groups: int
 ) -> bool:
     unseen = 0
     for bit in range(_PATCH_CELLS):
         if contact[bit] != _NOBODY:
-            contact[bit] = _leader(leaders, contact[bit])
+            contact[bit] = root_of(parents, contact[bit])
             unseen |= 1 << bit
     group, groups, leans = 0, 0, False
     while unseen:
@@ -182,5 +169,5 @@ def _bind_if_leaning(
         return False
     for other in contact:
         if other != _NOBODY:
-            _unite(leaders, group, other)
+            unite(parents, group, other)
     return True

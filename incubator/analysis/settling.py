@@ -13,10 +13,9 @@ from typing import NamedTuple
 from incubator.analysis.ash import LEAST_WATCH, Ash
 from incubator.analysis.cycles import Cycle, cycle_between, find_cycle
 from incubator.analysis.trend import Trend
-from incubator.cells import Cells
-from incubator.engines import Run
 from incubator.geometry import Box
 from incubator.pattern import Pattern
+from incubator.simulation import Simulation
 
 _FIRST_STRIDE = _LEAST_WINDOW = 64
 _CELLS_PER_FIRST_STRIDE = 2**28  # On a small grid, stepping is far cheaper than looking.
@@ -36,7 +35,7 @@ class Outcome(NamedTuple):
 
 
 class Settler:
-    """As a `Run` does, it tells how far it has got: to its outcome, or an unsettled checkpoint.
+    """`pattern()` is its outcome, or until it has one, the latest unsettled checkpoint.
 
     `report` is called often, with the generations made.
     """
@@ -49,9 +48,9 @@ class Settler:
         report: Callable[[int], None] = lambda _: None,
     ) -> None:
         self.start = self._checkpoint = start
-        self._run = Run(start, engine, threads)
+        self._run = Simulation(start, engine=engine, threads=threads)
         self._engine, self._threads = engine, threads
-        self._pulse = lambda: report(self._run.progress)
+        self._pulse = lambda: report(self._run.progress - start.generation)
         self._budget = _WINDOW_BUDGET + _BUDGET_PER_FIRST_SPAN * start.packed.most_spans
         self._trend: Trend | None = None
 
@@ -98,7 +97,7 @@ class Settler:
     def _prove(self, now: Pattern, patience: int) -> Cycle | Ash | None:
         if self._is_past_proving(now):
             return None
-        now = replace(now, packed=Cells(now.packed.spans)) if now.packed.is_tree else now
+        now = replace(now, packed=now.packed.listed())
         cycle = find_cycle(now, patience, self._pulse)
         if cycle or now.topology.is_finite:
             return cycle
@@ -148,7 +147,7 @@ class Settler:
         return settled
 
     def _advance(self, pattern: Pattern, generations: int) -> Pattern:
-        run = Run(pattern, self._engine, self._threads)
+        run = Simulation(pattern, engine=self._engine, threads=self._threads)
         run.step_to(pattern.generation + generations, self._pulse)
         return run.pattern()
 

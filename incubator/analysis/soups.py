@@ -7,6 +7,11 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from incubator.cells import arrays
+from incubator.pattern import Pattern
+from incubator.rules import Rule
+from incubator.topology import PLANE
+
 _SIDE = 16
 Soups: TypeAlias = NDArray[np.uint8]  # [soup, y, x]
 
@@ -39,3 +44,9 @@ def make_soups(seed: str, numbers: Iterable[int], symmetry: str) -> Soups:
     digests = b"".join(sha256(f"{seed}{number}".encode()).digest() for number in numbers)
     bits = np.unpackbits(np.frombuffer(digests, np.uint8))
     return SYMMETRIES[symmetry](bits.reshape(-1, _SIDE, _SIDE))
+
+
+def soup_as_pattern(rule: Rule, seed: str, number: int, symmetry: str) -> Pattern:
+    cells = arrays.from_array(make_soups(seed, [number], symmetry)[0])
+    comment = f"#C Soup {number} of the seed {seed}, in {symmetry}"
+    return Pattern(cells, rule, PLANE, comments=(comment,))

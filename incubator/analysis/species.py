@@ -8,13 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from incubator.analysis.cycles import Cycle, cycle_between
-from incubator.cells import Cells
-from incubator.engines import Run
+from incubator.cells import arrays
 from incubator.formats import apgcode
 from incubator.native import Ints
 from incubator.pattern import Pattern
 from incubator.rules import Rule
-from incubator.rules.neighbourhood import NEIGHBOURHOODS, images, patches_as_numbers
+from incubator.simulation import Simulation
 from incubator.topology import Topology
 
 _MOST_CELLS_SPELT = 2**24  # In the boxes of all phases together.
@@ -30,9 +29,9 @@ class Species:
     @classmethod
     def of(cls, pattern: Pattern, longest: int) -> "Species | None":
         """If the pattern comes back within `longest` generations."""
-        run, phases = Run(pattern, "tiles", threads=1), [pattern]
+        run, phases = Simulation(pattern, engine="tiles", threads=1), [pattern]
         while len(phases) <= longest and phases[-1].population:
-            run.step_toward(run.generation + 1)
+            run.step()
             if cycle := cycle_between(pattern, phase := run.pattern()):
                 return cls(cycle, tuple(phases))
             phases.append(phase)
@@ -86,26 +85,12 @@ def identify(shape: bytes, rule: Rule, grid: Topology, parity: int, longest: int
 def _identify(
     shape: bytes, rule: Rule, grid: Topology, parity: int, longest: int
 ) -> Species | None:
-    cells = Cells.from_rows(np.frombuffer(shape, np.int64).reshape(-1, 3))
+    cells = arrays.from_rows(np.frombuffer(shape, np.int64).reshape(-1, 3))
     return Species.of(Pattern(cells, rule, grid, parity), longest)
 
 
 def _orientations(phase: Pattern) -> Iterator[NDArray[np.uint8]]:
     """Those of the eight in which the rule treats it alike."""
     cells = phase.packed.states(phase.bounds)
-    for symmetry in _symmetries(phase.rule.table):
-        turns, mirrored = divmod(symmetry, 2)
-        turned = np.rot90(cells, -1 - turns)
-        yield turned[:, ::-1] if mirrored else turned
-
-
-@lru_cache(maxsize=64)
-def _symmetries(table: bytes) -> list[int]:
-    """Positions in the list that `images` gives."""
-
-    def outcomes(ring: list[tuple[int, int]]) -> dict[int, int]:
-        return dict(zip(patches_as_numbers((0, 0), *ring), table, strict=True))
-
-    ring = list(NEIGHBOURHOODS["moore"])
-    upright = outcomes(ring)
-    return [index for index, image in enumerate(images(ring)) if outcomes(image) == upright]
+    for swaps, sign_x, sign_y in phase.rule.symmetries:
+        yield (cells.T if swaps else cells)[::sign_y, ::sign_x]

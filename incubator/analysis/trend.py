@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from incubator.engines import Run
 from incubator.pattern import Pattern
+from incubator.simulation import Simulation
 
 _REPEATS = 3
 
@@ -19,7 +19,7 @@ class Trend(NamedTuple):
     @classmethod
     def of(cls, pattern: Pattern, generations: int, pulse: Callable[[], None]) -> "Trend | None":
         """The shortest rhythm that lasts through so many generations."""
-        run, counts = Run(pattern, "tiles", threads=1), [pattern.population]
+        run, counts = Simulation(pattern, engine="tiles", threads=1), [pattern.population]
         for _ in range(generations):
             run.step_to(run.generation + 1, pulse)
             counts.append(run.measure()[0])

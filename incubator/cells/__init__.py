@@ -1,6 +1,7 @@
-"""Sparse, bit-packed sets of cells."""
+"""Immutable, bit-packed sets of cells: a `SpanList` for most, and a `Quadtree` for vast ones."""
 
 from incubator.cells.blocks import Blocks
-from incubator.cells.cells import NO_CELLS, Cells
+from incubator.cells.cells import Cells
+from incubator.cells.span_list import NO_CELLS, SpanList
 
-__all__ = ["NO_CELLS", "Blocks", "Cells"]
+__all__ = ["NO_CELLS", "Blocks", "Cells", "SpanList"]

@@ -25,6 +25,7 @@ LEAST_ROOT_LEVEL, MOST_LEVELS = 5, 70
 LEVEL_BITS = 0xFF  # HashLife keeps a tag in the rest of that word.
 NODES, LEAVES = range(2)  # The entries of `Store.counts`.
 MOST_NODES = 2**31 - 1
+_BYTES_PER_NODE = 40  # Its row, and up to two buckets.
 _MIX = 0x2545F4914F6CDD1D
 
 
@@ -45,9 +46,13 @@ class Store(NamedTuple):
             np.ones(2, np.int64),
         )
 
+    @classmethod
+    def read_only(cls, nodes: NDArray[np.int32], leaves: NDArray[np.uint16]) -> "Store":
+        return cls(nodes, leaves, np.zeros(0, np.int32), np.array([len(nodes), len(leaves)]))
+
     @staticmethod
     def size(nodes: int, leaves: int, planes: int) -> int:
-        return 40 * nodes + 2 * LEAF_SIDE * planes * leaves
+        return _BYTES_PER_NODE * nodes + 2 * LEAF_SIDE * planes * leaves
 
     def enlarged(self, nodes: int, leaves: int) -> "Store":
         """The same nodes with more room. The arrays grow in place, so no view of them may exist."""
@@ -68,7 +73,7 @@ class Store(NamedTuple):
             int(self.counts[NODES]) + spare[NODES], int(self.counts[LEAVES]) + spare[LEAVES], planes
         )
         numbers = np.zeros(self.counts[NODES], np.int32)
-        _transplant(self, roots, copy, numbers, np.zeros(4 * MOST_LEVELS, np.int64))
+        _copy_nodes(self, roots, copy, numbers, np.zeros(4 * MOST_LEVELS, np.int64))
         return copy
 
 
@@ -210,7 +215,7 @@ def _rehash(store: Store) -> int:
 
 
 @driver
-def _transplant(
+def _copy_nodes(
     old: Store, roots: Ints, new: Store, numbers: NDArray[np.int32], stack: Ints
 ) -> int:
     """Copy depth first, children in order. `numbers` holds one more than each copy's number."""

@@ -1,13 +1,18 @@
 """Cells as a quadtree, which can hold more of them than any list could."""
 
-from functools import cached_property
-
 import numpy as np
 from numpy.typing import NDArray
 
-from incubator.cells import tree_walks
+from incubator.cells import tree_algebra, tree_walks
 from incubator.cells.blocks import Blocks
-from incubator.cells.cells import FEW_SPANS, TOO_FAR, Cells, require_within_reach
+from incubator.cells.cells import (
+    FEW_SPANS,
+    TOO_FAR,
+    Cells,
+    Operation,
+    empty_states,
+    require_within_reach,
+)
 from incubator.cells.nodes import (
     LEAST_ROOT_LEVEL,
     LEAVES,
@@ -17,10 +22,12 @@ from incubator.cells.nodes import (
     Store,
     resize_root,
 )
+from incubator.cells.span_list import NO_CELLS, SpanList
 from incubator.cells.spans import PLANES
+from incubator.cells.tree_algebra import Tree
 from incubator.cells.tree_walks import BOTTOM, HIGH, LEFT, LOW, LOW_BITS, RIGHT, ROWS, STATE, TOP
 from incubator.errors import LimitError
-from incubator.geometry import Box
+from incubator.geometry import Box, Transform
 from incubator.limits import require_memory
 from incubator.native import Ints
 
@@ -28,66 +35,48 @@ HIGHEST_LEVEL = 62  # The least that holds every coordinate.
 _BYTES_PER_SPAN = 100  # While it is being listed and sorted.
 
 
-class Quadtree(Cells):
-    """It has all that `Cells` has, and lists its spans only when something needs them.
-
-    The store holds just this tree, in depth-first order under the smallest root, so that equal
-    cells give equal arrays.
+class Quadtree:
+    """The store holds just this tree, depth first under the smallest root, so equal cells give
+    equal arrays. A tree with few cells hands its work to a `SpanList`, which is quicker.
     """
 
-    is_tree = True
-
     def __init__(self, store: Store, root: int, level: int) -> None:
-        planes, resized = store.leaves.shape[1], np.array([root, level])
-        store = store.extract(resized[:1], planes, (RESIZING_ROOM, 1))
-        resize_root(store, resized, LEAST_ROOT_LEVEL)
-        store = store.extract(resized[:1], planes, (0, 1))
-        self.root, self.level = resized.tolist()
+        # The first copy gives `resize_root` a store that it may add to. The second drops the rest.
+        store, root, self.level = _with_level(Tree(store, root, level), LEAST_ROOT_LEVEL)
         if self.level > HIGHEST_LEVEL:
             raise LimitError(TOO_FAR)
+        roots = np.array([root])
+        store, self.root = store.extract(roots, store.leaves.shape[1], (0, 1)), int(roots[0])
         nodes, leaves = store.nodes[: store.counts[NODES]], store.leaves[: store.counts[LEAVES]]
-        self.store = Store(nodes.copy(), leaves.copy(), store.buckets[:0].copy(), store.counts)
-        self._facts = np.zeros((len(nodes), 8), np.int64)
-        tree_walks.measure(self.store, self._facts)
+        self.store = Store.read_only(nodes.copy(), leaves.copy())
+        self._summaries = np.zeros((len(nodes), 8), np.int64)
+        tree_walks.summarise(self.store, self._summaries)
+        self._listed: SpanList | None = None if self.root else NO_CELLS
 
-        facts, corner = self._facts[self.root].tolist(), -(2 ** (self.level - 1))
-        self.population = (facts[HIGH] << LOW_BITS) + facts[LOW]
-        self.most_spans = facts[ROWS]
-        self.nbytes = nodes.nbytes + leaves.nbytes + self._facts.nbytes
-        box = Box.spanning(facts[LEFT], facts[TOP], facts[RIGHT], facts[BOTTOM])
-        self.bounds = box._replace(x=box.x + corner, y=box.y + corner + 1) if self.root else Box()
+        summary = self._summaries[self.root].tolist()
+        self.population: int = (summary[HIGH] << LOW_BITS) + summary[LOW]
+        self.most_spans: int = summary[ROWS]
+        self.highest_state: int = summary[STATE]
+        self.nbytes = nodes.nbytes + leaves.nbytes + self._summaries.nbytes
+        box = Box.spanning(summary[LEFT], summary[TOP], summary[RIGHT], summary[BOTTOM])
+        self.bounds = box.moved(*self._corner) if self.root else Box()
         require_within_reach(self.bounds)
 
     @classmethod
     def of(cls, cells: Cells) -> "Quadtree":
         if isinstance(cells, Quadtree):
             return cells
-        box, planes = cells.bounds, cells.spans.shape[1] - PLANES
-        reach = max(-box.x, box.right + 1, 1 - box.y, box.bottom)
-        level = max(LEAST_ROOT_LEVEL, (reach - 1).bit_length() + 1)
-        capacity = len(cells.spans) // 2 + 2 * MOST_LEVELS
+        spans, level = cells.listed().spans, _level_holding(cells.bounds)
+        planes, capacity = spans.shape[1] - PLANES, len(spans) // 2 + 2 * MOST_LEVELS
         while True:
             require_memory(3 * Store.size(capacity, capacity, planes), "the pattern as a quadtree")
             store = Store.empty(capacity, capacity, planes)
-            if tree_walks.plant(cells.spans, store, level):
+            if tree_walks.insert_spans(spans, store, level):
                 return cls(store, 1, level)
             capacity *= 2
 
-    @cached_property
-    def spans(self) -> Ints:  # type: ignore[override]
-        if not self.root:
-            return np.zeros((0, PLANES + 1), np.int64)
-        require_memory(self.most_spans * _BYTES_PER_SPAN, f"listing {self.population:,} cells")
-        found = np.zeros((3, self.most_spans), np.int64)
-        places, x, y = found[:, : tree_walks.list_leaves(self.store, self._stack(), found)]
-        return Cells(Blocks(self.store.leaves.astype(np.int64), places, x, y, 0).spans()).spans
-
-    @cached_property
-    def highest_state(self) -> int:
-        return int(self._facts[self.root, STATE])
-
     def __eq__(self, other: object) -> bool:
-        if not isinstance(other, Cells) or hash(self) != hash(other):
+        if not isinstance(other, Quadtree | SpanList) or hash(self) != hash(other):
             return False
         ours, theirs = self.store, Quadtree.of(other).store
         planes = min(ours.leaves.shape[1], theirs.leaves.shape[1])
@@ -97,26 +86,108 @@ class Quadtree(Cells):
             and np.array_equal(ours.leaves[:, :planes], theirs.leaves[:, :planes])
         )
 
-    __hash__ = Cells.__hash__
+    def __hash__(self) -> int:
+        return hash((self.population, self.bounds))
 
-    def _sample(
-        self,
-        blocks: Box,
-        shrink: int,
-        states: NDArray[np.uint8] | None,
-        counts: NDArray[np.float32] | None,
-    ) -> None:
-        if self.most_spans <= FEW_SPANS:
-            super()._sample(blocks, shrink, states, counts)
-        elif self.bounds.overlap(Box(*(shrink * number for number in blocks))):
-            shape = blocks.height, blocks.width
-            states = np.zeros(shape, np.uint8) if states is None else states
-            counts = np.zeros(shape, np.float32) if counts is None else counts
-            tree_walks.sample(
-                self.store, self._facts, self._stack(), blocks.x, blocks.y, shrink, states, counts
-            )
+    @property
+    def is_vast(self) -> bool:
+        return self.most_spans > FEW_SPANS
+
+    def listed(self) -> SpanList:
+        if self._listed is None:
+            require_memory(self.most_spans * _BYTES_PER_SPAN, f"listing {self.population:,} cells")
+            places = np.zeros((self.most_spans, 3), np.int64)
+            count = tree_walks.list_leaves(self.store, self._stack(), places)
+            words = self.store.leaves.astype(np.int64)
+            self._listed = SpanList(Blocks(words, places[:count]).spans())
+        return self._listed
+
+    def counts(self) -> dict[int, int]:
+        if self.highest_state == 1:
+            return {1: self.population}
+        return tree_algebra.counts(self._tree)
+
+    def moved(self, dx: int, dy: int) -> Cells:
+        if not (dx or dy):
+            return self
+        if not self.is_vast:
+            return self.listed().moved(dx, dy)
+        require_within_reach(box := self.bounds.moved(dx, dy))
+        tree = _with_level(self._tree, max(self.level, _level_holding(box)))
+        return Quadtree(*tree_algebra.moved(tree, dx, dy))
+
+    def transformed(self, transform: Transform) -> Cells:
+        if not self.is_vast:
+            return self.listed().transformed(transform)
+        # A root's middle is half a cell from the origin, so its image is a cell or two out.
+        image = Quadtree(*tree_algebra.transformed(self._tree, transform))
+        box = transform.of_box(self.bounds)
+        return image.moved(box.x - image.bounds.x, box.y - image.bounds.y)
+
+    def cropped(self, box: Box) -> Cells:
+        if not self.is_vast:
+            return self.listed().cropped(box)
+        kept, (x, y) = self.bounds.overlap(box), self._corner
+        return Quadtree(*tree_algebra.cropped(self._tree, kept.moved(-x, -y))) if kept else NO_CELLS
+
+    def combined(self, other: Cells, operation: Operation) -> Cells:
+        return combined(self, other, operation)
+
+    def states(self, blocks: Box, shrink: int = 1) -> NDArray[np.uint8]:
+        if not self.is_vast:
+            return self.listed().states(blocks, shrink)
+        return self._sample(blocks, shrink)[0]
+
+    def populations(self, blocks: Box, shrink: int) -> NDArray[np.float32]:
+        if not self.is_vast:
+            return self.listed().populations(blocks, shrink)
+        return self._sample(blocks, shrink)[1]
+
+    def _sample(self, blocks: Box, shrink: int) -> tuple[NDArray[np.uint8], NDArray[np.float32]]:
+        states = empty_states(blocks)
+        populations = np.zeros(states.shape, np.float32)
+        if self.bounds.overlap(Box(*(shrink * number for number in blocks))):
+            window = blocks.x, blocks.y, shrink, states, populations
+            tree_walks.sample(self.store, self._summaries, self._stack(), *window)
+        return states, populations
+
+    @property
+    def _tree(self) -> Tree:
+        return Tree(self.store, self.root, self.level)
+
+    @property
+    def _corner(self) -> tuple[int, int]:
+        half = 1 << self.level - 1
+        return -half, 1 - half
 
     def _stack(self) -> Ints:
-        stack, corner = np.zeros((4 * MOST_LEVELS, 3), np.int64), -(2 ** (self.level - 1))
-        stack[0] = self.root, corner, corner + 1
+        stack = np.zeros((4 * MOST_LEVELS, 3), np.int64)
+        stack[0] = self.root, *self._corner
         return stack
+
+
+def is_vast(cells: Cells) -> bool:
+    """Whether these cells would take more than a moment to list."""
+    return isinstance(cells, Quadtree) and cells.is_vast
+
+
+def combined(first: Cells, second: Cells, operation: Operation) -> Cells:
+    if not (is_vast(first) or is_vast(second)):
+        return first.listed().combined(second.listed(), operation)
+    one, other = Quadtree.of(first), Quadtree.of(second)
+    level = max(one.level, other.level)
+    trees = _with_level(one._tree, level), _with_level(other._tree, level)
+    return Quadtree(*tree_algebra.combined(*trees, operation))
+
+
+def _level_holding(box: Box) -> int:
+    reach = max(-box.x, box.right + 1, 1 - box.y, box.bottom)
+    return max(LEAST_ROOT_LEVEL, (reach - 1).bit_length() + 1)
+
+
+def _with_level(tree: Tree, level: int) -> Tree:
+    """A copy whose root has this level, or the least that holds the cells if that is more."""
+    root = np.array([tree.root, tree.level])
+    store = tree.store.extract(root[:1], tree.store.leaves.shape[1], (RESIZING_ROOM, 1))
+    resize_root(store, root, level)
+    return Tree(store, *root.tolist())

@@ -1,4 +1,4 @@
-"""Spans at a distance: what is in each block of `shrink` × `shrink` cells."""
+"""Sampling spans for a picture: what is in each block of `shrink` × `shrink` cells."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +16,7 @@ def sample(
     shrink: int,
     width: int,
     states: NDArray[np.uint8] | None,
-    counts: NDArray[np.float32] | None,
+    populations: NDArray[np.float32] | None,
 ) -> int:
     """Note a live state or the count of live cells, for blocks from (left, top), as [y, x].
 
@@ -32,8 +32,8 @@ def sample(
         while live and column < width:
             inside = live & low_bits(min(taken, SPAN))
             if column >= 0:
-                if counts is not None:
-                    counts[row, column] += np.float32(count_ones(inside))
+                if populations is not None:
+                    populations[row, column] += np.float32(count_ones(inside))
                 if states is not None and inside:
                     states[row, column] = state_at(spans, index, bit + lowest_bit(inside))
             live >>= min(taken, SPAN)

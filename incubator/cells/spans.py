@@ -9,11 +9,13 @@ the first live cell that no earlier span covers. So equal cells give equal array
 changes x and y, empty space costs nothing, and text is read and written in one pass.
 """
 
+from incubator.limits import MAX_COORDINATE
 from incubator.native import Ints, driver
 from incubator.native.primitives import count_ones, highest_bit, lowest_bit
 
 X, Y, PLANES = 0, 1, 2
 SPAN = 56  # Whole bytes, and clear of the sign bit, so that every shift is a plain one.
+SUMMARY_FIELDS = 6
 
 
 def low_bits(count: int) -> int:
@@ -70,20 +72,23 @@ def state_at(spans: Ints, index: int, bit: int) -> int:
 
 
 @driver
-def measure(spans: Ints, corners: Ints) -> int:
-    """Give the population of some spans, and put their left, top, right and bottom in `corners`."""
-    population, left, right = 0, spans[0, X], spans[0, X]
+def summarise(spans: Ints, summary: Ints) -> int:
+    """Note the population, highest state, x, y, width and height. Say if the box is allowed."""
+    population = highest = 0
+    left, top, right, bottom = spans[0, X], spans[0, Y], spans[0, X], spans[len(spans) - 1, Y]
     for index in range(len(spans)):
         live = live_bits(spans, index)
         population += count_ones(live)
         left, right = min(left, spans[index, X]), max(right, spans[index, X] + highest_bit(live))
-    corners[0], corners[1], corners[2], corners[3] = (
-        left,
-        spans[0, Y],
-        right,
-        spans[len(spans) - 1, Y],
-    )
-    return population
+        state = 0
+        for plane in range(spans.shape[1] - PLANES - 1, -1, -1):
+            if live & spans[index, PLANES + plane]:  # Narrow `live` to the cells that lead so far.
+                live &= spans[index, PLANES + plane]
+                state |= 1 << plane
+        highest = max(highest, state)
+    summary[0], summary[1], summary[2], summary[3] = population, highest, left, top
+    summary[4], summary[5] = right - left + 1, bottom - top + 1
+    return int(max(-left, -top, right, bottom) <= MAX_COORDINATE)
 
 
 @driver

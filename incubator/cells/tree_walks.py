@@ -1,7 +1,8 @@
-"""Between quadtrees and coordinates: planting spans, and measuring, listing and sampling nodes.
+"""Between quadtrees and coordinates: inserting spans, and measuring, listing and sampling nodes.
 
-`facts[node]` describes a node from its own top-left corner. Its population is HIGH * 2^60 + LOW.
-ROWS counts the rows of its leaves that have a cell, up to 2^60, which bounds its spans.
+`summaries[node]` describes a node from its own top-left corner. Its population is
+HIGH * 2^60 + LOW. ROWS counts the rows of its leaves that have a cell, up to 2^60, which bounds
+its spans.
 """
 
 import numpy as np
@@ -18,8 +19,8 @@ _FAR = 2**62
 
 
 @driver
-def plant(spans: Ints, store: Store, level: int) -> int:
-    """Grow a tree under node 1, with nothing shared yet. Say whether the store had room."""
+def insert_spans(spans: Ints, store: Store, level: int) -> int:
+    """Build a tree under node 1, with nothing shared yet. Say whether the store had room."""
     nodes, counts, half = store.nodes, store.counts, 1 << level - 1
     nodes[1, LEVEL], counts[NODES] = level, 2
     for index in range(len(spans)):
@@ -59,9 +60,9 @@ def _state(store: Store, node: int, x: int, y: int) -> int:
 
 
 @driver
-def measure(store: Store, facts: Ints) -> int:
+def summarise(store: Store, summaries: Ints) -> int:
     for node in range(1, store.counts[NODES]):
-        own, level = facts[node], store.nodes[node, LEVEL]
+        own, level = summaries[node], store.nodes[node, LEVEL]
         left, top, right, bottom = _FAR, _FAR, 0, 0
         for y in range(LEAF_SIDE if level == LEAF_LEVEL else 0):
             live = _live_row(store, node, y)
@@ -75,7 +76,7 @@ def measure(store: Store, facts: Ints) -> int:
         for quarter in range(0 if level == LEAF_LEVEL else 4):
             child = store.nodes[node, quarter]
             if child:
-                part = facts[child]
+                part = summaries[child]
                 x, y = (quarter & 1) << level - 1, quarter >> 1 << level - 1
                 own[LOW] += part[LOW]
                 own[HIGH] += part[HIGH]
@@ -101,13 +102,13 @@ def _descend(store: Store, stack: Ints, depth: int, node: int, x: int, y: int) -
 
 @driver
 def list_leaves(store: Store, stack: Ints, found: Ints) -> int:
-    """Note the place, x and y of each leaf under the node, x and y in `stack[0]`."""
+    """Note the x, y and place of each leaf under the node, x and y in `stack[0]`."""
     depth, count = 1, 0
     while depth:
         depth -= 1
         node, x, y = stack[depth, 0], stack[depth, 1], stack[depth, 2]
         if store.nodes[node, LEVEL] == LEAF_LEVEL:
-            found[0, count], found[1, count], found[2, count] = store.nodes[node, NW], x, y
+            found[count, 0], found[count, 1], found[count, 2] = x, y, store.nodes[node, NW]
             count += 1
         else:
             depth = _descend(store, stack, depth, node, x, y)
@@ -117,7 +118,7 @@ def list_leaves(store: Store, stack: Ints, found: Ints) -> int:
 @driver
 def sample(
     store: Store,
-    facts: Ints,
+    summaries: Ints,
     stack: Ints,
     left: int,
     top: int,
@@ -131,7 +132,7 @@ def sample(
     while depth:
         depth -= 1
         node, x, y = stack[depth, 0], stack[depth, 1], stack[depth, 2]
-        own, level = facts[node], store.nodes[node, LEVEL]
+        own, level = summaries[node], store.nodes[node, LEVEL]
         column, row = (x + own[LEFT]) // shrink - left, (y + own[TOP]) // shrink - top
         last_column, last_row = (x + own[RIGHT]) // shrink - left, (y + own[BOTTOM]) // shrink - top
         if column >= width or row >= height or last_column < 0 or last_row < 0:

@@ -1,24 +1,21 @@
 """`incubate analyze`."""
 
 import json
-from collections.abc import Callable
-from contextlib import closing
 from dataclasses import asdict
 from typing import Annotated, Any
 
-from incubator.analysis.report import Analysis, describe
-from incubator.analysis.settling import Settler
-from incubator.cli import console, options, values
+from incubator import arguments
 from incubator.cli.batch import run_all
-from incubator.cli.options import OUTPUT, RUN, flag
-from incubator.cli.progress import Bar
-from incubator.cli.start import Input, note_b0
-from incubator.cli.start_options import Start, takes_start
-from incubator.engines.run import checked_generations
 from incubator.formats.apgcode import common_name
+from incubator.jobs.analyze import analyze_input
+from incubator.jobs.sources import Input
 from incubator.limits import DEFAULT_SETTLING_LIMIT, memory_limit
 from incubator.pattern import Pattern
-from incubator.rules.rule import has_apgcodes
+from incubator.shell import console, options, values
+from incubator.shell.groups import takes_groups
+from incubator.shell.options import OUTPUT, RUN, flag
+from incubator.shell.reporter import TERMINAL
+from incubator.shell.start import Start
 
 EPILOG = """[bold]Examples[/bold]
 incubate analyze -p acorn
@@ -27,7 +24,7 @@ incubate analyze *.rle -n 1e4 --json
 """
 
 
-@takes_start
+@takes_groups
 def command(
     start: Start,
     generations: Annotated[
@@ -42,38 +39,23 @@ def command(
     """Say what a pattern is, and what becomes of it."""
     console.verbosity = console.QUIET if quiet else console.NORMAL
     limit = DEFAULT_SETTLING_LIMIT if generations is None else values.count("-n", generations)
-    limit, engine = checked_generations(limit), values.engine(engine)
-    several = start.may_be_several
-    show: Callable[[dict[str, Any], Pattern], None] = _print_json if as_json else _print_table
+    limit, engine, several = (
+        arguments.generations(limit),
+        values.engine(engine),
+        start.may_be_several,
+    )
 
     def analyze(item: Input) -> None:
-        pattern = item.load()
-        note_b0(pattern)
-        with closing(Bar(item.name, limit)) as bar:
-            outcome = Settler(pattern, engine, threads, bar.show).settle(limit, may_give_up=True)
-            analysis = describe(pattern, outcome)
-        _explain_gaps(item.name, analysis, pattern, outcome.pattern, limit)
-        rule = f"{pattern.rule}{pattern.topology}"
-        show({"name": item.name, "rule": rule} | asdict(analysis), pattern)
-        if several and not as_json:
-            console.write("\n")
+        pattern, analysis = analyze_input(item, limit, engine, threads, TERMINAL)
+        fields = {"name": item.name, "rule": f"{pattern.rule}{pattern.topology}"} | asdict(analysis)
+        if as_json:
+            console.write(json.dumps(fields) + "\n")
+        else:
+            _print_table(fields, pattern)
+            console.write("\n" * several)
 
     with memory_limit(values.byte_size("--max-memory", max_memory)):
         return run_all(analyze, start.inputs(), several)
-
-
-def _explain_gaps(name: str, analysis: Analysis, start: Pattern, end: Pattern, limit: int) -> None:
-    age = end.generation - start.generation
-    if analysis.kind == "unknown" and age < limit:
-        console.note(f"after {age:,} generations {name} was too large to tell what becomes of it")
-    elif analysis.lifespan is not None and analysis.census is None and has_apgcodes(end.rule):
-        on_a_grid = "an object may depend on the grid's edges, as none does with -t infinite"
-        reason = on_a_grid if end.topology.has_edges else "its period and population are too large"
-        console.note(f"{name} has no census: {reason}")
-
-
-def _print_json(fields: dict[str, Any], _: Pattern) -> None:
-    console.write(json.dumps(fields) + "\n")
 
 
 def _print_table(fields: dict[str, Any], pattern: Pattern) -> None:

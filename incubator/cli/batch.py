@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Iterator
 
-from incubator.cli import console, signals
-from incubator.cli.start import Input
 from incubator.errors import IncubatorError
+from incubator.interrupts import exit_status
+from incubator.jobs.sources import Input
+from incubator.shell import console
 
 
 def run_all(job: Callable[[Input], None], items: Iterator[Input], several: bool) -> int:
@@ -13,18 +14,19 @@ def run_all(job: Callable[[Input], None], items: Iterator[Input], several: bool)
     for item in items:
         try:
             job(item)
-        except (IncubatorError, MemoryError, signals.Interrupted) as failure:
-            if isinstance(failure, IncubatorError):
-                console.error(
-                    f"{item.name}: {failure}" if several and not failure.place else failure
-                )
-            elif isinstance(failure, MemoryError):
-                console.error("the system has run out of memory")
-            for advice in getattr(failure, "__notes__", ()):
-                console.urgent(advice)
-            if isinstance(failure, signals.Interrupted):
-                if several:
-                    console.urgent(f"stopped at {item.name}; any patterns after it were not run")
-                return failure.status
+        except (IncubatorError, MemoryError) as failure:
+            needs_name = several and isinstance(failure, IncubatorError) and not failure.place
+            console.error(f"{item.name}: {failure}" if needs_name else failure)
+            _show_notes(failure)
             status = 1
+        except KeyboardInterrupt as interruption:
+            _show_notes(interruption)
+            if several:
+                console.urgent(f"stopped at {item.name}; any patterns after it were not run")
+            return exit_status(interruption)
     return status
+
+
+def _show_notes(failure: BaseException) -> None:
+    for note in getattr(failure, "__notes__", ()):
+        console.urgent(note)

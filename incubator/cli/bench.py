@@ -5,10 +5,10 @@ from typing import Annotated
 
 import typer
 
-from incubator.cli import console
-from incubator.engines.rates import Workload, measure
+from incubator.jobs.rates import Workload, measure
 from incubator.limits import usable_cores
 from incubator.native import machine
+from incubator.shell import console
 
 EPILOG = """A rate is the cells of the soup, times generations, over the seconds spent stepping.
 

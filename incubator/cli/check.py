@@ -6,12 +6,13 @@ from typing import Annotated
 
 import typer
 
-from incubator.cli import console
-from incubator.cli.options import InputFormat
-from incubator.cli.start import Setting, inputs
 from incubator.errors import IncubatorError
+from incubator.jobs.setup import Setup
+from incubator.jobs.sources import from_file
 from incubator.rules import Rule
-from incubator.topology import GridRequest
+from incubator.shell import console
+from incubator.shell.options import InputFormat
+from incubator.shell.start import forced_format
 
 EPILOG = """[bold]Examples[/bold]
 incubate check game.tdsl
@@ -24,13 +25,12 @@ def command(
     input_format: InputFormat = None,
 ) -> int:
     """Parse pattern, game and rule files, and report every error and warning. Nothing is run."""
-    as_it_is = Setting(None, None, GridRequest())
-    status = 0
+    forced, status = forced_format(input_format), 0
     for path in files:
         if path.lower().endswith(".rule"):
             parsers: list[Callable[[], object]] = [partial(Rule.parse, path)]
         else:
-            items = inputs(as_it_is, [path], None, None, None, input_format, many=True)
+            items = from_file(path, Setup(), format=forced, many=True)
             parsers = [item.load for item in items]
         if all([_passes(parse) for parse in parsers]):  # noqa: C419 - Every one must be tried.
             console.note(f"{path} has no errors")

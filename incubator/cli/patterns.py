@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from incubator.cli import console
 from incubator.formats import comments, read, shipped
+from incubator.shell import console
 
 EPILOG = """[bold]Examples[/bold]
 incubate patterns
@@ -18,7 +18,7 @@ def command(
 ) -> None:
     """List the shipped patterns, or print one as RLE."""
     if name is not None:
-        console.write_bytes([shipped.path_of(name).read_bytes()])
+        console.write(shipped.path_of(name).read_text("utf-8"))
         return
     rows = []
     for path in shipped.paths():

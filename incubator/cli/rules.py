@@ -4,13 +4,13 @@ from typing import Annotated
 
 import typer
 
-from incubator.cli import console
-from incubator.cli.values import option
 from incubator.errors import ArgumentError
 from incubator.rules import catalogue
 from incubator.rules.description import family, in_words, names
 from incubator.rules.models import MODELS
 from incubator.rules.parser import parse_as_typed, split_suffix
+from incubator.shell import console
+from incubator.shell.values import option
 from incubator.topology import Topology
 
 EPILOG = """[bold]Examples[/bold]

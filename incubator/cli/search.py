@@ -1,28 +1,20 @@
 """`incubate search`."""
 
-import os
-import time
-from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
-from incubator.analysis import census as census_file
-from incubator.analysis.census import Census, Identity
-from incubator.analysis.search import Search, batches, require_searchable
 from incubator.analysis.soups import SYMMETRIES
-from incubator.analysis.workers import Workers, workers
-from incubator.cli import console, options, signals, values
-from incubator.cli.options import OUTPUT, flag
-from incubator.cli.progress import Bar
-from incubator.cli.start import STANDARD_STREAM
-from incubator.engines.tiles.nursery import MOST_CELLS, MOST_GENERATIONS
-from incubator.errors import ArgumentError, FileError, Place, excerpt
+from incubator.errors import ArgumentError
 from incubator.formats import dumps
 from incubator.formats.apgcode import common_name
+from incubator.jobs.search import SearchJob, searchable
+from incubator.jobs.workers import Workers
 from incubator.native import working_seconds
 from incubator.rules import Rule
 from incubator.rules.parser import LIFE, parse_as_typed, split_suffix
-from incubator.storage import files
+from incubator.shell import console, options, values
+from incubator.shell.options import OUTPUT, flag
+from incubator.shell.reporter import TERMINAL
 
 EPILOG = """[bold]Examples[/bold]
 incubate search --soups 1e5 --seed spring -o census.json
@@ -30,9 +22,6 @@ incubate search --soups 1e4 --seed spring -R HighLife --symmetry D8_4
 incubate search --seed spring --show 1234 | incubate analyze
 """
 SOUPS = "Soups"
-_DEFAULT_SOUPS = 10_000
-_SECONDS_BETWEEN_SAVES = 2
-_NEARLY_ALL, _ENOUGH_TO_TELL = 0.9, 32
 
 
 def command(
@@ -58,90 +47,46 @@ def command(
 ) -> None:
     """Run many soups, and count the objects that they leave."""
     console.verbosity = console.QUIET if quiet else console.NORMAL
-    values.require_one_place(threads, scheduler)
-    total = None if soups is None else values.count("--soups", soups)
-    if symmetry.upper() not in SYMMETRIES:
-        choices = ", ".join(SYMMETRIES)
-        raise ArgumentError(f"--symmetry: choose from {choices}, not {excerpt(symmetry)}")
-    if seed is not None and not seed.isprintable():
-        raise ArgumentError(f"--seed: expected printable text, not {excerpt(seed)}")
-    path = None if output is None else _census_path(output)
-    saved, census = census_file.load(path) if path and path.exists() else (None, Census())
-    if seed is None and show is not None and not saved:
+    workers, path = Workers(threads, scheduler), None if output is None else Path(output)
+    if seed is None and show is not None and not (path and path.exists()):
         raise ArgumentError("--show needs the --seed of the search")
+    job = SearchJob(values.optional_count("--soups", soups), seed, _rule(rule), symmetry, path)
     if seed is None:
-        seed = saved.seed if saved else os.urandom(6).hex()
-        console.note(f"the seed is {seed}")
-    search = Search(_searchable(rule), symmetry.upper(), seed)
-    total = max(_DEFAULT_SOUPS, census.soups) if total is None else total
-    if saved:
-        _require_same_search(saved, search.identity, census.soups, total, Place(str(path)))
+        console.note(f"the seed is {job.census.seed}")
     if show is not None:
-        console.write(dumps(search.soup(values.count("--show", show))))
-        return
+        console.write(dumps(job.search.soup(values.count("--show", show))))
+    else:
+        _run(job, workers, path)
+        _print_census(job)
 
-    with workers(threads, scheduler) as pool:
-        _continue(search, census, total, pool, path)
+
+def _rule(text: str) -> Rule:
+    if split_suffix(text)[1] is not None:
+        raise ArgumentError("-R: a search runs on the infinite plane, so it takes no grid")
+    with values.option("-R"):
+        return searchable(parse_as_typed(text))
+
+
+def _run(job: SearchJob, workers: Workers, path: Path | None) -> None:
+    census, first, began = job.census, job.census.soups, working_seconds()
+    try:
+        with TERMINAL.progress("Searching", job.total, "soups") as show:
+            job.run(workers, show)
+    finally:
+        if job.saved_soups is not None and job.saved_soups < job.total:
+            console.urgent(f"saved {job.saved_soups:,} soups in {path}; the same command goes on")
+    if done := census.soups - first:
+        seconds = max(working_seconds() - began, 1e-3)
+        console.note(f"{done:,} soups in {seconds:.1f} s, {done / seconds:,.0f} soups a second")
+
+
+def _print_census(job: SearchJob) -> None:
+    census = job.census
     rows = (
-        (census.counts[code], common_name(code, search.rule), census.samples[code][0], code)
-        for code in census.rarest_first()
+        (count, common_name(code, job.search.rule), census.samples[code][0], code)
+        for code, count in census.census.items()
     )
     console.table(["Count", "Name", "First soup", "apgcode"], rows)
     if census.unsettled:
         some = ", ".join(map(str, census.unsettled[:5])) + ", ..." * (len(census.unsettled) > 5)
         console.note(f"{len(census.unsettled):,} soups were cut off, and are not counted: {some}")
-
-
-def _searchable(text: str) -> Rule:
-    if split_suffix(text)[1] is not None:
-        raise ArgumentError("-R: a search runs on the infinite plane, so it takes no grid")
-    with values.option("-R"):
-        require_searchable(rule := parse_as_typed(text))
-    return rule
-
-
-def _census_path(name: str) -> Path:
-    if name in ("", STANDARD_STREAM) or files.is_stream(Path(name)):
-        raise ArgumentError("-o: a census is saved again and again, so it needs a file")
-    files.require_writable(Path(name))
-    return Path(name)
-
-
-def _require_same_search(
-    saved: Identity, wanted: Identity, done: int, total: int, place: Place
-) -> None:
-    for name, theirs, ours in zip(Identity._fields, saved, wanted, strict=True):
-        if theirs != ours:
-            clash = f"whose {name} is {excerpt(theirs)}, not {excerpt(ours)}"
-            raise FileError(f"it holds another search, {clash}; choose another file", place)
-    if done > total:
-        raise FileError(f"it already holds {done:,} soups, and --soups is the total", place)
-
-
-def _continue(search: Search, census: Census, total: int, pool: Workers, path: Path | None) -> None:
-    first, began = census.soups, working_seconds()
-    last_save = -float("inf")
-    try:
-        with closing(Bar("Searching", total, unit="soups")) as bar:
-            for found in pool.results(search.census, batches(first, total)):
-                with signals.held_back():
-                    census.add(found)
-                bar.show(census.soups)
-                if len(census.unsettled) >= _NEARLY_ALL * max(census.soups, _ENOUGH_TO_TELL):
-                    console.warning(
-                        f"nearly all soups explode under {search.rule}, so this search will find "
-                        f"little; each is cut off at {MOST_CELLS:,} cells or "
-                        f"{MOST_GENERATIONS:,} generations"
-                    )
-                if path and time.monotonic() > last_save + _SECONDS_BETWEEN_SAVES:
-                    census_file.save(path, search.identity, census)
-                    last_save = time.monotonic()
-    finally:
-        if path:
-            with signals.held_back():
-                census_file.save(path, search.identity, census)
-            if census.soups < total:
-                console.urgent(f"saved {census.soups:,} soups in {path}; the same command goes on")
-    if done := census.soups - first:
-        seconds = max(working_seconds() - began, 1e-3)
-        console.note(f"{done:,} soups in {seconds:.1f} s, {done / seconds:,.0f} soups a second")

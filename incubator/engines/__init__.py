@@ -1,6 +1,26 @@
-"""Engines decide which cells to hand to a rule's kernel, and `Run` drives them."""
+"""Engines decide which cells to hand to a rule's kernel. Only `simulation` drives them."""
 
-from incubator.engines.choice import ENGINE_NAMES
-from incubator.engines.run import Run, advance
+from importlib import import_module
 
-__all__ = ["ENGINE_NAMES", "Run", "advance"]
+from incubator.engines.engine import Engine
+from incubator.errors import EngineError
+from incubator.pattern import Pattern
+
+__all__ = ["ENGINES", "Engine", "engine_named", "require_support"]
+
+# The class in each engine's package, which is imported only when a run needs it.
+ENGINES = {"dense": "Dense", "tiles": "Tiles", "hashlife": "HashLife", "cuda": "Cuda"}
+
+
+def engine_named(name: str) -> type[Engine]:
+    engine: type[Engine] = getattr(import_module(f"{__name__}.{name}"), ENGINES[name])
+    return engine
+
+
+def require_support(engine: type[Engine], pattern: Pattern) -> None:
+    rule = pattern.rule
+    if engine.name not in rule.engines:
+        able = ", ".join(rule.engines)
+        raise EngineError(f"the {engine.name} engine cannot run {rule}; these can: {able}")
+    if reason := engine.why_unsupported(pattern):
+        raise EngineError(reason)

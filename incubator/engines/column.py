@@ -8,7 +8,6 @@ A thread's scratch space is `columns[plane, row]`. Each generation overwrites th
 higher up, so that it writes to memory that it has just read. The last one starts at `row_of(0)`.
 """
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -18,8 +17,6 @@ from incubator.kernels import PLANE_STRIDE, WIDEST_LANES, kernel_for
 from incubator.native import Ints
 from incubator.native.primitives import address_of, call
 from incubator.pattern import Pattern
-from incubator.rules import Rule
-from incubator.rules.rule import fills_empty_space
 
 COLUMN_ROWS = 1280  # The most in a pass, which leaves room to slide for 32 generations.
 _VECTOR_BYTES = 8 * WIDEST_LANES
@@ -35,35 +32,17 @@ class Kernels(NamedTuple):
 
     @classmethod
     def of(cls, pattern: Pattern, weave: int = 1) -> "Kernels":
-        even, odd = (kernel_for(rule, weave) for rule in _phases(pattern))
+        rule = pattern.rule
+        rules = (rule, rule) if pattern.topology.has_edges else rule.relative_to_background()
+        even, odd = (kernel_for(each, weave) for each in rules)
         return cls(even.address, odd.address, even.cost, even.lookup)
 
 
-def _phases(pattern: Pattern) -> tuple[Rule, Rule]:
-    """Rules that follow the cells that differ from the background, which B0 brings to life."""
-    rule = pattern.rule
-    if pattern.topology.has_edges or not fills_empty_space(rule):
-        return rule, rule
-    from_live, to_live = rule.table[::-1], bytes(1 - cell for cell in rule.table)
-    if rule.table[-1]:
-        return (replace(rule, table=to_live[::-1]),) * 2
-    return replace(rule, table=to_live), replace(rule, table=from_live)
-
-
-class Scratch:
-    """The columns of each member of a crew, made when first needed."""
-
-    def __init__(self, planes: int) -> None:
-        self.planes = planes
-        self._columns: dict[int, Ints] = {}
-
-    def __getitem__(self, member: int) -> Ints:
-        if member not in self._columns:
-            words = np.zeros(self.planes * PLANE_STRIDE + WIDEST_LANES, np.int64)
-            aligned = words[-words.ctypes.data % _VECTOR_BYTES // 8 :]
-            planes = aligned[: self.planes * PLANE_STRIDE]
-            self._columns[member] = planes.reshape(self.planes, PLANE_STRIDE)
-        return self._columns[member]
+def new_columns(planes: int) -> Ints:
+    """A thread's scratch space, aligned for the widest vectors."""
+    words = np.zeros(planes * PLANE_STRIDE + WIDEST_LANES, np.int64)
+    aligned = words[-words.ctypes.data % _VECTOR_BYTES // 8 :]
+    return aligned[: planes * PLANE_STRIDE].reshape(planes, PLANE_STRIDE)
 
 
 def row_of(generations_left: int) -> int:

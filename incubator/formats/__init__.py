@@ -1,52 +1,112 @@
 """Patterns as text and as files."""
 
 import os
-from pathlib import Path
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from typing import Any, TypeAlias
 
+import numpy as np
+
+from incubator import arguments
 from incubator.errors import ArgumentError
 from incubator.formats import shipped, table
-from incubator.formats.draft import Style
-from incubator.pattern import Pattern, rule_and_grid
+from incubator.formats.frames import Frames
+from incubator.formats.style import Style
+from incubator.formats.table import Format
+from incubator.pattern import Pattern, checked_pattern
+from incubator.pattern.settings import rule_and_suffix
+from incubator.render.look import Look
 from incubator.rules import Rule
+from incubator.rules.rule import Colour
 from incubator.storage import files
 from incubator.storage.source import Source
 
+FileName: TypeAlias = str | os.PathLike[str]
 
-def read(
-    path: str | os.PathLike[str], format: str | None = None, *, rule: Rule | str | None = None
-) -> Pattern:
+
+def read(path: FileName, format: str | None = None, *, rule: Rule | str | None = None) -> Pattern:
     """The pattern in a file, under `rule` if that is given. Its content gives the format."""
-    return _only_pattern(files.read_source(Path(path)), format, rule)
+    return _first_pattern(files.read_source(arguments.path("path", path)), format, rule)
+
+
+def read_many(
+    path: FileName, format: str | None = None, *, rule: Rule | str | None = None
+) -> Iterator[Pattern]:
+    """Each pattern in a file. A bad one raises in its turn, and the iterator can then go on."""
+    source, settings = files.read_source(arguments.path("path", path)), rule_and_suffix(rule)
+    chosen = table.named(format) if format else table.for_input(source)
+    return map(lambda piece: chosen.read(piece).pattern(*settings), chosen.split(source))  # noqa: C417
 
 
 def loads(text: str, format: str | None = None, *, rule: Rule | str | None = None) -> Pattern:
     """The pattern in a piece of text, whose content gives the format."""
-    return _only_pattern(Source.of(text, "<text>"), format, rule)
+    return _first_pattern(Source.of(arguments.text("text", text), "<text>"), format, rule)
 
 
 def named(name: str) -> Pattern:
     """A shipped pattern, such as `glider`, or the object that an apgcode spells."""
-    return shipped.draft_of(name).pattern()
+    return shipped.parsed(arguments.text("name", name)).pattern()
 
 
 def dumps(pattern: Pattern, format: str = "rle", *, bare: bool = False) -> str:
     """A pattern as text. `bare` leaves out its comments, position and generation."""
-    if (chosen := table.writable(format)).is_picture:
+    if not (chosen := table.writable(format)).is_text:
         raise ArgumentError(f"{format} is not text; use write")
-    return b"".join(chosen.chunks(pattern, Style(bare))).decode()
+    style = Style(arguments.flag("bare", bare))
+    return b"".join(chosen.chunks(checked_pattern(pattern), style)).decode()
 
 
 def write(
-    pattern: Pattern, path: str | os.PathLike[str], format: str | None = None, *, bare: bool = False
+    pattern: Pattern | Iterable[Pattern],
+    path: FileName,
+    format: str | None = None,
+    *,
+    bare: bool = False,
+    alive_char: str = "O",
+    cell_size: int | None = None,
+    border: int | None = None,
+    theme: str | None = None,
+    colors: str | Sequence[str | Colour] | None = None,
+    update_rate: float | None = None,
 ) -> None:
-    """Save a pattern in the format that the extension names. An old file stays whole on failure."""
-    chosen = table.writable(format) if format else table.for_output(Path(path))
-    files.save(Path(path), chosen.chunks(pattern, Style(bare)))
+    """Save a pattern, or several as a GIF, an RLE series or a `.npy` array.
+
+    The extension gives the format. An old file stays whole on failure.
+    """
+    if isinstance(path, Pattern):
+        raise arguments.wrong_type("path", "a file name", path, "the pattern comes first")
+    target = arguments.path("path", path)
+    style = Style.checked(
+        bare, alive_char, Look.checked(cell_size, border, theme, colors, update_rate)
+    )
+    chosen = table.writable(format) if format else table.for_output(target)
+    if isinstance(pattern, Pattern | str | np.ndarray):
+        files.save(target, chosen.chunks(checked_pattern(pattern), style))
+    else:
+        files.save(target, _series(pattern, chosen, style))
 
 
-def _only_pattern(source: Source, format: str | None, rule: Rule | str | None) -> Pattern:
+def _series(given: Any, chosen: Format, style: Style) -> Iterator[bytes]:
+    patterns = map(checked_pattern, arguments.items("pattern", given, "a Pattern, or several"))
+    if (first := next(patterns, None)) is None:
+        raise ArgumentError("there are no patterns to write")
+    if chosen is table.RLE:
+        for pattern in chain([first], patterns):
+            yield from chosen.chunks(pattern, style)
+    elif chosen.write_series:
+        frames = Frames(chosen)
+        for pattern in chain([first], patterns):
+            frames.add(pattern)
+        yield from frames.chunks(style)
+    elif next(patterns, None):
+        raise ArgumentError(f"{chosen.names[0]} holds one pattern; use .rle, .gif or .npy")
+    else:
+        yield from chosen.chunks(first, style)
+
+
+def _first_pattern(source: Source, format: str | None, rule: Rule | str | None) -> Pattern:
     chosen = table.named(format) if format else table.for_input(source)
     first, *others = chosen.split(source)
     if others:
-        others[0].warn(0, "only the first of several patterns was read")
-    return chosen.read(first).pattern(*rule_and_grid(rule))
+        others[0].warn(0, "only the first of several patterns was read; read_many reads them all")
+    return chosen.read(first).pattern(*rule_and_suffix(rule))

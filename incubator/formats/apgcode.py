@@ -10,7 +10,8 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from incubator.cells import Cells
+from incubator.cells import Cells, arrays
+from incubator.cells.cells import at_origin
 from incubator.errors import ArgumentError, excerpt
 from incubator.rules import Rule
 from incubator.rules.parser import LIFE
@@ -110,5 +111,4 @@ def decode(text: str) -> Cells:
             x += 1
     if match[1] == "s" and int(match[2]) != len(places):
         raise ArgumentError(f"{excerpt(text)} spells out {len(places)} cells, not {match[2]}")
-    cells = Cells.from_rows(places)
-    return cells.moved(-cells.bounds.x, -cells.bounds.y)
+    return at_origin(arrays.from_rows(places))

@@ -3,7 +3,7 @@
 import re
 
 from incubator.formats import comments, runs
-from incubator.formats.draft import Draft
+from incubator.formats.parsed import Parsed
 from incubator.storage.source import BLANKS, Source, blanked
 
 _COMMENT = rf"(?m)^{BLANKS}!(.*)\n?"
@@ -16,12 +16,12 @@ def claims(text: str) -> bool:
     return text.lstrip().startswith("!") and bool(re.fullmatch(_ROWS, _rows(text).strip()))
 
 
-def read(source: Source) -> Draft:
+def read(source: Source) -> Parsed:
     scanned = runs.scan(source, 0, _rows(source.text), _DIALECT)
     if not scanned.cells.population:
         raise source.error(0, "this is not a pattern: it has no live cells")
     lines = [comments.from_prose(line) for line in re.findall(_COMMENT, source.text)]
-    return Draft(source, scanned.cells, comments=lines)
+    return Parsed(source, scanned.cells, comments=lines)
 
 
 def _rows(text: str) -> str:

@@ -9,14 +9,17 @@ from functools import partial
 
 import numpy as np
 
-from incubator.cells import Cells
+from incubator.cells import arrays
+from incubator.cells.cells import at_origin
 from incubator.errors import FormatError, LimitError, excerpt
 from incubator.formats import comments
-from incubator.formats.draft import Draft, Style
+from incubator.formats.parsed import Parsed
 from incubator.formats.plaintext import require_even_indents
+from incubator.formats.style import Style
 from incubator.limits import MAX_COORDINATE, require_memory
 from incubator.native import Ints
-from incubator.pattern import Pattern, is_plain_life
+from incubator.pattern import Pattern
+from incubator.pattern.pattern import is_plain_life
 from incubator.storage.source import BLANKS, Source
 
 _PAIR = r"[-+]?[0-9]{1,30}[^\S\n]++[-+]?[0-9]{1,30}"
@@ -36,9 +39,9 @@ def claims_106(text: str) -> bool:
     return bool(re.match(r"(?i)\s*+#Life\s*1\.06", text))
 
 
-def read(source: Source) -> Draft:
+def read(source: Source) -> Parsed:
     require_memory(len(source.text) * _BYTES_PER_CHARACTER, f"reading {source.name}")
-    draft = Draft(source, is_in_place=True)
+    parsed = Parsed(source, is_in_place=True)
     groups: list[Ints] = []
     x = y = 0
     for part in re.finditer(_PART, source.text.rstrip()):
@@ -61,19 +64,19 @@ def read(source: Source) -> Draft:
         elif groups and part["tag"].lower().startswith("#life"):
             raise source.error(offset, "this is several patterns; only RLE can hold those")
         else:
-            _take_tag(draft, part["tag"].rstrip(), offset)
+            _take_tag(parsed, part["tag"].rstrip(), offset)
     if not groups and not re.match(r"(?i)\s*#Life", source.text):
         raise source.error(0, "this is not a pattern: it has no #Life line and no cells")
 
-    draft.cells = Cells.from_rows(np.concatenate(groups) if groups else [])
-    return draft
+    parsed.cells = arrays.from_rows(np.concatenate(groups) if groups else [])
+    return parsed
 
 
-def _take_tag(draft: Draft, line: str, offset: int) -> None:
+def _take_tag(parsed: Parsed, line: str, offset: int) -> None:
     if rule := re.fullmatch(r"#R\s+(\S.*)", line):
-        draft.rule, draft.rule_offset = rule[1], offset + rule.start(1)
+        parsed.rule, parsed.rule_offset = rule[1], offset + rule.start(1)
     elif not re.fullmatch(r"(?i:#Life[\s0-9.]*)|#[NR]", line):  # A bare #N means Life's rule.
-        draft.comments.append(comments.from_prose(comments.to_prose(line)))
+        parsed.comments.append(comments.from_prose(comments.to_prose(line)))
 
 
 def _listed(words: list[str], source: Source, offset: int) -> Ints:
@@ -104,7 +107,6 @@ def keeps_rule(pattern: Pattern, style: Style) -> bool:
 
 def write(pattern: Pattern, style: Style) -> Iterator[bytes]:
     yield b"#Life 1.06\n"
-    box = pattern.bounds
-    cells = pattern.packed.moved(-box.x, -box.y) if style.bare else pattern.packed
-    for rows in cells.rows_in_batches():
+    cells = at_origin(pattern.packed) if style.bare else pattern.packed
+    for rows in cells.listed().rows_in_batches():
         yield comments.encode([f"{x} {y}" for x, y, _ in rows])

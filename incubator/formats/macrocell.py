@@ -10,13 +10,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from incubator.cells import Cells
-from incubator.cells.cells import planes_for
+from incubator.cells import Cells, arrays
+from incubator.cells.cells import at_origin, planes_for
 from incubator.cells.nodes import LEAF_LEVEL, LEVEL, MOST_LEVELS, NW, Store
 from incubator.cells.quadtree import Quadtree
 from incubator.errors import LimitError, excerpt
 from incubator.formats import comments
-from incubator.formats.draft import Draft, Style
+from incubator.formats.parsed import Parsed
+from incubator.formats.style import Style
 from incubator.limits import MAX_STATES, require_memory
 from incubator.pattern import Pattern
 from incubator.storage.source import Source
@@ -96,17 +97,16 @@ class _Tree:
                 (bits << np.arange(planes)[:, None, None]).sum(axis=0),
                 -(2**level // 2),
             )
-            return Cells.from_array(states, corner, corner + 1)
+            return arrays.from_array(states, corner, corner + 1)
         nodes[is_leaf, NW] = range(1, len(leaves))
-        counts = np.array([len(nodes), len(leaves)])
-        return Quadtree(Store(nodes, leaves, np.zeros(0, np.int32), counts), len(nodes) - 1, level)
+        return Quadtree(Store.read_only(nodes, leaves), len(nodes) - 1, level)
 
 
-def read(source: Source) -> Draft:
+def read(source: Source) -> Parsed:
     if not claims(source.text):
         raise source.error(0, "this is not a macrocell file, which starts with [M2]")
     require_memory(source.text.count("\n") * _BYTES_PER_LINE, f"reading {source.name}")
-    draft, tree = Draft(source, is_in_place=True), _Tree(source)
+    parsed, tree = Parsed(source, is_in_place=True), _Tree(source)
     lines = re.finditer(r"\S.*", source.text)
     next(lines)
     for match in lines:
@@ -114,27 +114,25 @@ def read(source: Source) -> Draft:
         if not line.startswith("#"):
             tree.take(line, offset)
         elif not (directive := _DIRECTIVE.fullmatch(line)):
-            draft.comments.append(line)
+            parsed.comments.append(line)
         elif directive[1] == "R":
-            draft.rule, draft.rule_offset = directive[2], offset + directive.start(2)
+            parsed.rule, parsed.rule_offset = directive[2], offset + directive.start(2)
         elif re.fullmatch("[0-9]{1,100}", directive[2]):
-            draft.generation = int(directive[2])
+            parsed.generation = int(directive[2])
         else:
             raise source.error(offset, "#G must give a generation from 0 up")
     if max(row[LEVEL] for row in tree.rows) > tree.rows[-1][LEVEL]:
         message = "the last node is not the largest, so the file has been cut short"
         raise source.error(len(source.text.rstrip()), message)
-    draft.cells = tree.cells()
-    return draft
+    parsed.cells = tree.cells()
+    return parsed
 
 
 def write(pattern: Pattern, style: Style) -> Iterator[bytes]:
-    box, rule = pattern.bounds, pattern.rule
-    try:
-        cells = pattern.packed.moved(-box.x, -box.y) if style.bare else pattern.packed
-    except LimitError as error:
-        raise LimitError(f"{error}; only a bare file needs that, so leave out --bare") from None
-    tree = Quadtree.of(cells)
+    rule, tree = (
+        pattern.rule,
+        Quadtree.of(at_origin(pattern.packed) if style.bare else pattern.packed),
+    )
     lines = ["[M2] (incubator)", f"#R {rule}{pattern.topology}"]
     if not style.bare:
         lines += [f"#G {pattern.generation}"] * bool(pattern.generation)

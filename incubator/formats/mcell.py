@@ -4,7 +4,7 @@ import re
 
 from incubator.errors import excerpt
 from incubator.formats import comments, runs
-from incubator.formats.draft import Draft
+from incubator.formats.parsed import Parsed
 from incubator.storage.source import BLANKS, Source, blanked
 
 _TAG = rf"(?m)^{BLANKS}#([A-Za-z]*+)[^\S\n]?(.*)"
@@ -21,13 +21,13 @@ def claims(text: str) -> bool:
     return bool(re.match(r"(?i)\s*#MCell", text))
 
 
-def read(source: Source) -> Draft:
-    draft = Draft(source)
+def read(source: Source) -> Parsed:
+    parsed = Parsed(source)
     settings: dict[str, re.Match[str]] = {}
     for tag in re.finditer(_TAG, source.text):
         settings.setdefault(tag[1].upper(), tag)
         if tag[1].upper() in ("D", "N"):
-            draft.comments.append(comments.from_prose(tag[2]))
+            parsed.comments.append(comments.from_prose(tag[2]))
     if not settings.keys() & {"MCELL", "L"}:
         raise source.error(0, "this is not MCell: it has no #MCell line and no #L lines")
     game = settings.get("GAME")
@@ -35,25 +35,25 @@ def read(source: Source) -> Draft:
         name = excerpt(game[2].strip())
         raise source.error(game.start(2), f"MCell's game {name} is not supported")
     if rule := settings.get("GOLLY") or settings.get("RULE"):
-        draft.rule, draft.rule_offset = rule[2].strip(), rule.start(2)
+        parsed.rule, parsed.rule_offset = rule[2].strip(), rule.start(2)
 
     body = blanked(_ALL_BUT_RUNS, source.text).translate(_PREFIXES)
     scanned = runs.scan(source, 0, body, _DIALECT)
-    draft.cells, draft.highest_state_offset = scanned.cells, scanned.highest_state_offset
+    parsed.cells, parsed.highest_state_offset = scanned.cells, scanned.highest_state_offset
     if board := settings.get("BOARD"):
         wraps = "WRAP" in settings and settings["WRAP"][2].strip() != "0"
-        _put_on_board(draft, board, wraps)
-    return draft
+        _put_on_board(parsed, board, wraps)
+    return parsed
 
 
-def _put_on_board(draft: Draft, board: re.Match[str], wraps: bool) -> None:
+def _put_on_board(parsed: Parsed, board: re.Match[str], wraps: bool) -> None:
     size = re.fullmatch(r"\s*([0-9]{1,18})\s*[xX]\s*([0-9]{1,18})\s*", board[2])
     if not size:
-        raise draft.source.error(board.start(2), "expected a board's size, such as 80x60")
-    width, height, box = int(size[1]), int(size[2]), draft.cells.bounds
-    draft.rule += f":{'T' if wraps else 'P'}{width},{height}"
+        raise parsed.source.error(board.start(2), "expected a board's size, such as 80x60")
+    width, height, box = int(size[1]), int(size[2]), parsed.cells.bounds
+    parsed.rule += f":{'T' if wraps else 'P'}{width},{height}"
     # MCell centres the cells, rounding its own way, and Golly follows it.
-    draft.position = (
+    parsed.position = (
         max(width + 1 - box.width, 0) // 2 - width // 2,
         max(height + 1 - box.height, 0) // 2 - height // 2,
     )

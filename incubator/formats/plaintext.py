@@ -6,15 +6,17 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from incubator.cells import Cells
+from incubator.cells import SpanList
 from incubator.cells.spans import PLANES, SPAN, append_run
 from incubator.errors import FormatError, LimitError, Place, excerpt, warn
 from incubator.formats import comments
-from incubator.formats.draft import Draft, Style
+from incubator.formats.parsed import Parsed
+from incubator.formats.style import Style
 from incubator.geometry import Box
 from incubator.limits import MAX_PLAINTEXT_CELLS, require_memory
 from incubator.native import Ints, driver
-from incubator.pattern import Pattern, frame, is_plain_life
+from incubator.pattern import Pattern, frame
+from incubator.pattern.pattern import is_plain_life
 from incubator.rules.parser import built_in_or_none, split_suffix
 from incubator.storage.source import BLANKS, Source
 
@@ -35,7 +37,7 @@ def claims(text: str) -> bool:
     return not re.search(_STRAY, text) and bool(re.search(_ROW, text))
 
 
-def read(source: Source) -> Draft:
+def read(source: Source) -> Parsed:
     text = source.text
     if stray := re.search(_STRAY, text):
         message = f"unexpected {excerpt(stray[1])}; a row of plaintext has only . and O, @ or *"
@@ -44,9 +46,9 @@ def read(source: Source) -> Draft:
             message = f"this is not a pattern: {message}"
         raise source.error(stray.start(1), message)
 
-    draft = Draft(source)
+    parsed = Parsed(source)
     for comment in re.finditer(_COMMENT, text):
-        _take_comment(draft, comment[1].rstrip(), comment.start(1))
+        _take_comment(parsed, comment[1].rstrip(), comment.start(1))
     if len(counts := list(re.finditer(rf"(?m)^{BLANKS}!Generation: [0-9]+$", text))) > 1:
         raise source.error(counts[1].start(), "this is several patterns; only RLE can hold those")
     rows = re.sub(_COMMENT, "", text) if "!" in text else text
@@ -62,9 +64,9 @@ def read(source: Source) -> Draft:
     require_memory(most_spans * 48, "the pattern")
     spans, width = np.zeros((most_spans, PLANES + 1), np.int64), np.zeros(1, np.int64)
     data = np.frombuffer(rows.encode("ascii", "ignore"), np.uint8)  # Only blanks are not ASCII.
-    draft.cells = Cells(spans[: _scan(data, spans, width)])
-    draft.stated_size = int(width[0]), height
-    return draft
+    parsed.cells = SpanList(spans[: _scan(data, spans, width)])
+    parsed.stated_size = int(width[0]), height
+    return parsed
 
 
 def require_even_indents(rows: str, place: Callable[[], Place]) -> None:
@@ -74,17 +76,17 @@ def require_even_indents(rows: str, place: Callable[[], Place]) -> None:
         raise FormatError(message, place())
 
 
-def _take_comment(draft: Draft, text: str, offset: int) -> None:
+def _take_comment(parsed: Parsed, text: str, offset: int) -> None:
     fact = re.fullmatch(_FACT, text)
     is_prose = fact and " " in (fact[1] or "") and not built_in_or_none(split_suffix(fact[1])[0])
     if not fact or is_prose:
-        draft.comments.append(comments.from_prose(text))
+        parsed.comments.append(comments.from_prose(text))
     elif fact[1]:
-        draft.rule, draft.rule_offset = fact[1], offset + fact.start(1)
+        parsed.rule, parsed.rule_offset = fact[1], offset + fact.start(1)
     elif fact[2]:
-        draft.position = int(fact[2]), int(fact[3])
+        parsed.position = int(fact[2]), int(fact[3])
     else:
-        draft.generation = int(fact[4])
+        parsed.generation = int(fact[4])
 
 
 @driver

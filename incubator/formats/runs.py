@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from incubator.cells import Cells
+from incubator.cells import Cells, SpanList
 from incubator.cells.cells import planes_for
 from incubator.cells.spans import PLANES, SPAN, X, append_run, low_bits, spans_for_run
 from incubator.errors import LimitError, excerpt
@@ -83,7 +83,7 @@ def scan(source: Source, start: int, body: str, dialect: Dialect) -> Scanned:
             end = offset + 1 if status == _FINISHED else None
             saw_cells = bool(progress.x or progress.y or progress.spans)
             spans.resize((progress.spans, spans.shape[1]), refcheck=False)
-            return Scanned(Cells(spans), end, saw_cells, start + progress.highest_offset)
+            return Scanned(SpanList(spans), end, saw_cells, start + progress.highest_offset)
 
 
 def _enlarged(spans: Ints, progress: _Progress, source: Source, offset: int) -> Ints:

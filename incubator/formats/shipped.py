@@ -4,7 +4,7 @@ from pathlib import Path
 
 from incubator.errors import ArgumentError, excerpt
 from incubator.formats import apgcode, table
-from incubator.formats.draft import Draft
+from incubator.formats.parsed import Parsed
 from incubator.rules.catalogue import plain_name
 from incubator.storage import files
 from incubator.storage.source import Source
@@ -18,11 +18,11 @@ def paths() -> list[Path]:
     return sorted((inside if inside.is_dir() else _PACKAGE.parent / "patterns").glob("*.rle"))
 
 
-def draft_of(name: str) -> Draft:
+def parsed(name: str) -> Parsed:
     """A shipped pattern or an apgcode. The name of its source is the name in its plain form."""
     if apgcode.looks_like_one(name):
         code = name.strip().lower()
-        return Draft(Source.of("", code), apgcode.decode(name), comments=[f"#N {code}"])
+        return Parsed(Source.of("", code), apgcode.decode(name), comments=[f"#N {code}"])
     path = path_of(name)
     return table.RLE.read(files.read_source(path)._replace(name=path.stem))
 

@@ -1,27 +1,34 @@
 """The one table of formats, and choosing among them."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from incubator.cells.cells import FEW_SPANS
+from incubator import arguments
+from incubator.cells.quadtree import is_vast
 from incubator.errors import ArgumentError, FormatError, LimitError, Place, excerpt, warn
-from incubator.formats import dblife, life, macrocell, mcell, pictures, plaintext, rle, tdsl
-from incubator.formats.draft import Draft, Style
-from incubator.pattern import Pattern, flashes
+from incubator.formats import dblife, life, macrocell, mcell, npy, pictures, plaintext, rle, tdsl
+from incubator.formats.parsed import Parsed
+from incubator.formats.style import Style
+from incubator.pattern import Pattern
+from incubator.pattern.pattern import background_alternates
 from incubator.storage.source import Source
 
 
-def _refuse_picture(source: Source) -> Draft:
+def _refuse_picture(source: Source) -> Parsed:
     raise FormatError("a picture cannot be read as a pattern", Place(source.name))
+
+
+def _refuse_array(source: Source) -> Parsed:
+    raise FormatError("a .npy file can be written but not read", Place(source.name))
 
 
 class Format(NamedTuple):
     names: tuple[str, ...]
     extensions: tuple[str, ...]
     claims: Callable[[str], bool]  # Whether a text is plainly in this format.
-    read: Callable[[Source], Draft]
+    read: Callable[[Source], Parsed]
     write: Callable[[Pattern, Style], Iterator[bytes]] | None = None
     check: Callable[[Pattern], None] = lambda pattern: None  # Raises if it cannot hold the pattern.
     keeps_rule: Callable[[Pattern, Style], bool] = lambda pattern, style: True  # And the grid.
@@ -29,7 +36,11 @@ class Format(NamedTuple):
     keeps_generation: bool = True
     keeps_comments: bool = True
     holds_anything: bool = False
-    is_animated: bool = False
+    # For a format that makes one whole of several patterns. The check sees the first, and each.
+    write_series: Callable[[Sequence[Pattern], Style], Iterator[bytes]] | None = None
+    check_series: Callable[[Pattern, Pattern], None] = lambda first, later: None
+    is_animated: bool = False  # Whether it takes every generation of a run, unless told otherwise.
+    is_text: bool = True
 
     @property
     def is_picture(self) -> bool:
@@ -37,19 +48,24 @@ class Format(NamedTuple):
 
     @property
     def lists_cells(self) -> bool:
-        return self is not MACROCELL and not self.is_picture
+        return self is not MACROCELL and self.is_text
 
     def loses(self, pattern: Pattern, style: Style) -> str | None:
         """What is left out that a later run would need."""
         if not self.keeps_rule(pattern, style):
             return f"{pattern.rule}{pattern.topology}"
         drops_generation = style.bare or not self.keeps_generation
-        if drops_generation and pattern.generation % 2 and flashes(pattern) and not self.is_picture:
+        if (
+            drops_generation
+            and pattern.generation % 2
+            and background_alternates(pattern)
+            and self.is_text
+        ):
             return "that the generation is odd, when the background is alive"
         return None
 
     def chunks(self, pattern: Pattern, style: Style) -> Iterator[bytes]:
-        """The pattern's text, a piece at a time. Any objection is raised before the first."""
+        """The pattern's text, a piece at a time. Any error is raised before the first."""
         assert self.write
         self.check(pattern)
         if self.lists_cells:
@@ -95,9 +111,28 @@ LIFE_106 = Format(
 LIFE_105 = Format(("life105",), (".lif",), life.claims_105, life.read)
 DBLIFE = Format(("dblife",), (".lif",), dblife.claims, dblife.read)
 MCELL = Format(("mcell", "mcl"), (".mcl",), mcell.claims, mcell.read)
-PNG = Format(("png",), (".png",), lambda text: False, _refuse_picture, pictures.write_png)
+NPY = Format(
+    ("npy",),
+    (".npy",),
+    lambda text: False,
+    _refuse_array,
+    npy.write,
+    write_series=npy.write_series,
+    check_series=npy.check_series,
+    is_text=False,
+)
+PNG = Format(
+    ("png",), (".png",), lambda text: False, _refuse_picture, pictures.write_png, is_text=False
+)
 GIF = Format(
-    ("gif",), (".gif",), lambda text: False, _refuse_picture, pictures.write_gif, is_animated=True
+    ("gif",),
+    (".gif",),
+    lambda text: False,
+    _refuse_picture,
+    pictures.write_gif,
+    write_series=pictures.animate,
+    is_animated=True,
+    is_text=False,
 )
 MACROCELL = Format(
     ("mc", "macrocell"),
@@ -108,32 +143,32 @@ MACROCELL = Format(
     holds_anything=True,
 )
 
-FORMATS = (MACROCELL, TDSL, MCELL, PLAINTEXT, RLE, LIFE_106, LIFE_105, DBLIFE, PNG, GIF)
+FORMATS = (MACROCELL, TDSL, MCELL, PLAINTEXT, RLE, LIFE_106, LIFE_105, DBLIFE, NPY, PNG, GIF)
 """In the order in which they may claim a text."""
 
 # Plaintext under one of these names would be a lie.
 _FOREIGN_EXTENSIONS = (
     ".apng .avi .bmp .csv .doc .docx .htm .html .jpeg .jpg .json .jsonl .mcl "
-    ".mkv .mov .mp4 .npy .npz .pbm .pdf .pgm .ppm .rule .svg .tif .tiff .webm .webp "
+    ".mkv .mov .mp4 .npz .pbm .pdf .pgm .ppm .rule .svg .tif .tiff .webm .webp "
     ".xml .7z .bz2 .tar .xz .zip .zst"
 )
 
 
 def for_keeping(pattern: Pattern) -> Format:
     """The format for a file that no one has named, which must hold all of the pattern."""
-    return MACROCELL if pattern.packed.is_tree and pattern.packed.most_spans > FEW_SPANS else RLE
+    return MACROCELL if is_vast(pattern.packed) else RLE
 
 
 def require_listable(pattern: Pattern) -> None:
     try:
-        pattern.packed.spans  # noqa: B018 - A quadtree lists them now, or refuses at once.
+        pattern.packed.listed()
     except LimitError as error:
         raise LimitError(f"{error}; write a macrocell file (.mc) instead") from None
 
 
 def named(name: str) -> Format:
     for candidate in FORMATS:
-        if name.lower() in candidate.names:
+        if arguments.text("format", name).lower() in candidate.names:
             return candidate
     choices = ", ".join(candidate.names[0] for candidate in FORMATS)
     raise ArgumentError(f"unknown format {excerpt(name)}; choose from {choices}")
@@ -151,7 +186,9 @@ def rewritable(read_as: Format) -> Format:
         return read_as
     if read_as.extensions[0] in LIFE_106.extensions:
         return LIFE_106
-    raise FormatError(f"{read_as.names[0]} can be read but not written, so use -o and not -f")
+    raise FormatError(
+        f"{read_as.names[0]} can be read but not written, so use `output` and not `in_place`"
+    )
 
 
 def stem_and_extension(path: Path) -> tuple[str, str]:

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from incubator.cells import Cells
+from incubator.cells import arrays
+from incubator.cells.cells import at_origin
 from incubator.errors import FormatError
 from incubator.formats import comments
-from incubator.formats.draft import Draft, Style
+from incubator.formats.parsed import Parsed
+from incubator.formats.style import Style
 from incubator.pattern import Pattern
-from incubator.rules.rule import by_count
 from incubator.storage.source import Source
 
 
@@ -16,14 +17,14 @@ def claims(text: str) -> bool:
     return bool(re.match(r"(?i)(?:\s|//.*)*+(?:grid|rules)(?:\s|//.*)*+\{", text))
 
 
-def read(source: Source) -> Draft:
+def read(source: Source) -> Parsed:
     from incubator.rules.game import read_game
 
     game = read_game(source)
     width, height = (1 + max((cell[axis] for cell in game.cells), default=-1) for axis in (0, 1))
-    return Draft(
+    return Parsed(
         source,
-        Cells.from_rows([place for place, alive in game.cells.items() if alive]),
+        arrays.from_rows([place for place, alive in game.cells.items() if alive]),
         stated_size=(width, height),
         comments=[comments.from_prose(comment) for comment in game.comments],
         rule=game.rule.spelling,
@@ -31,7 +32,7 @@ def read(source: Source) -> Draft:
 
 
 def check(pattern: Pattern) -> None:
-    if pattern.rule.states > 2 or not by_count(pattern.rule.table, "moore"):
+    if pattern.rule.states > 2 or not pattern.rule.by_count("moore"):
         raise FormatError(f"a game file needs a birth/survival rule, not {pattern.rule}; use RLE")
 
 
@@ -42,10 +43,9 @@ def keeps_rule(pattern: Pattern, style: Style) -> bool:
 def write(pattern: Pattern, style: Style) -> Iterator[bytes]:
     prose = [] if style.bare else map(comments.to_prose, pattern.comments)
     yield comments.encode([*(f"// {text}".rstrip() for text in prose), "Grid {"])
-    cells = pattern.packed.moved(-pattern.bounds.x, -pattern.bounds.y)
-    for rows in cells.rows_in_batches():
+    for rows in at_origin(pattern.packed).listed().rows_in_batches():
         yield comments.encode([f"    ({x}, {y}) Alive" for x, y, _ in rows])
-    outcomes = by_count(pattern.rule.table, "moore") or {}
+    outcomes = pattern.rule.by_count("moore") or {}
     tests = [
         f"    {'Alive' if alive else 'Dead '} (== {count}) Alive"
         for (alive, count), lives in sorted(outcomes.items())

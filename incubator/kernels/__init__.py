@@ -28,7 +28,7 @@ from numpy.typing import NDArray
 
 from incubator.native import cache, machine
 from incubator.rules import Rule
-from incubator.rules.rule import diagram_of
+from incubator.rules.diagram import DiagramRule
 
 PLANE_STRIDE = 1576  # Planes lie five cache lines out of step, so none evicts or stalls another.
 WIDEST_LANES = machine.WIDEST_LANES
@@ -64,15 +64,15 @@ def kernel_for(rule: Rule, weave: int = 1) -> Kernel:
         target, circuit = machine.target(), rule_circuits.circuit_for(rule)
         if not circuit:
             assert weave == 1
-            return machine.assemble(diagram_walk.kernel_ir(diagram_of(rule), PLANE_STRIDE))
+            return machine.assemble(diagram_walk.kernel_ir(rule.as_diagram(), PLANE_STRIDE))
         if target.has_ternary_gates:
             circuit = three_input.with_three_input_gates(circuit)
         return machine.assemble(vector.kernel_ir(circuit, target, PLANE_STRIDE, weave))
 
-    lookup = rule.diagram.flattened() if rule.diagram else np.zeros(0, np.int32)
+    lookup = rule.diagram.flattened() if isinstance(rule, DiagramRule) else np.zeros(0, np.int32)
     return Kernel(machine.load(_cached(rule, weave, build)), weave * cost_of(rule), lookup)
 
 
 def _cached(rule: Rule, part: object, build: Callable[[], bytes]) -> bytes:
-    key = rule.table, rule.states, rule.diagram and rule.diagram.digest, part
-    return cache.fetch(key, ["kernels", "rules", "native"], build)
+    content = rule.diagram.digest if isinstance(rule, DiagramRule) else rule.two_state_table()
+    return cache.fetch((content, rule.states, part), ["kernels", "rules", "native"], build)

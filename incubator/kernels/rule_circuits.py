@@ -7,9 +7,8 @@ from typing import TypeAlias
 from incubator.kernels.circuit import Builder, Circuit, Wire, full_adder
 from incubator.kernels.synthesis import INPUTS, separate, synthesize
 from incubator.rules import Rule
-from incubator.rules.diagram import Diagram
+from incubator.rules.diagram import Diagram, DiagramRule
 from incubator.rules.neighbourhood import CENTRE_BIT, NEIGHBOURHOODS, PATCHES, bits
-from incubator.rules.rule import by_count
 
 _Rows: TypeAlias = dict[int, Wire]  # The row above, this row and the row below, by dy.
 _Sum: TypeAlias = list[tuple[Wire, int]]  # A number, as wires and the weight of each.
@@ -25,23 +24,22 @@ def circuit_for(rule: Rule) -> Circuit | None:
     builder = Builder()
     planes = range((rule.states - 1).bit_length())
     states = {dy: [builder.row(plane, dy) for plane in planes] for dy in (-1, 0, 1)}
-    if rule.diagram:
+    if isinstance(rule, DiagramRule):
         if sum(level.size for level in rule.diagram.questions.values()) > 4 * _MOST_GATES:
             return None
         circuit = builder.finish(_multiplexers(rule.diagram, states))
         return circuit if circuit.cost <= _MOST_GATES else None
     alive = {dy: _equals(state, 1) for dy, state in states.items()}
     circuits = (
-        builder.finish(_aged(states[0], lives, rule.states))
-        for lives in _candidates(rule.table, alive)
+        builder.finish(_aged(states[0], lives, rule.states)) for lives in _candidates(rule, alive)
     )
     return min(circuits, key=lambda circuit: circuit.cost)
 
 
-def _candidates(table: bytes, alive: _Rows) -> Iterator[Wire]:
+def _candidates(rule: Rule, alive: _Rows) -> Iterator[Wire]:
     """Wires that each compute a two-state table, in different ways."""
-    centre = alive[0]
-    diagram = None if by_count(table, "moore") else Diagram.from_table(table)
+    centre, table = alive[0], rule.two_state_table()
+    diagram = None if rule.by_count("moore") else Diagram.from_table(table)
     if not diagram or len(diagram.questions) > _FEW_CELLS:
         for counted_cells in (_WHOLE_PATCH, _WHOLE_PATCH ^ CENTRE_BIT):
             total = _patch_sum(alive, with_centre=counted_cells == _WHOLE_PATCH)
@@ -50,7 +48,7 @@ def _candidates(table: bytes, alive: _Rows) -> Iterator[Wire]:
     if not diagram:
         return
     for neighbourhood in ("hexagonal", "von-neumann"):
-        if counted := by_count(table, neighbourhood):
+        if counted := rule.by_count(neighbourhood):
             cells = [(alive[dy].beside(dx), 1) for dx, dy in NEIGHBOURHOODS[neighbourhood]]
             yield _decide(centre, _binary(cells), counted)
     yield from _multiplexers(diagram, {dy: [alive[dy]] for dy in alive})

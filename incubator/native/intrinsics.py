@@ -18,7 +18,6 @@ _WORD = ir.IntType(64)
 _ZERO_IS_UNDEFINED = ir.IntType(1)(1)
 
 
-
 def _of_word(emit: Callable[[Any, Any], Any]) -> Any:
     def typed(_typing: Any, word: Any) -> Any:
         return types.int64(types.int64), lambda _, builder, __, values: emit(builder, values[0])

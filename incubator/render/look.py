@@ -4,16 +4,19 @@ A picture is an array of indexes into a palette of 256 colours. The low indexes 
 two-state rule, `SHADES` more show how full a pixel is when it covers many cells.
 """
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from incubator import arguments
 from incubator.errors import ArgumentError, excerpt
 from incubator.rules.rule import Colour, Rule
 
 LAST_STATE, GAP, OUTSIDE = 253, 254, 255  # The last two of 256 states share the colour before.
 FIRST_SHADE, SHADES = 2, 16
+LARGEST_CELL_SIZE = 4096
 _FAINTEST_SHADE = 0.45  # Enough to see one cell in a million.
 
 
@@ -39,22 +42,56 @@ class Look(NamedTuple):
     colours: tuple[Colour, ...] = ()
     update_rate: float = 25
 
+    @classmethod
+    def checked(
+        cls,
+        cell_size: int | None,
+        border: int | None,
+        theme: str | None,
+        colours: str | Sequence[str | Colour] | None,
+        update_rate: float | None,
+    ) -> "Look":
+        look = cls()
+        if cell_size is not None:
+            look = look._replace(cell_size=arguments.whole_number("cell_size", cell_size))
+            arguments.number_between("cell_size", look.cell_size, 1, LARGEST_CELL_SIZE)
+        if border is not None:
+            look = look._replace(border=arguments.whole_number("border", border, 0))
+        if look.cell_size and look.border and look.border >= look.cell_size:
+            raise ArgumentError("`border` must be less than `cell_size`, which includes it")
+        if theme is not None:
+            look = look._replace(theme=arguments.choice("theme", theme, THEMES))
+        if colours is not None:
+            look = look._replace(colours=_checked_colours(colours))
+        if update_rate is not None:
+            rate = arguments.number_between("update_rate", update_rate, 0.001, 1e9)
+            look = look._replace(update_rate=rate)
+        return look
 
-def parse_colours(text: str) -> tuple[Colour, ...]:
-    """From a list such as `black,#1ca5b8,ff404c`."""
+
+def _checked_colours(colours: Any) -> tuple[Colour, ...]:
+    """From text such as `black,#1ca5b8,ff404c`, or from a list of such words and of triples."""
+    if isinstance(colours, str):
+        colours = colours.replace(",", " ").split() or [colours]
+    return tuple(map(_checked_colour, arguments.items("colors", colours, "text or a list")))
+
+
+def _checked_colour(colour: Any) -> Colour:
     from PIL import ImageColor
 
-    colours = []
-    for word in text.replace(",", " ").split() or [text]:
-        is_hex = len(word) in (3, 6) and not word.strip("0123456789abcdefABCDEF")
-        try:
-            red, green, blue, *_ = ImageColor.getrgb(f"#{word}" if is_hex else word)
-        except ValueError:
-            raise ArgumentError(
-                f"{excerpt(word)} is not a colour such as teal or #1ca5b8"
-            ) from None
-        colours.append((red, green, blue))
-    return tuple(colours)
+    if not isinstance(colour, str):
+        given = arguments.items("colors", colour, "names, or triples of red, green and blue")
+        channels = [arguments.whole_number("colors", channel, 0) for channel in given]
+        if len(channels) != 3 or max(channels) > 255:
+            raise ArgumentError("`colors`: a triple has red, green and blue from 0 to 255")
+        return channels[0], channels[1], channels[2]
+    is_hex = len(colour) in (3, 6) and not colour.strip("0123456789abcdefABCDEF")
+    try:
+        red, green, blue, *_ = ImageColor.getrgb(f"#{colour}" if is_hex else colour)
+    except ValueError:
+        message = f"`colors`: {excerpt(colour)} is not a colour such as teal or #1ca5b8"
+        raise ArgumentError(message) from None
+    return red, green, blue
 
 
 def palette(rule: Rule, look: Look) -> NDArray[np.uint8]:

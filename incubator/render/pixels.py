@@ -91,7 +91,7 @@ def _near(coordinate: int) -> int:
 
 def _sampled(pattern: Pattern, shrink: int, box: Box) -> Pixels:
     if shrink > 1 and pattern.rule.states == 2:
-        counts = pattern.packed.counts(box, shrink)
+        counts = pattern.packed.populations(box, shrink)
         counts *= np.float32(_FULLNESS_STEPS / shrink**2)
         return _SHADE_OF_FULLNESS.take(np.ceil(counts, out=counts).astype(np.intp), mode="clip")
     states = pattern.packed.states(box, shrink)

@@ -27,9 +27,9 @@ class Line(NamedTuple):
 def require_drawable(path: Path) -> None:
     """Raise now what drawing would raise after the run."""
     if path.suffix.lower()[1:] not in _FORMATS:
-        raise ArgumentError(f"--plot: the name must end in .png or .svg, not {excerpt(path.name)}")
+        raise ArgumentError(f"`plot`: the name must end in .png or .svg, not {excerpt(path.name)}")
     if not find_spec("matplotlib"):
-        raise IncubatorError("--plot needs matplotlib; install it with: pip install matplotlib")
+        raise IncubatorError("`plot` needs matplotlib; install it with: pip install matplotlib")
     files.require_writable(path)
 
 

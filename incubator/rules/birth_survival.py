@@ -6,7 +6,7 @@ from incubator.limits import MAX_STATES
 from incubator.rules import hensel
 from incubator.rules.cursor import Cursor
 from incubator.rules.neighbourhood import CENTRE_BIT, NEIGHBOURHOODS, PATCHES, bits
-from incubator.rules.rule import Rule
+from incubator.rules.table import TableRule
 
 LOOKS_LIKE = r"[bs]\s*(?:[0-9/_]|[bs]\s*(?:[0-9/]|[hv]?$)|$)|[0-9/_]|[cg][0-9]+\s*/?\s*[bs]"
 
@@ -14,7 +14,7 @@ _SUFFIXES = {"moore": "", "hexagonal": "H", "von-neumann": "V"}
 _SLASH = "[/_]"
 
 
-def parse(text: str) -> Rule:
+def parse(text: str) -> TableRule:
     """Read `B3/S23`, `s23b3`, `23/3`, `B2-a/S12`, `B2/S34H`, `345/2/4` or `B2/S345/C4`."""
     cursor = Cursor(text)
     marked = re.search("[hv]", text, re.IGNORECASE)
@@ -45,7 +45,9 @@ def parse(text: str) -> Rule:
     table = bytes(
         patch & ~CENTRE_BIT in (survivals if patch & CENTRE_BIT else births) for patch in PATCHES
     )
-    return Rule(spell(table, states or 2, neighbourhood), table, states or 2, neighbourhood)
+    states = states or 2
+    spelling = spell(table, states, neighbourhood)
+    return TableRule(spelling, table, states=states, neighbourhood=neighbourhood)
 
 
 def take_states(cursor: Cursor) -> int:

@@ -4,7 +4,8 @@ import re
 
 from incubator.rules import birth_survival, catalogue, models
 from incubator.rules.neighbourhood import CENTRE_BIT, NEIGHBOURHOODS
-from incubator.rules.rule import Rule, by_count, diagram_of, is_isotropic
+from incubator.rules.rule import Rule
+from incubator.rules.table import TableRule
 
 
 def names(rule: Rule) -> list[str]:
@@ -16,12 +17,12 @@ def names(rule: Rule) -> list[str]:
 
 
 def family(rule: Rule) -> str:
-    if rule.diagram:
+    if not isinstance(rule, TableRule):
         kind = "built-in model" if _model(rule) else "rule table"
     elif _counted_over(rule):
         kind = "birth/survival" if rule.states == 2 else "Generations"
     else:
-        kind = "isotropic non-totalistic" if is_isotropic(rule) else "any function of the patch"
+        kind = "isotropic non-totalistic" if rule.is_isotropic else "any function of the patch"
         kind = "Wolfram" if re.fullmatch("W[0-9]+", rule.spelling) else kind
         kind = "elementary" if rule.neighbourhood == "one-dimensional" else kind
         kind = kind if rule.states == 2 else f"Generations, {kind}"
@@ -34,17 +35,17 @@ def in_words(rule: Rule) -> str:
         return model.summary
     if re.fullmatch("W[0-9]+", rule.spelling):
         return f"Live cells stay, and each row is born of the one above by Rule{rule.spelling[1:]}."
-    neighbourhood = _counted_over(rule) or (is_isotropic(rule) and "moore")
+    neighbourhood = _counted_over(rule) or (rule.is_isotropic and "moore")
     if neighbourhood:
-        sentence = _births_and_survivals(rule.table, neighbourhood)
-    elif rule.neighbourhood == "one-dimensional" and rule.table:
+        sentence = _births_and_survivals(rule.two_state_table(), neighbourhood)
+    elif rule.neighbourhood == "one-dimensional" and isinstance(rule, TableRule):
         triples = [f"{n:03b}" for n in reversed(range(8)) if rule.table[n << 3]]
         reads = f"it and its two neighbours read {_either(triples)}" if triples else "nothing"
         sentence = f"Each row runs alone, and a cell is alive next after {reads}."
     else:
-        seen = len(diagram_of(rule).questions) - 1
+        seen = len(rule.as_diagram().questions) - 1
         sentence = f"A table gives a cell's next state from its own and {seen} neighbours' states."
-    if rule.table and rule.states > 2:
+    if isinstance(rule, TableRule) and rule.states > 2:
         fading = "state 2" if rule.states == 3 else f"states 2 to {rule.states - 1}"
         sentence += f" A cell that dies fades through {fading} before it can be born again."
     return sentence
@@ -58,7 +59,7 @@ def _model(rule: Rule) -> models.Model | None:
 def _counted_over(rule: Rule) -> str | None:
     """The neighbourhood whose count of live cells is all that matters, if there is one."""
     choices = (rule.neighbourhood, "moore", "hexagonal", "von-neumann")
-    counted = (name for name in choices if by_count(rule.table, name))
+    counted = (name for name in choices if rule.by_count(name))
     return None if rule.neighbourhood == "one-dimensional" else next(counted, None)
 
 

@@ -7,6 +7,7 @@ functions have equal diagrams.
 """
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -14,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from incubator.rules.neighbourhood import CENTRE, NE, NW, SE, SW, E, N, Offset, S, W, bits
+from incubator.rules.rule import Rule
 
 ORDER = (NW, NE, SW, SE, N, W, E, S, CENTRE)  # Golly's rule trees ask in this order too.
 MOST_ENTRIES = 2**24
@@ -90,6 +92,26 @@ class Diagram:
 
     def __hash__(self) -> int:
         return hash(self.digest)
+
+
+@dataclass(frozen=True, repr=False)
+class DiagramRule(Rule):
+    """A 3×3 rule of several states that no `TableRule` can express."""
+
+    diagram: Diagram
+
+    range = 1
+    engines = ("dense", "tiles", "hashlife")
+
+    def as_diagram(self) -> Diagram:
+        return self.diagram
+
+    def two_state_table(self) -> bytes:
+        return self.diagram.two_state_table()
+
+    @cached_property
+    def fills_empty_space(self) -> bool:
+        return self.diagram.in_empty_space() != 0
 
 
 def _patches() -> NDArray[np.int64]:

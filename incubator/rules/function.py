@@ -5,10 +5,12 @@ from collections.abc import Callable, Hashable
 from dataclasses import replace
 from typing import Any
 
+from incubator import arguments
 from incubator.errors import RuleError, excerpt
 from incubator.rules import birth_survival, map_notation, parser
 from incubator.rules.neighbourhood import neighbourhood_named
-from incubator.rules.rule import Rule, by_count, from_diagram, is_isotropic
+from incubator.rules.rule import Rule
+from incubator.rules.table import TableRule, from_diagram
 from incubator.rules.tabulation import tabulate
 
 
@@ -20,12 +22,20 @@ def from_function(
     symmetric: bool,
     sees: Callable[[int, int], Hashable] | None,
 ) -> Rule:
+    function = arguments.function("function", function)
+    symmetric = arguments.flag("symmetric", symmetric)
+    sees = None if sees is None else arguments.function("sees", sees)
+    name = None if name is None else arguments.text("name", name)
     name = name or re.sub(r"\W", "", getattr(function, "__name__", "")) or "Custom"
-    neighbourhood = neighbourhood_named(neighbourhood)
+    neighbourhood = neighbourhood_named(arguments.text("neighbourhood", neighbourhood))
     rule = from_diagram(
-        name, tabulate(function, states, neighbourhood, symmetric, sees), neighbourhood
+        name,
+        tabulate(function, states, neighbourhood, symmetric, sees, asks_again=True),
+        neighbourhood,
     )
-    if rule.table:  # A notation can say it, so its pattern files need no rule file.
+    if isinstance(
+        rule, TableRule
+    ):  # A notation can say it, so its pattern files need no rule file.
         return replace(rule, spelling=_notation(rule))
     if not re.fullmatch(parser.BARE_NAME, name):
         raise RuleError(f"a rule's name has letters, digits, - and _, unlike {excerpt(name)}")
@@ -34,9 +44,9 @@ def from_function(
     return rule
 
 
-def _notation(rule: Rule) -> str:
+def _notation(rule: TableRule) -> str:
     for neighbourhood in (rule.neighbourhood, "moore"):
-        counted = neighbourhood != "one-dimensional" and by_count(rule.table, neighbourhood)
-        if counted or (neighbourhood == "moore" and is_isotropic(rule)):
+        counted = neighbourhood != "one-dimensional" and rule.by_count(neighbourhood)
+        if counted or (neighbourhood == "moore" and rule.is_isotropic):
             return birth_survival.spell(rule.table, rule.states, neighbourhood)
     return map_notation.spell(rule.table, rule.states, rule.neighbourhood)

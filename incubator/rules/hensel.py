@@ -2,7 +2,8 @@
 
 from functools import cache
 
-from incubator.rules.neighbourhood import NE, NEIGHBOURHOODS, NW, SE, SW, E, N, S, W, bits, images
+from incubator.geometry import TRANSFORMS
+from incubator.rules.neighbourhood import NE, NEIGHBOURHOODS, NW, SE, SW, E, N, S, W, bits
 
 # One example of each letter. Five, six and seven neighbours are the negatives of three, two, one.
 _EXAMPLES = {
@@ -50,7 +51,8 @@ def classes() -> dict[tuple[int, str], frozenset[int]]:
     found = {(0, ""): frozenset([0]), (8, ""): frozenset([ring])}
     for count, examples in _EXAMPLES.items():
         for letter, example in examples.items():
-            found[count, letter] = frozenset(map(bits, images(example)))
+            images = ([each.of_point(*cell) for cell in example] for each in TRANSFORMS.values())
+            found[count, letter] = frozenset(map(bits, images))
             if count < 4:
                 found[8 - count, letter] = frozenset(ring ^ patch for patch in found[count, letter])
     return found

@@ -7,14 +7,14 @@ import numpy as np
 from incubator.rules.birth_survival import take_states
 from incubator.rules.cursor import Cursor
 from incubator.rules.neighbourhood import CENTRE, NEIGHBOURHOODS, patches_as_numbers
-from incubator.rules.rule import Rule
+from incubator.rules.table import TableRule
 
 LOOKS_LIKE = "map"
 
 _LENGTHS = {"moore": 86, "hexagonal": 22, "von-neumann": 6}
 
 
-def parse(text: str) -> Rule:
+def parse(text: str) -> TableRule:
     cursor = Cursor(text)
     cursor.take("MAP")
     for neighbourhood, length in _LENGTHS.items():  # noqa: B007
@@ -31,7 +31,8 @@ def parse(text: str) -> Rule:
 
     listed = np.unpackbits(np.frombuffer(base64.b64decode(digits + "=="), np.uint8))
     table = bytes(listed[_places(neighbourhood, as_generations)])
-    return Rule(spell(table, states, neighbourhood), table, states, neighbourhood)
+    spelling = spell(table, states, neighbourhood)
+    return TableRule(spelling, table, states=states, neighbourhood=neighbourhood)
 
 
 def spell(table: bytes, states: int, neighbourhood: str) -> str:

@@ -5,7 +5,8 @@ from dataclasses import replace
 from functools import cache
 from typing import Any, NamedTuple
 
-from incubator.rules.rule import Rule, from_diagram
+from incubator.rules.rule import Rule
+from incubator.rules.table import from_diagram
 from incubator.rules.tabulation import tabulate
 
 NORTH, EAST, SOUTH, WEST = range(4)  # Von Neumann neighbours come in this order.

@@ -50,13 +50,3 @@ def patches_as_numbers(*cells: Offset) -> list[int]:
     """For each patch, these cells of it read as a binary number, highest bit first."""
     weights = [(bits([cell]), 1 << place) for place, cell in enumerate(reversed(cells))]
     return [sum(weight for bit, weight in weights if patch & bit) for patch in PATCHES]
-
-
-def images(offsets: Iterable[Offset]) -> list[list[Offset]]:
-    """The cells as they lie after each of the square's 8 rotations and reflections."""
-    turned = list(offsets)
-    found = []
-    for _ in range(4):
-        turned = [(-dy, dx) for dx, dy in turned]
-        found += [turned, [(-dx, dy) for dx, dy in turned]]
-    return found

@@ -15,7 +15,7 @@ from incubator.rules.neighbourhood import (
     W,
     patches_as_numbers,
 )
-from incubator.rules.rule import Rule
+from incubator.rules.table import TableRule
 
 LOOKS_LIKE = r"(?:rule[\s_-]*|[wu]\s*)[0-9]"
 
@@ -23,7 +23,7 @@ LOOKS_LIKE = r"(?:rule[\s_-]*|[wu]\s*)[0-9]"
 _PUBLISHED_LIFE = 1994975360
 
 
-def parse(text: str) -> Rule:
+def parse(text: str) -> TableRule:
     cursor = Cursor(text)
     letter = cursor.take(r"rule[\s_-]*|w|u")[0].upper()
     number = cursor.take_number("a number", 0, {"R": 255, "W": 254, "U": 2**32 - 1}[letter])
@@ -34,7 +34,7 @@ def parse(text: str) -> Rule:
     if letter == "W":  # Live cells stay, and each row is born from the one above.
         births = _table(number, NW, N, NE)
         table = bytes(1 if patch & CENTRE_BIT else births[patch] for patch in PATCHES)
-        return Rule(f"W{number}", table)
+        return TableRule(f"W{number}", table)
     if letter == "U" and number == _PUBLISHED_LIFE:
         return birth_survival.parse("B3/S23V")
     if letter == "U":
@@ -42,7 +42,7 @@ def parse(text: str) -> Rule:
     else:
         table, name, neighbourhood = _table(number, W, CENTRE, E), "Rule", "one-dimensional"
     spelling = map_notation.spell(table, 2, "moore")
-    return Rule(spelling, table, 2, neighbourhood, name=f"{name}{number}")
+    return TableRule(spelling, table, neighbourhood=neighbourhood, name=f"{name}{number}")
 
 
 def _table(number: int, *cells: Offset) -> bytes:

@@ -1,44 +1,59 @@
-"""The one value that every notation becomes."""
+"""What every kind of rule offers. `table` and `diagram` have the kinds."""
 
-from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable
+from dataclasses import KW_ONLY, dataclass, field
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias, cast
 
-from incubator.rules import hensel
-from incubator.rules.diagram import Diagram
-from incubator.rules.neighbourhood import CENTRE_BIT, NEIGHBOURHOODS, PATCHES, bits
+from incubator import arguments
+from incubator.geometry import TRANSFORMS, Transform
+
+if TYPE_CHECKING:
+    from incubator.rules.diagram import Diagram
 
 Colour: TypeAlias = tuple[int, int, int]
 
 
 @dataclass(frozen=True, repr=False)
-class Rule:
-    """What becomes of a cell, given its 3×3 patch. Rules that behave alike are equal.
-
-    `table[patch]` is 1 if the centre of that patch is alive next. With more than two `states` it is
-    a Generations rule: only state 1 counts as alive, and a cell that dies passes through each
-    higher state before it is empty. Any other rule has an empty table, and a `diagram`.
+class Rule(ABC):
+    """What becomes of a cell, given the cells around it. Rules that behave alike are equal.
 
     `str(rule)` is Golly's spelling. A soup draws its live cells from `soup_states`, if it has any.
     """
 
     spelling: str = field(compare=False)
-    table: bytes
+    _: KW_ONLY
     states: int = 2
     neighbourhood: str = field(default="moore", compare=False)
-    diagram: Diagram | None = None
     name: str | None = field(default=None, compare=False)
     colours: tuple[tuple[int, Colour], ...] = field(default=(), compare=False)
     file: str | None = field(default=None, compare=False)
     soup_states: tuple[int, ...] = field(default=(), compare=False)
 
-    # The modules behind these three methods make rules, so they import this one.
+    range: ClassVar[int]
+    """The distance to the furthest cell that a cell looks at."""
+
+    engines: ClassVar[tuple[str, ...]]
+    """The names of the engines that can run this kind of rule."""
+
+    # The next four methods import on demand, since the modules that they call import this one.
+
+    def __new__(cls, *_fields: Any, **_named_fields: Any) -> Self:
+        """`Rule(spelling, table)` makes a `TableRule`."""
+        from incubator.rules.table import TableRule
+
+        return cast(Self, object.__new__(TableRule if cls is Rule else cls))
 
     @staticmethod
-    def parse(text: str) -> "Rule":
+    def parse(text: str | os.PathLike[str]) -> "Rule":
         """A rule from its name, its file or any notation. `23/3` is survival/birth, as in Golly."""
         from incubator.rules.parser import parse
 
+        if isinstance(text, os.PathLike):
+            text = str(arguments.path("text", text))
+        if not isinstance(text, str):
+            raise arguments.wrong_type("text", "a rule's name, notation or file", text)
         return parse(text)
 
     @staticmethod
@@ -54,7 +69,7 @@ class Rule:
         """The rule in which a cell becomes `function(cell, neighbours)`.
 
         `neighbourhood` is moore, hexagonal, von-neumann or one-dimensional. Neighbours come
-        clockwise from the north, or west then east. The function is called once for every case.
+        clockwise from the north, or west then east. The function is asked about every case now.
         There are fewer cases if it is `symmetric`, so that their order does not matter, or if a
         cell only `sees(state, index)` of its neighbour at each index, which it then gets instead.
         """
@@ -68,56 +83,51 @@ class Rule:
 
         return export(self)
 
+    @abstractmethod
+    def as_diagram(self) -> "Diagram": ...
+
+    @abstractmethod
+    def two_state_table(self) -> bytes:
+        """For each 3×3 patch of states 0 and 1, whether its centre is in state 1 next."""
+
+    @property
+    @abstractmethod
+    def fills_empty_space(self) -> bool:
+        """Whether a cell with nothing around it comes alive, as under B0."""
+
+    @property
+    def background_alternates(self) -> bool:
+        """Whether empty space is alive at odd generations only, as under B0 without S8."""
+        return False
+
+    def relative_to_background(self) -> tuple["Rule", "Rule"]:
+        """Rules for even and odd generations that follow the cells unlike the background."""
+        return self, self
+
+    @property
+    def symmetries(self) -> tuple[Transform, ...]:
+        """The rotations and reflections under which the rule is known to be the same."""
+        return (TRANSFORMS["identity"],)
+
+    def by_count(self, neighbourhood: str) -> dict[tuple[int, int], int] | None:
+        """Whether a cell lives, by its state and its live neighbours, if only those matter."""
+        return None
+
+    @property
+    def is_isotropic(self) -> bool:
+        return len(self.symmetries) == len(TRANSFORMS)
+
+    @property
+    def has_apgcodes(self) -> bool:
+        """Whether its objects are plain live cells in empty space."""
+        return self.states == 2 and not self.fills_empty_space
+
+    @property
+    def looks_only_along_the_row(self) -> bool:
+        return not any(dy for _, dy in self.as_diagram().questions)
+
     def __str__(self) -> str:
         return self.spelling
 
     def __repr__(self) -> str:
         return f"<Rule {self.spelling}>"
-
-
-def from_diagram(name: str, diagram: Diagram, neighbourhood: str) -> Rule:
-    """The rule in its one form: as a table if a table can say it, so that equal rules are equal."""
-    table = diagram.two_state_table()
-    if Diagram.from_table(table, diagram.states) == diagram:
-        return Rule(name, table, diagram.states, neighbourhood, name=name)
-    return Rule(name, b"", diagram.states, neighbourhood, diagram, name)
-
-
-def diagram_of(rule: Rule) -> Diagram:
-    return rule.diagram or Diagram.from_table(rule.table, rule.states)
-
-
-def soup_states(rule: Rule) -> Sequence[int]:
-    return rule.soup_states or range(1, rule.states)
-
-
-def fills_empty_space(rule: Rule) -> bool:
-    """Whether a cell with nothing around it comes alive, as under B0."""
-    return bool(rule.diagram.in_empty_space() if rule.diagram else rule.table[0])
-
-
-def has_apgcodes(rule: Rule) -> bool:
-    """Whether its objects are plain live cells in empty space."""
-    return rule.states == 2 and not fills_empty_space(rule)
-
-
-def is_isotropic(rule: Rule) -> bool:
-    """Whether this is a table that treats every rotation and reflection of a patch alike."""
-    return bool(rule.table) and all(
-        len({rule.table[patch | centre] for patch in patches}) == 1
-        for patches in hensel.classes().values()
-        for centre in (0, CENTRE_BIT)
-    )
-
-
-def by_count(table: bytes, neighbourhood: str) -> dict[tuple[int, int], int] | None:
-    """The table keyed by the centre and its number of live neighbours, if only those matter."""
-    if not table:
-        return None
-    around = bits(NEIGHBOURHOODS[neighbourhood])
-    outcomes: dict[tuple[int, int], int] = {}
-    for patch in PATCHES:
-        key = int(patch & CENTRE_BIT != 0), (patch & around).bit_count()
-        if outcomes.setdefault(key, table[patch]) != table[patch]:
-            return None
-    return outcomes

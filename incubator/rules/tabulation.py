@@ -7,12 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from incubator.errors import LimitError, RuleError
+from incubator.arguments import shown
+from incubator.errors import LimitError, RuleError, RuleTypeError, warn
 from incubator.limits import MAX_STATES
 from incubator.rules.diagram import ORDER, Diagram
 from incubator.rules.neighbourhood import CENTRE, NEIGHBOURHOODS
 
 MOST_CASES = 2**22
+_SECOND_QUESTIONS = 2**14  # Enough to catch noise of one part in a thousand, in milliseconds.
 
 
 def tabulate(
@@ -21,10 +23,17 @@ def tabulate(
     neighbourhood: str,
     symmetric: bool = False,
     sees: Callable[[int, int], Hashable] | None = None,
+    asks_again: bool = False,
 ) -> Diagram:
-    """A diagram in which a node is what the cell has seen so far."""
-    if not isinstance(states, Integral) or not 2 <= states <= MAX_STATES:
-        raise RuleError(f"a rule has from 2 to {MAX_STATES} states, not {states!r}")
+    """A diagram in which a node is what the cell has seen so far.
+
+    With `asks_again`, some cases are asked once more, to notice a function that is not fixed.
+    """
+    if not isinstance(states, Integral):
+        raise RuleTypeError(f"a rule has from 2 to {MAX_STATES} states, not {states!r}")
+    states = int(states)
+    if not 2 <= states <= MAX_STATES:
+        raise RuleError(f"a rule has from 2 to {MAX_STATES} states, not {shown(states)}")
     around = NEIGHBOURHOODS[neighbourhood]
     numbers: dict[Hashable, int] = {}  # For each thing that can be seen.
     views = {
@@ -58,15 +67,36 @@ def tabulate(
 
     things, asked = list(numbers), list(views)
     places = range(len(around)) if symmetric else [asked.index(offset) for offset in around]
-    answers = bytearray()
-    for seen in nodes:
-        neighbours = tuple([things[seen[place]] for place in places])
-        for cell in range(states):
-            answer = function(cell, neighbours)
-            if answer not in range(states):
-                raise RuleError(
-                    f"for the cell {cell} with neighbours {neighbours} the function gave "
-                    f"{answer!r}, which is not a state from 0 to {states - 1}"
-                )
-            answers.append(int(answer))
+    surroundings = [tuple([things[seen[place]] for place in places]) for seen in nodes]
+    answers = bytearray(
+        _ask(function, cell, neighbours, states)
+        for neighbours in surroundings
+        for cell in range(states)
+    )
+    if asks_again:
+        _warn_of_two_answers(function, surroundings, answers, states)
     return Diagram(levels | {CENTRE: np.frombuffer(answers, np.uint8).reshape(-1, states)})
+
+
+def _ask(function: Callable[[int, Any], int], cell: int, neighbours: object, states: int) -> int:
+    answer = function(cell, neighbours)
+    if getattr(answer, "size", 1) != 1 or answer not in range(states):
+        raise RuleError(
+            f"for the cell {cell} with neighbours {neighbours} the function gave "
+            f"{answer!r}, which is not a state from 0 to {states - 1}"
+        )
+    return int(answer)
+
+
+def _warn_of_two_answers(
+    function: Callable[[int, Any], int], surroundings: list[Any], answers: bytearray, states: int
+) -> None:
+    """Few cases are each asked many times. Of many cases, a fixed sample is asked."""
+    for case in np.random.default_rng(0).integers(len(answers), size=_SECOND_QUESTIONS).tolist():
+        neighbours, cell = surroundings[case // states], case % states
+        if (answer := _ask(function, cell, neighbours, states)) != answers[case]:
+            warn(
+                f"for the cell {cell} with neighbours {neighbours} the function gave both "
+                f"{answers[case]} and {answer}; a rule is fixed, so it keeps the first answer"
+            )
+            return

@@ -131,6 +131,11 @@ def writing(path: Path) -> Iterator[IO[bytes]]:
         yield file
 
 
+def identity(path: str | Path) -> str:
+    """Text that is the same for every name of one file."""
+    return os.path.normcase(os.path.realpath(path))
+
+
 def unused(path: Path) -> Path:
     """This name, or if a file has it, the first with -2, -3... that none has."""
     names = (path.with_stem(f"{path.stem}-{number}") for number in count(2))

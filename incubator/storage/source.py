@@ -13,6 +13,7 @@ _NOT_TEXT = {
     b"\xff\xfe": "UTF-16 text; save it as UTF-8",
     b"\xfe\xff": "UTF-16 text; save it as UTF-8",
     b"PK\x03\x04": "a zip archive, which is not supported; unzip it and give the pattern inside",
+    b"\x93NUMPY": "a NumPy array; load it in Python, and give it to Pattern.from_array",
     b"{\\rtf": "a rich text document; save it as plain text",
 }
 _WEB_PAGE = r"(?i)\s*<(?:!doctype|html|head|body|\?xml|!--|meta|div|pre)"

@@ -4,7 +4,7 @@ from functools import cache, lru_cache
 
 import pygame
 
-from incubator.cli.console import plain
+from incubator.errors import printable
 from incubator.rules.rule import Colour
 
 BAR, BUTTON, HOVER = (30, 33, 40), (48, 52, 62), (70, 76, 90)
@@ -20,5 +20,5 @@ def _font(size: int) -> pygame.font.Font:
 @lru_cache(maxsize=256)
 def label(text: str, colour: Colour = TEXT, size: int = 20, width: int = 0) -> pygame.Surface:
     """Text, wrapped if a width is given."""
-    shown = plain(text[:1000]).encode(errors="replace").decode()
+    shown = printable(text[:1000]).encode(errors="replace").decode()
     return _font(size).render(shown, True, colour, wraplength=width)

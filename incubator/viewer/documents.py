@@ -3,39 +3,40 @@
 from contextlib import closing
 from pathlib import Path
 
-from incubator.cli.destination import Destination
-from incubator.cli.start import STANDARD_STREAM, Input, Setting, inputs
 from incubator.formats import table
-from incubator.formats.draft import Style
+from incubator.formats.style import Style
+from incubator.jobs.destination import Destination
+from incubator.jobs.setup import Setup
+from incubator.jobs.sources import Input, from_file
 from incubator.pattern import Pattern
+from incubator.shell.reporter import TERMINAL
 from incubator.storage import files
-from incubator.topology import GridRequest
-from incubator.viewer.simulation import Outcome
+from incubator.viewer.workers import Outcome
 
 
 class Documents:
-    """Its methods are jobs for the simulation's thread."""
+    """Its methods are jobs for the `Stepper`'s thread."""
 
     def __init__(
-        self, item: Input, setting: Setting, output: str | None, in_place: bool, style: Style
+        self, item: Input, setup: Setup, output: str | None, in_place: bool, style: Style
     ) -> None:
         self.item = item
-        self._setting = setting
+        self._setup = setup
         self._output = output
         self._in_place = in_place
         self._style = style
         self._destination().close()  # A name that can never work is refused before any drawing.
 
     def reload(self, _: Pattern) -> Outcome:
-        item = self._read(self.item.path, self._setting) if self.item.path else self.item
+        item = self._read(self.item.path, self._setup) if self.item.path else self.item
         pattern, self.item = item.load(), item
         return Outcome(pattern, f"Reloaded {item.name}", is_new=True)
 
     def open(self, path: Path) -> Outcome:
         """A dropped file has its own rule and grid, and W must not write it over the last one."""
-        as_it_is = Setting(None, None, GridRequest())
+        as_it_is = Setup()
         item = self._read(path, as_it_is)
-        pattern, self.item, self._setting = item.load(), item, as_it_is
+        pattern, self.item, self._setup = item.load(), item, as_it_is
         if self._in_place:
             self._output, self._in_place = None, False
         return Outcome(pattern, f"Opened {item.name}", is_new=True)
@@ -50,9 +51,8 @@ class Documents:
         return Outcome(pattern, f"Wrote {path if destination.template else 'to stdout'}")
 
     def _destination(self, default: str | None = None) -> Destination:
-        template = None if self._output == STANDARD_STREAM else self._output or default
-        return Destination(template, None, self._style, self._in_place, several=False)
+        return Destination(self._output or default, self._style, TERMINAL, in_place=self._in_place)
 
     @staticmethod
-    def _read(path: Path, setting: Setting) -> Input:
-        return next(inputs(setting, [str(path)], None, None, None, None, many=False))
+    def _read(path: Path, setup: Setup) -> Input:
+        return next(from_file(str(path), setup, TERMINAL))

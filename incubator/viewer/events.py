@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pygame
 
-from incubator.cli import console
 from incubator.rules.description import in_words
+from incubator.shell import console
 from incubator.viewer import toolbar
 from incubator.viewer.state import State
 

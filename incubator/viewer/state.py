@@ -1,8 +1,7 @@
 """What the viewer shows and what each action does, with no window in sight."""
 
 import math
-import os
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
@@ -10,13 +9,12 @@ from typing import TypeAlias
 from incubator.cells import NO_CELLS
 from incubator.geometry import Box
 from incubator.pattern import Pattern, frame
+from incubator.pattern.soups import checked_seed, random_cells
 from incubator.render.look import Look
 from incubator.render.view import View
 from incubator.rules.neighbourhood import CENTRE, NEIGHBOURHOODS
-from incubator.rules.rule import soup_states
-from incubator.soup import soup
 from incubator.viewer.documents import Documents
-from incubator.viewer.simulation import Outcome, Simulation
+from incubator.viewer.workers import Outcome, Stepper
 
 FRAMES_A_SECOND = 60
 FASTEST_RATE = FRAMES_A_SECOND * 1024
@@ -44,24 +42,24 @@ class State:
         self.message, self.message_is_error = "", False
         self.view = self._first_view(size)
         self.active: Cell | None = None
-        self.simulation = Simulation(start)
+        self.stepper = Stepper(start)
         self._message_seconds = self._generations_owed = 0.0
         self._stroke: set[Cell] | None = None  # The cells that this drag has passed.
         self._stroke_end: Pixel = 0, 0
 
     def tick(self, seconds: float, patience: float | None = 0) -> None:
-        """Let time pass: take in what the simulation has done, and give it more to do."""
+        """Let time pass: take in what the stepper has done, and give it more to do."""
         self._message_seconds -= seconds
         if self._message_seconds <= 0 and not self.message_is_error:
             self.message = ""
-        for outcome in self.simulation.outcomes(patience):
+        for outcome in self.stepper.outcomes(patience):
             self._accept(outcome)
         if self.is_running:
             most_owed = 2 * math.ceil(self.rate / FRAMES_A_SECOND)
             self._generations_owed = min(self._generations_owed + self.rate * seconds, most_owed)
-            if self._generations_owed >= 1 and not self.simulation.is_busy:
+            if self._generations_owed >= 1 and not self.stepper.is_busy:
                 generations, self._generations_owed = divmod(self._generations_owed, 1)
-                self.simulation.advance(int(generations))
+                self.stepper.advance(int(generations))
 
     def _accept(self, outcome: Outcome) -> None:
         before, self.pattern = self.pattern, outcome.pattern
@@ -88,27 +86,27 @@ class State:
 
     def step(self) -> None:
         if not self.is_running:
-            self.simulation.advance(1)
+            self.stepper.advance(1)
 
     def toggle_help(self) -> None:
         self.shows_help = not self.shows_help
 
     def reload(self) -> None:
-        self.simulation.submit(self.documents.reload)
+        self.stepper.submit(self.documents.reload)
 
     def write(self) -> None:
-        self.simulation.submit(self.documents.write)
+        self.stepper.submit(self.documents.write)
 
     def open(self, path: Path) -> None:
-        self.simulation.submit(lambda _: self.documents.open(path))
+        self.stepper.submit(lambda _: self.documents.open(path))
 
     def clear(self) -> None:
         self.is_running = False
-        self.simulation.submit(lambda old: Outcome(Pattern(NO_CELLS, old.rule, old.topology)))
+        self.stepper.submit(lambda old: Outcome(Pattern(NO_CELLS, old.rule, old.topology)))
 
     def randomize(self) -> None:
         """Fill the grid, or where that is endless or huge, what is in view."""
-        view, seed = self.view, int.from_bytes(os.urandom(6))
+        view, seed = self.view, checked_seed(None)
         middle = view.block_at(view.width // 2, view.height // 2)
         seen = view.width * view.shrink // view.pitch, view.height * view.shrink // view.rise
 
@@ -122,10 +120,10 @@ class State:
         def job(old: Pattern) -> Outcome:
             grid = old.topology.box
             (x, width), (y, height) = extent(grid.x, grid.width, 0), extent(grid.y, grid.height, 1)
-            cells = soup(width, height, _SOUP_DENSITY, seed, soup_states(old.rule)).moved(x, y)
+            cells = random_cells(Box(x, y, width, height), _SOUP_DENSITY, seed, old.rule)
             return Outcome(Pattern(cells, old.rule, old.topology))
 
-        self.simulation.submit(job)
+        self.stepper.submit(job)
 
     def choose_brush(self, brush: str) -> None:
         self.brush = brush
@@ -212,14 +210,6 @@ class State:
     def _paint(self, cells: Iterable[Cell], brush: str) -> None:
         ring = NEIGHBOURHOODS["hexagonal" if self.view.hexagonal else "moore"]
         offsets = {PLAIN: [CENTRE], RING: ring, ERASER: [CENTRE, *ring]}[brush]
-        chosen = self.paint_state
-        changes: dict[str, Callable[[int], int]] = {
-            PLAIN: lambda state: 0 if state == chosen else chosen,
-            RING: lambda _: chosen,
-            ERASER: lambda _: 0,
-        }
         near = (self.view.beside(cell, dx, dy) for cell in cells for dx, dy in offsets)
         if places := {place for place in near if place}:
-            self.simulation.submit(
-                lambda old: Outcome(replace(old, packed=old.packed.edited(changes[brush], places)))
-            )
+            self.stepper.paint(places, 0 if brush == ERASER else self.paint_state, brush == PLAIN)

@@ -19,8 +19,8 @@ from incubator.storage import files
 from incubator.viewer import toolbar
 from incubator.viewer.chrome import ALARM, BAR, DIM, TEXT, label
 from incubator.viewer.events import HELP, Controls
-from incubator.viewer.simulation import Frame, Painter
 from incubator.viewer.state import CELL_SIZE, FRAMES_A_SECOND, State
+from incubator.viewer.workers import Frame, Painter
 
 STATUS_HEIGHT = 26
 _BARS = toolbar.HEIGHT + STATUS_HEIGHT
@@ -113,7 +113,7 @@ class Window:
         files.save(path, [picture.getvalue()])
 
     def close(self) -> None:
-        self.state.simulation.close()
+        self.state.stepper.close()
         self._painter.close()
         pygame.display.quit()
 

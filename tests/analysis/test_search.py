@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 
 from incubator import Rule, analyze
-from incubator.analysis.census import Census
 from incubator.analysis.search import Search, batches
 from incubator.analysis.soups import SYMMETRIES, make_soups
 
@@ -20,7 +19,7 @@ APGSEARCH = {  # In 100,000 soups, from apgsearch 4.2.
 
 
 def census_of(search, ranges):
-    total = Census()
+    total = search.empty_census()
     for numbers in ranges:
         total.add(search.census(numbers))
     return total
@@ -31,8 +30,8 @@ def test_frequencies_are_those_of_apgsearch():
     for code, count in APGSEARCH.items():
         expected = count / 20
         # Objects come in crowds, so the common ones vary by more than Poisson's law says.
-        assert abs(census.counts[code] - expected) < 4 * expected**0.5 + 0.05 * expected, code
-    assert census.counts.total() == pytest.approx(2_189_233 / 20, rel=0.05)
+        assert abs(census.census[code] - expected) < 4 * expected**0.5 + 0.05 * expected, code
+    assert sum(census.census.values()) == pytest.approx(2_189_233 / 20, rel=0.05)
     assert len(census.unsettled) < 5
 
 
@@ -57,7 +56,7 @@ def test_a_batch_finds_what_analysing_each_soup_finds(rule, symmetry, each_way_t
     search = Search(Rule.parse(rule), symmetry, "test")
     alone = [analyze(search.soup(number)).census for number in range(100, 120)]
     census = search.census(range(100, 120))
-    assert census.counts == sum(map(Counter, alone), Counter())
+    assert census.census == sum(map(Counter, alone), Counter())
     for code, numbers in census.samples.items():
         assert numbers == [100 + k for k, found in enumerate(alone) if code in found][:5]
 
@@ -69,4 +68,5 @@ def test_the_split_into_batches_changes_nothing():
 
 def test_exploding_soups_are_listed_and_dying_ones_are_not():
     assert Search(Rule.parse("Seeds"), "C1", "").census(range(3, 6)).unsettled == [3, 4, 5]
-    assert Search(Rule.parse("B8/S"), "C1", "").census(range(3)) == Census(3)
+    dying = Search(Rule.parse("B8/S"), "C1", "").census(range(3))
+    assert (dying.soups, dying.census, dying.samples, dying.unsettled) == (3, {}, {}, [])

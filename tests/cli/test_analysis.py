@@ -73,7 +73,7 @@ def test_plots_have_labelled_axes_and_plain_names(incubate):
 
 
 def test_a_missing_extra_is_named(incubate, monkeypatch):
-    for module in ("render.plots", "analysis.workers"):
+    for module in ("render.plots", "jobs.workers"):
         monkeypatch.setattr(f"incubator.{module}.find_spec", lambda _: None)
     for words, extra in (
         ("-p glider --plot p.png", "matplotlib"),
@@ -195,7 +195,7 @@ def test_an_unreachable_scheduler_is_an_error(incubate, monkeypatch, is_open):
         ours.bind(("127.0.0.1", 0))
         if is_open:
             ours.listen()
-        monkeypatch.setattr("incubator.analysis.workers._SECONDS_TO_CONNECT", 0.5)
+        monkeypatch.setattr("incubator.jobs.workers._SECONDS_TO_CONNECT", 0.5)
         status, out, err = incubate(
             f"{SEARCH} 9 --scheduler tcp://127.0.0.1:{ours.getsockname()[1]}"
         )

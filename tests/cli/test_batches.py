@@ -117,5 +117,5 @@ def test_names_and_contents_stay_text_in_messages(incubate):
 def test_comments_stay_text_on_a_terminal_and_whole_in_a_file(incubate, monkeypatch):
     text = "#C \x1b[2J\nx = 1, y = 1\no!"
     assert incubator.loads(incubate("", stdin=text).out).comments == ("#C \x1b[2J",)
-    monkeypatch.setattr("incubator.cli.console.is_terminal", lambda stream: True)
+    monkeypatch.setattr("incubator.shell.console.is_terminal", lambda stream: True)
     assert "#C \\x1b[2J\n" in incubate("-i -", stdin=text).out

@@ -3,7 +3,7 @@ import json
 import pytest
 
 import incubator
-from incubator.engines.rates import Workload
+from incubator.jobs.rates import Workload
 
 
 def test_version(incubate):

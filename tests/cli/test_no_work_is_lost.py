@@ -8,8 +8,8 @@ import pytest
 
 import incubator
 from incubator import advance, named
-from incubator.cli.progress import Bar
-from incubator.cli.signals import Interrupted
+from incubator.interrupts import Interrupted
+from incubator.shell.progress import Bar
 from tests.support.peers import INCUBATE, needs_unix, spawn
 
 
@@ -79,6 +79,7 @@ def test_going_on_finishes_a_series_in_step(incubate, monkeypatch):
         raise Interrupted(signal.SIGINT)
 
     monkeypatch.setattr(Bar, "show", interrupt_after_one_step)
+    monkeypatch.setattr("incubator.engines.tiles.engine.WORK_PER_STEP", 10**5)
     result = incubate("-p acorn -n 1000 --every 250 -o g{gen}.rle")
     words = command_to_go_on(result.err)
     first, second = words[: words.index("|")], words[words.index("|") + 2 :]

@@ -3,14 +3,13 @@ import itertools
 import numpy as np
 import pytest
 
-from incubator import Pattern, advance, named
-from incubator.engines import Run
+from incubator import Pattern, Simulation, advance, named
 from incubator.limits import memory_limit
 from tests.support import oracle
 
 
 def finished(pattern, generations):
-    run = Run(pattern)
+    run = Simulation(pattern)
     while run.generation < generations:
         run.step_toward(generations)
     return run
@@ -27,7 +26,9 @@ def test_a_short_run_takes_one_engine(topology, engine):
 @pytest.mark.parametrize("rule", ["B34/S34", "B013/S24"])
 def test_chaos_goes_back_to_tiles_and_the_cells_never_show_it(monkeypatch, rule):
     """On this clock every step takes a second, and HashLife's do little."""
-    monkeypatch.setattr("incubator.engines.auto.working_seconds", itertools.count().__next__)
+    monkeypatch.setattr(
+        "incubator.simulation.simulation.working_seconds", itertools.count().__next__
+    )
     monkeypatch.setattr("incubator.engines.tiles.engine.WORK_PER_STEP", 10**6)
     monkeypatch.setattr("incubator.engines.hashlife.engine.WORK_PER_STEP", 10**5)
     start = Pattern.from_array(oracle.random_grid(1, 100, 100), rule)
@@ -59,12 +60,12 @@ def test_a_grid_that_repeats_skips_whole_periods(name, topology, period):
 
 
 def test_short_steps_add_up_to_a_run_worth_watching():
-    run = Run(advance(named("glider"), 0, topology="T64,64"))
+    run = Simulation(advance(named("glider"), 0, topology="T64,64"))
     for stop in range(0, 10**9 + 1, 10**5):
         while run.generation < stop:
             run.step_toward(stop)
         assert stop < 10**8 or "skipping repeats of 256" in run.engines_used
-    assert run.pattern().packed == run.start.packed
+    assert run.pattern().packed == advance(named("glider"), 0, topology="T64,64").packed
 
 
 @pytest.mark.parametrize(
@@ -74,7 +75,7 @@ def test_short_steps_add_up_to_a_run_worth_watching():
 def test_a_busy_pattern_is_enclosed_and_the_cells_never_show_it(
     monkeypatch, rule, generations, engines
 ):
-    monkeypatch.setattr("incubator.engines.plane._LEAST_AREA_AT_ONCE", 0)
+    monkeypatch.setattr("incubator.simulation.chooser._LARGE_AREA", 0)
     cells = Pattern.from_array(oracle.random_grid(1, 1300, 1200)).cells() + np.array(
         [10**15, -77, 0]
     )
@@ -85,7 +86,7 @@ def test_a_busy_pattern_is_enclosed_and_the_cells_never_show_it(
 
 
 def test_an_explosion_is_enclosed_once_it_is_large(monkeypatch):
-    monkeypatch.setattr("incubator.engines.auto.working_seconds", lambda: 0)
+    monkeypatch.setattr("incubator.simulation.simulation.working_seconds", lambda: 0)
     monkeypatch.setattr("incubator.engines.tiles.engine.WORK_PER_STEP", 10**7)
     start = Pattern.from_array(oracle.random_grid(1, 20, 20), "Gnarl")
     run = finished(start, 1500)
@@ -94,7 +95,7 @@ def test_an_explosion_is_enclosed_once_it_is_large(monkeypatch):
 
 
 def test_a_traveller_leaves_no_tiles_behind_however_short_its_steps():
-    run = Run(named("lwss"), "tiles")
+    run = Simulation(named("lwss"), engine="tiles")
     with memory_limit(2 * 2**20):
         for generation in range(6, 120_001, 6):
             run.step_to(generation)

@@ -10,8 +10,8 @@ from unittest import mock
 import numpy as np
 import pytest
 
-from incubator import EngineError, LimitError, Pattern, Rule, advance, named
-from incubator.engines import Run
+from incubator import EngineError, LimitError, Pattern, Rule, Simulation, advance, named
+from incubator.engines import engine_named
 from incubator.engines.cuda.card import Card
 from incubator.kernels.cuda.compiler import compiler_version
 from tests.support import oracle
@@ -55,7 +55,7 @@ def on_device(simulating):
 
 
 def finished(start, generations):
-    run = Run(start, "cuda")
+    run = Simulation(start, engine="cuda")
     while run.generation < generations:
         run.step_toward(generations)
     with mock.patch("incubator.engines.cuda.transfer._WORDS_IN_A_BATCH", 20):
@@ -110,7 +110,7 @@ def test_the_box_of_a_few_cells_or_none(on_device, name):
 
 def loaded_in_small_batches(start):
     with mock.patch("incubator.engines.cuda.transfer._WORDS_IN_A_BATCH", 40):
-        return Run(start, "cuda").engine_type(start, 1).cells()
+        return engine_named("cuda")(start, 1).cells()
 
 
 def test_cells_survive_the_trip_there_and_back(on_device):
@@ -119,7 +119,7 @@ def test_cells_survive_the_trip_there_and_back(on_device):
 
 
 def first_step(start):
-    run = Run(start, "cuda")
+    run = Simulation(start, engine="cuda")
     run.step_toward(10**12)
     return run.pattern()
 

@@ -85,7 +85,7 @@ def complaint(outcome):
         ("Life:C20,20", "not on a projective grid"),
         ("Life:S20", "not on a sphere grid"),
         ("Life:T20+1,20", "cannot shift the edges"),
-        ("WireWorld:T20,20", "two-state and Generations rules"),
+        ("WireWorld:T20,20", "cannot run WireWorld"),
     ],
 )
 def test_other_jobs_are_refused(incubate, rule, reason):

@@ -4,9 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import incubator
-from incubator import Pattern, Rule, advance, dumps, loads, named
+from incubator import Pattern, Rule, Simulation, advance, dumps, loads, named
 from incubator.cells.quadtree import Quadtree
-from incubator.engines import Run
 from incubator.engines.hashlife import HashLife
 from incubator.geometry import Box
 from incubator.limits import memory_limit
@@ -36,9 +35,8 @@ def constant_collection(monkeypatch):
     step = HashLife.step
 
     def step_and_collect(engine, generations):
-        done = step(engine, generations)
+        step(engine, generations)
         engine._collect_garbage()
-        return done
 
     monkeypatch.setattr("incubator.engines.hashlife.engine.WORK_PER_STEP", 60_000)
     monkeypatch.setattr("incubator.engines.hashlife.engine._AMPLE_ROOM", 2**12)
@@ -92,7 +90,7 @@ def test_tight_memory_is_slower_but_right():
 
 def test_one_huge_leap_returns_often_and_shows_progress(monkeypatch):
     monkeypatch.setattr("incubator.engines.hashlife.engine.WORK_PER_STEP", 10**6)
-    run, seen = Run(named("acorn"), "hashlife"), []
+    run, seen = Simulation(named("acorn"), engine="hashlife"), []
     while run.generation < 4096:
         run.step_toward(4096)
         seen.append((run.generation, run.progress))
@@ -188,11 +186,11 @@ def test_a_vast_tree_is_sampled_as_it_is(monkeypatch, shrink):
     )
     monkeypatch.setattr("incubator.cells.quadtree.FEW_SPANS", 0)
     tree, blocks = Quadtree.of(cells), Box(-70, -70, 220, 220)
-    assert tree.counts(blocks, shrink).sum() == cells.population
+    assert tree.populations(blocks, shrink).sum() == cells.population
     if shrink < 32:
-        assert np.array_equal(tree.counts(blocks, shrink), cells.counts(blocks, shrink))
+        assert np.array_equal(tree.populations(blocks, shrink), cells.populations(blocks, shrink))
     assert np.array_equal(tree.states(blocks, 1), cells.states(blocks, 1))
-    assert "spans" not in vars(tree)
+    assert tree._listed is None
 
 
 def test_a_trillion_generations_from_the_command_line(incubate):
@@ -205,7 +203,8 @@ def test_a_trillion_generations_from_the_command_line(incubate):
         == incubate("-p gosper-glider-gun -n 1000000000030 --to mc").out
     )
     assert "outside the 100x100 grid" in incubate("out.mc -S 100").err
-    assert "leave out --bare" in incubate("-p cell -R B1/S012345678 -n 2^30 --to mc --bare").err
+    bare = loads(incubate("-p cell -R B1/S012345678 -n 2^30 --to mc --bare").out)
+    assert bare.bounds == (0, 0, 2**31 + 1, 2**31 + 1)
     refused = incubate("-p gosper-glider-gun -n 1e12 -o big.rle")
     assert (refused.status, "(.mc)" in refused.err, "big.gen1000000000000.mc" in refused.err) == (
         1,

@@ -66,7 +66,7 @@ def test_a_glider_crosses_the_seam_of_a_huge_torus():
     ("options", "error", "words"),
     [
         ({"engine": "dense"}, incubator.EngineError, "needs a grid"),
-        ({"engine": "warp"}, incubator.ArgumentError, "unknown engine"),
+        ({"engine": "warp"}, incubator.ArgumentError, "choose from auto"),
         ({"threads": 0}, incubator.ArgumentError, "threads"),
         ({"rule": "B0/S:T8,8", "engine": "tiles"}, incubator.EngineError, "empty space"),
         ({"rule": "B0/S:T0,8"}, incubator.EngineError, "empty space"),

@@ -5,12 +5,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from incubator import Pattern, Rule, advance
-from incubator.engines import Run
+from incubator import Pattern, Rule, Simulation, advance
 from tests.support import oracle
 from tests.support.strategies import counts, seeds, sides, spelling
 
-pytestmark = pytest.mark.usefixtures("each_way_to_compile", "small_crews")
+pytestmark = pytest.mark.usefixtures("each_way_to_compile", "all_threads")
 generations = st.integers(0, 20)
 threads = st.integers(1, 4)
 surfaces = st.sampled_from(list(oracle.SURFACES))
@@ -75,7 +74,7 @@ def test_uneven_steps_wake_sleeping_tiles(seed, surface, steps):
         oracle.random_grid(seed, 9, 10),
     )
     for engine in ("dense", "tiles"):
-        run, expected = Run(Pattern.from_array(grid, topology=surface), engine), grid
+        run, expected = Simulation(Pattern.from_array(grid, topology=surface), engine=engine), grid
         for step in steps:
             last = run.generation + step
             while run.generation < last:

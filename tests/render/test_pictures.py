@@ -148,4 +148,6 @@ def test_counting_the_cells_of_blocks(seed, shrink, x, y):
     grid = oracle.random_grid(seed, 150, 120)
     padded = np.pad(grid, 8 * shrink)[(8 + y) * shrink :, (8 + x) * shrink :]
     expected = padded[: 4 * shrink, : 5 * shrink].reshape(4, shrink, 5, shrink).sum(axis=(1, 3))
-    assert np.array_equal(Pattern.from_array(grid).packed.counts(Box(x, y, 5, 4), shrink), expected)
+    assert np.array_equal(
+        Pattern.from_array(grid).packed.populations(Box(x, y, 5, 4), shrink), expected
+    )

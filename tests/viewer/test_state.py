@@ -8,17 +8,17 @@ import pytest
 
 import incubator
 from incubator import Pattern, advance, named
-from incubator.cli.start import Input, Setting
-from incubator.formats.draft import Style
+from incubator.formats.style import Style
+from incubator.jobs.setup import Setup
+from incubator.jobs.sources import Input
 from incubator.render.look import Look
-from incubator.topology import GridRequest
 from incubator.viewer.documents import Documents
 from incubator.viewer.state import State
 
 
 def state_of(pattern, output=None, size=(1280, 960)):
     item = Input("test", lambda: pattern)
-    documents = Documents(item, Setting(None, None, GridRequest()), output, False, Style())
+    documents = Documents(item, Setup(), output, False, Style())
     return State(pattern, documents, Look(), size)
 
 
@@ -34,7 +34,7 @@ def test_it_needs_no_pygame():
 
 @pytest.mark.parametrize("rate", [1, 25, 60, 600])
 def test_it_runs_at_its_rate(rate, monkeypatch):
-    monkeypatch.setattr("incubator.viewer.simulation._LONGEST_STEP_SECONDS", 1000)
+    monkeypatch.setattr("incubator.viewer.workers._LONGEST_STEP_SECONDS", 1000)
     state = state_of(named("acorn"))
     state.rate, state.is_running = rate, True
     for _ in range(121):

@@ -8,7 +8,7 @@ from PIL import Image
 
 import incubator
 from incubator import advance, dumps, named
-from incubator.cli.dispatch import execute_module
+from incubator.shell.command import execute_module
 
 pygame = pytest.importorskip("pygame")
 

@@ -35,8 +35,8 @@ _OLDEST_CUDA = 12
 _CAPABILITY_MAJOR, _CAPABILITY_MINOR = 75, 76
 _OUT_OF_MEMORY, _STUB_LIBRARY, _NO_DEVICE = 2, 34, 100
 
-_NO_DRIVER = "no NVIDIA driver was found; install one, or use --engine auto"
-_NO_GPU = "the NVIDIA driver sees no GPU; check CUDA_VISIBLE_DEVICES, or use --engine auto"
+_NO_DRIVER = "no NVIDIA driver was found; install one, or use `engine=auto`"
+_NO_GPU = "the NVIDIA driver sees no GPU; check CUDA_VISIBLE_DEVICES, or use `engine=auto`"
 
 
 class _Allocation:
@@ -127,12 +127,12 @@ class Card:
         if status in (_STUB_LIBRARY, _NO_DEVICE):
             raise EngineError(_NO_GPU if status == _NO_DEVICE else _NO_DRIVER)
         if status == _OUT_OF_MEMORY:
-            raise LimitError("the GPU has run out of memory; free some, or use --engine auto")
+            raise LimitError("the GPU has run out of memory; free some, or use `engine=auto`")
         if status:
             text = c_char_p()
             self._driver.cuGetErrorString(status, pointer(text))
             cause = text.value.decode(errors="replace") if text.value else f"error {status}"
             raise EngineError(
                 f"the NVIDIA driver failed in {name} ({cause}); "
-                "see what nvidia-smi says, or use --engine auto"
+                "see what nvidia-smi says, or use `engine=auto`"
             )

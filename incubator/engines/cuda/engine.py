@@ -5,12 +5,14 @@ from typing import ClassVar
 
 import numpy as np
 
+from incubator import interrupts
 from incubator.cells import Cells
 from incubator.cells.cells import planes_for
 from incubator.cells.spans import PLANES, SPAN
 from incubator.engines.cuda import transfer
 from incubator.engines.cuda.device import Buffer
 from incubator.engines.cuda.discovery import find_device
+from incubator.engines.engine import Engine
 from incubator.errors import EngineError, LimitError
 from incubator.geometry import Box
 from incubator.kernels.cuda.kernels import Recipe, advancing, measuring, wrapping
@@ -25,14 +27,13 @@ _SHORTEST_BAND = 16  # Each band repeats a few rows of its neighbours' work.
 _TALLEST_BAND = 256  # The last bands to finish leave most of the card idle.
 
 
-class Cuda:
+class Cuda(Engine):
     name: ClassVar[str] = "cuda"
-    underway = 0
 
     @staticmethod
-    def objection(pattern: Pattern) -> str | None:
+    def why_unsupported(pattern: Pattern) -> str | None:
         if job := _job_beyond_it(pattern):
-            return f"the cuda engine {job}; use --engine auto"
+            return f"the cuda engine {job}; use `engine=auto`"
         try:
             find_device()
         except EngineError as missing:
@@ -40,6 +41,7 @@ class Cuda:
         return None
 
     def __init__(self, pattern: Pattern, threads: int) -> None:
+        self.generation = pattern.generation
         self._device = device = find_device()
         self._grid = grid = pattern.topology.box
         self._planes = planes_for(pattern.rule.states - 1)
@@ -55,17 +57,17 @@ class Cuda:
             )
         self._current, self._spare = (device.allocate(words, np.uint32) for _ in range(2))
         self._totals = device.allocate(5, np.int64)
-        transfer.upload(pattern.packed, device, self._current, grid, self._planes)
+        transfer.upload(pattern.packed.listed(), device, self._current, grid, self._planes)
 
-    def step(self, generations: int) -> int:
+    def step(self, generations: int) -> None:
         """All its passes have one depth, so a kernel that fails to load leaves no cell changed."""
         depth = min(self._stage.deepest, 1 << generations.bit_length() - 1)
         deadline = time.perf_counter() + _SECONDS_PER_STEP
         made = 0
         while made + depth <= generations and (not made or time.perf_counter() < deadline):
-            self._make_pass(depth)
+            with interrupts.deferred():  # Within a pass, the halo would be taken for cells.
+                self._make_pass(depth)
             made += depth
-        return made
 
     def measure(self) -> tuple[int, Box]:
         x, y, width, height = self._grid
@@ -87,13 +89,14 @@ class Cuda:
     def _make_pass(self, depth: int) -> None:
         width, lines = self._grid.width, self._grid.height * self._planes
         recipe = Recipe(advancing, (self._planes, self._stage, depth))
+        threads_across = -(-self._columns // STRIP) * WARP
+        self._device.load(recipe)  # Until that has run, the halo would be taken for cells.
         if not self._walled:
-            self._device.load(recipe)  # Until that has run, the halo would be taken for cells.
             blocks = -(-lines // BLOCK)
             self._device.launch(Recipe(wrapping, ()), blocks, self._current, width, lines, depth)
-        threads_across = -(-self._columns // STRIP) * WARP
         self._launch_in_bands(recipe, threads_across, self._current, self._spare, width)
         self._current, self._spare = self._spare, self._current
+        self.generation += depth
         self._device.wait()  # Or launches would pile up, and Ctrl-C would have to wait for them.
 
     def _launch_in_bands(self, recipe: Recipe, across: int, *arguments: Buffer | int) -> None:
@@ -105,13 +108,11 @@ class Cuda:
 
 
 def _job_beyond_it(pattern: Pattern) -> str | None:
-    grid, rule = pattern.topology, pattern.rule
+    grid = pattern.topology
     if not grid.is_finite:
         return "needs a grid with a width and a height"
     if grid.kind not in ("bordered", "torus"):
         return f"runs on bordered grids and tori, and not on a {grid.kind} grid"
     if grid.shift_x or grid.shift_y:
         return "cannot shift the edges of a torus"
-    if not rule.table:
-        return f"runs two-state and Generations rules, and {rule} is neither"
     return None

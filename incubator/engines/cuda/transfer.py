@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from incubator.cells import Blocks, Cells
+from incubator.cells import Blocks, SpanList
 from incubator.cells.spans import PLANES, X, Y, live_bits, shifted
 from incubator.engines.cuda.device import Buffer, Device
 from incubator.geometry import Box
@@ -21,23 +21,22 @@ def columns_of(grid: Box) -> int:
     return -(-grid.width // WORD)
 
 
-def upload(cells: Cells, device: Device, buffer: Buffer, grid: Box, planes: int) -> None:
+def upload(cells: SpanList, device: Device, buffer: Buffer, grid: Box, planes: int) -> None:
     for top, start, words in _batches(grid, planes, grid.y, grid.bottom + 1):
         first, end = (bisect_left(cells.spans[:, Y], y) for y in (top, top + len(words)))
         _scatter(cells.spans[first:end], words, grid.x, top)
         device.upload(words, buffer, start)
 
 
-def download(device: Device, buffer: Buffer, grid: Box, planes: int, bounds: Box) -> Cells:
+def download(device: Device, buffer: Buffer, grid: Box, planes: int, bounds: Box) -> SpanList:
     """The cells of the rows that `bounds` covers."""
-    strips = np.arange(columns_of(grid))
     bands = []
     for top, start, words in _batches(grid, planes, bounds.y, bounds.y + bounds.height):
         device.download(words, buffer, start)
         upright = np.ascontiguousarray(words[:, :, 1:-1].T, np.int64)
-        blocks = Blocks(upright, strips, grid.x + strips * WORD, np.full(len(strips), top), 0)
-        bands.append(Cells(blocks.spans()))
-    return Cells.stacked(bands)
+        blocks = Blocks.in_a_line(upright, grid.x, top, WORD, 0)
+        bands.append(SpanList(blocks.spans()))
+    return SpanList.stacked(bands)
 
 
 def _batches(grid: Box, planes: int, first: int, end: int) -> Iterator[tuple[int, int, Words]]:

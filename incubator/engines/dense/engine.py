@@ -1,26 +1,33 @@
 """The Python side of the dense engine: it lays the grid out, and sizes each step."""
 
+from functools import partial
 from math import gcd
 from typing import ClassVar
 
 import numpy as np
+from numpy.typing import NDArray
 
-from incubator.cells import Cells
-from incubator.engines.column import COLUMN_ROWS, Kernels, Scratch
-from incubator.engines.crew import WORK_PER_STEP, Crew, crew_size, work_together
+from incubator.cells import Blocks, SpanList
+from incubator.cells.spans import SPAN
+from incubator.engines.column import COLUMN_ROWS, Kernels, new_columns
 from incubator.engines.dense.halo import plan_halo
 from incubator.engines.dense.layout import (
     Layout,
+    as_cells,
+    as_states,
     share_differing,
     weave_in,
-    weave_out,
     woven_blocks,
 )
-from incubator.engines.dense.passes import Grid, make_passes
-from incubator.engines.edges import UNREACHED, Edges, pass_length
+from incubator.engines.dense.passes import MADE, SIDE, Grid, make_passes
+from incubator.engines.edges import pass_length
+from incubator.engines.engine import NO_ROWS, Engine
+from incubator.engines.thread_pool import WORK_PER_STEP, ThreadPool
 from incubator.geometry import Box
 from incubator.limits import require_memory
+from incubator.native import Ints
 from incubator.pattern import Pattern
+from incubator.topology.edges import UNREACHED, Edges
 
 _WORK_PER_STEP = 2 * WORK_PER_STEP  # It gets through work twice as fast as tiles do.
 _LEAST_WORK_PER_PASS = 2**12  # What a pass costs on even the smallest grid.
@@ -29,56 +36,69 @@ _WINDOW_WORDS = 2**14  # A few windows fit in a second-level cache.
 _LEAST_WINDOW_ROWS = 128  # Fewer would spend too much on their margins.
 
 
-class Dense:
+class Dense(Engine):
     name: ClassVar[str] = "dense"
-    underway = 0
 
     @staticmethod
-    def objection(pattern: Pattern) -> str | None:
+    def why_unsupported(pattern: Pattern) -> str | None:
         if not pattern.topology.is_finite:
             return "the dense engine needs a grid with a width and a height; give one, or use tiles"
         return None
 
     def __init__(self, pattern: Pattern, threads: int, reaches_edges: bool = True) -> None:
+        self.generation = pattern.generation
         self._box = box = pattern.topology.box
         self._layout = layout = Layout.of(box.width, pattern.rule)
         is_sphere = pattern.topology.kind == "sphere"
         depth = min(layout.depth, _SPHERE_DEPTH) if is_sphere else layout.depth
         # On a sliver of a grid, a deep halo would be many times the size of the grid itself.
-        self._pass_length = min(pass_length(pattern, depth), box.width, box.height)
-        self._threads, self._scratch = threads, Scratch(layout.weave * layout.planes)
+        self._longest_pass = min(pass_length(pattern, depth), box.width, box.height)
         self._edges, self._kernels = Edges.of(pattern.topology), Kernels.of(pattern, layout.weave)
         if not reaches_edges:
             self._edges = self._edges._replace(kind=UNREACHED)
 
-        shape = 2, layout.strips + 2, self._scratch.planes, box.height + 2 * layout.depth
+        shape = 2, layout.strips + 2, layout.weave * layout.planes, box.height + 2 * layout.depth
         require_memory(16 * shape[1] * shape[2] * shape[3], f"the {pattern.topology.size} grid")
-        self._words, self._side = np.zeros(shape, np.int64), 0
-        weave_in(pattern.packed, box, layout, self._words[0])
+        self._words = np.zeros(shape, np.int64)
+        weave_in(pattern.packed.listed(), box, layout, self._words[0])
+        self._sides = woven_blocks(box, layout, self._words)
+        self._work_per_generation = layout.strips * shape[3] * self._kernels.cost
+        self._pool = ThreadPool(threads, partial(new_columns, shape[2]))
+        self._progress = np.zeros(SIDE + 1, np.int64).data
+        self._grids: dict[tuple[int, int], Grid] = {}  # By the length of a pass, and its threads.
 
-    def step(self, generations: int) -> int:
-        layout, length = self._layout, min(generations, self._pass_length)
-        halo = plan_halo(self._edges, layout, length, self._words.shape[1:])
+    def step(self, generations: int) -> None:
+        self._advance(generations, generations, NO_ROWS)
 
-        work = layout.strips * self._words.shape[3] * length * self._kernels.cost
-        work = max(work, _LEAST_WORK_PER_PASS)
-        size = crew_size(self._threads, work, generations // length)
-        passes = min(generations // length, 1 + _WORK_PER_STEP * size // work)
-        flat = self._words.reshape(2, -1)
-        grid = Grid(self._words, flat, layout, self._bands(size), halo, self._edges, self._kernels)
+    def record(self, every: int, rows: Ints) -> None:
+        self._advance(every * len(rows), every, rows)
 
-        def attend(crew: Crew, member: int) -> None:
-            make_passes(grid, crew, self._scratch[member], self._side, passes, length)
+    def _advance(self, generations: int, every: int, rows: Ints) -> None:
+        length, progress = min(every, self._longest_pass), self._progress
+        work = max(self._work_per_generation * length, _LEAST_WORK_PER_PASS)
+        threads = self._pool.threads_for(work, generations // length)
+        generations = min(generations, length * (1 + _WORK_PER_STEP * threads // work))
+        grid = self._grids.get((length, threads)) or self._new_grid(length, threads)
+        windows = grid.bands * self._layout.strips
+        progress[MADE] = 0
+        try:
+            self._pool.run(threads, make_passes, grid, generations, every, rows, shares=windows)
+        finally:
+            self.generation += progress[MADE]
 
-        work_together(size, attend, shares=grid.bands * layout.strips)
-        self._side = (self._side + passes) % 2
-        return passes * length
+    def _new_grid(self, length: int, threads: int) -> Grid:
+        words, layout, edges = self._words, self._layout, self._edges
+        halo = plan_halo(edges, layout, length, words.shape[1:])
+        storage = words, words.reshape(2, -1), self._sides, layout
+        plan = self._bands(threads), halo, length, np.asarray(self._progress)
+        self._grids[length, threads] = grid = Grid(*storage, edges, self._kernels, *plan)
+        return grid
 
-    def _bands(self, crew: int) -> int:
+    def _bands(self, threads: int) -> int:
         """As few as fit in the cache, but enough to give each thread the same number of windows."""
-        rows = min(max(_WINDOW_WORDS // self._scratch.planes, _LEAST_WINDOW_ROWS), COLUMN_ROWS)
+        rows = min(max(_WINDOW_WORDS // self._words.shape[2], _LEAST_WINDOW_ROWS), COLUMN_ROWS)
         least = -(-self._box.height // (rows - 2 * self._layout.depth))
-        multiple = crew // gcd(crew, self._layout.strips)
+        multiple = threads // gcd(threads, self._layout.strips)
         most = max(least, self._box.height // _LEAST_WINDOW_ROWS)
         return min(least + -least % multiple, most)
 
@@ -86,8 +106,23 @@ class Dense:
         """About how much of the grid is near a cell that the latest pass changed."""
         return share_differing(self._layout, self._words)
 
-    def measure(self) -> tuple[int, Box]:
-        return woven_blocks(self._box, self._layout, self._words[self._side]).measure()
+    @property
+    def most_spans(self) -> int:
+        return -(-self._box.width // SPAN) * self._box.height
 
-    def cells(self) -> Cells:
-        return weave_out(self._box, self._layout, self._words[self._side])
+    def measure(self) -> tuple[int, Box]:
+        return self._blocks().measure()
+
+    def counts(self) -> dict[int, int]:
+        return self._blocks().counts()
+
+    def cells(self) -> SpanList:
+        return as_cells(self._box, self._layout, self._words[self._progress[SIDE]])
+
+    def states(self, box: Box) -> NDArray[np.uint8]:
+        if box != self._box:
+            return super().states(box)
+        return as_states(box, self._layout, self._words[self._progress[SIDE]])
+
+    def _blocks(self) -> Blocks:
+        return self._sides[self._progress[SIDE]]

@@ -10,10 +10,11 @@ from math import prod
 import numpy as np
 
 from incubator.engines.dense.layout import CORE_BITS, Layout, place_of
-from incubator.engines.edges import RUN_FIELDS, UNREACHED, WALLED, Edges, halo_runs
+from incubator.engines.edges import RUN_FIELDS, halo_runs
 from incubator.limits import require_memory
 from incubator.native import Ints, driver
 from incubator.native.primitives import shift_down
+from incubator.topology.edges import UNREACHED, WALLED, Edges
 
 TO, FROM, SHIFT, MASK, COUNT, STEP = range(6)
 _BYTES_PER_PIECE = 200  # While the list is being made.

@@ -15,8 +15,9 @@ strand. For the halo there is a spare strip on either hand, and as many spare ro
 from typing import NamedTuple, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
-from incubator.cells import Blocks, Cells
+from incubator.cells import Blocks, SpanList
 from incubator.cells.cells import planes_for
 from incubator.cells.spans import PLANES, SPAN, X, Y, low_bits
 from incubator.geometry import Box
@@ -64,27 +65,39 @@ def place_of(layout: Layout, x: Number) -> tuple[Number, Number, Number]:
     )
 
 
-def weave_in(cells: Cells, box: Box, layout: Layout, words: Ints) -> None:
-    plain = _plain_words(box, layout, words)
+def weave_in(cells: SpanList, box: Box, layout: Layout, words: Ints) -> None:
+    plain = _plain_words(box, layout, words, SPAN)
     _load(cells.spans, plain, box.x, box.y)
-    _reweave(layout, box.width, plain, words, 1)
+    _reweave(layout, box.width, SPAN, plain, words, 1)
 
 
-def woven_blocks(box: Box, layout: Layout, words: Ints) -> Blocks:
-    """A view that can be measured, with a block for each strand."""
+def woven_blocks(box: Box, layout: Layout, sides: Ints) -> tuple[Blocks, Blocks]:
+    """For each side, a view that can be measured, with a block for each strand."""
     strands = np.arange(layout.weave, (1 + layout.strips) * layout.weave)
     strip, strand = np.divmod(strands, layout.weave)
     x = box.x + ((strip - 1) * CORE_BITS - MARGIN_BITS) * layout.weave + strand
-    y = np.full(len(x), box.y - layout.depth)
-    blocks = words.reshape(-1, layout.planes, words.shape[2])
-    return Blocks(blocks, strands, x, y, layout.depth, pitch=layout.weave)
+    places = np.column_stack([x, np.full(len(x), box.y - layout.depth), strands])
+    one, other = sides.reshape(2, -1, layout.planes, sides.shape[3])
+    view = Blocks(one, places, layout.depth, pitch=layout.weave)
+    return view, view._replace(words=other)
 
 
-def weave_out(box: Box, layout: Layout, words: Ints) -> Cells:
-    plain = _plain_words(box, layout, words)
-    _reweave(layout, box.width, plain, words, 0)
-    index = np.arange(len(plain))
-    return Cells(Blocks(plain, index, box.x + SPAN * index, np.full(len(index), box.y), 0).spans())
+def as_cells(box: Box, layout: Layout, words: Ints) -> SpanList:
+    plain = _plain_words(box, layout, words, SPAN)
+    _reweave(layout, box.width, SPAN, plain, words, 0)
+    return SpanList(Blocks.in_a_line(plain, box.x, box.y, SPAN, 0).spans())
+
+
+def as_states(box: Box, layout: Layout, words: Ints) -> NDArray[np.uint8]:
+    require_memory(box.width * box.height * min(layout.planes, 2), "the grid as an array")
+    plain = _plain_words(box, layout, words, 64)
+    _reweave(layout, box.width, 64, plain, words, 0)
+    octets = plain.transpose(1, 2, 0).astype("<i8", order="C").view(np.uint8)
+    states = np.unpackbits(octets[0], 1, box.width, "little")
+    for plane in range(1, layout.planes):
+        bits = np.unpackbits(octets[plane], 1, box.width, "little")
+        states |= np.multiply(bits, 1 << plane, out=bits)
+    return states
 
 
 def share_differing(layout: Layout, sides: Ints) -> float:
@@ -98,9 +111,9 @@ def share_differing(layout: Layout, sides: Ints) -> float:
     return float(np.mean(masks[..., None] >> starts & low_bits(bits) != 0)) if tops else 1.0
 
 
-def _plain_words(box: Box, layout: Layout, words: Ints) -> Ints:
-    """Room for the cells as `[x // SPAN, plane, y]`, side by side in each word."""
-    shape = -(-box.width // SPAN), layout.planes, box.height
+def _plain_words(box: Box, layout: Layout, words: Ints, per_word: int) -> Ints:
+    """Room for the cells as `[x // per_word, plane, y]`, side by side in each word."""
+    shape = -(-box.width // per_word), layout.planes, box.height
     require_memory(2 * words.nbytes + 8 * shape[0] * shape[1] * shape[2], "the grid")
     return np.zeros(shape, np.int64)
 
@@ -118,12 +131,14 @@ def _load(spans: Ints, plain: Ints, left: int, top: int) -> int:
 
 
 @driver
-def _reweave(layout: Layout, width: int, plain: Ints, words: Ints, inward: int) -> int:
+def _reweave(
+    layout: Layout, width: int, per_word: int, plain: Ints, words: Ints, inward: int
+) -> int:
     """Copy a column of cells at a time, which vector instructions do for several rows at once."""
     for x in range(width):
         strip, first_plane, bit = place_of(layout, x)
         for plane in range(layout.planes):
-            source, source_bit = plain[x // SPAN, plane], x % SPAN
+            source, source_bit = plain[x // per_word, plane], x % per_word
             target, target_bit = words[strip, first_plane + plane, layout.depth :], bit
             if not inward:
                 source, source_bit, target, target_bit = target, target_bit, source, source_bit

@@ -2,57 +2,76 @@
 
 from typing import NamedTuple
 
+from incubator.cells.blocks import Blocks, measure_blocks
 from incubator.engines.column import Kernels, row_of, step_rows
-from incubator.engines.crew import (
-    DISMISSED,
+from incubator.engines.dense.halo import fill_halo
+from incubator.engines.dense.layout import CORE_BITS, CORE_MASK, MARGIN_BITS, Layout
+from incubator.engines.edges import clip, crosses_edge
+from incubator.engines.thread_pool import (
+    CLOSED,
     SERIAL,
-    Crew,
-    dismiss,
+    WorkQueue,
+    close,
     finish_turn,
     share_of,
     take_turn,
 )
-from incubator.engines.dense.halo import fill_halo
-from incubator.engines.dense.layout import CORE_BITS, CORE_MASK, MARGIN_BITS, Layout
-from incubator.engines.edges import WALLED, Edges, clip, crosses_edge
 from incubator.native import Ints, driver
 from incubator.native.primitives import address_of, prefetch, shift_down
+from incubator.topology.edges import WALLED, Edges
 
 _WORDS_PER_LINE = 8  # Of the cache.
+# The entries of `Grid.progress`: the generations made in this call, those in this pass, and the
+# side that has the cells.
+MADE, LENGTH, SIDE = range(3)
 
 
 class Grid(NamedTuple):
-    """`words[side]` is laid out as `layout` says, and `flat[side]` is the same words in a line."""
+    """`words[side]` is laid out as `layout` says. `flat` and `blocks` are other views of it."""
 
     words: Ints
     flat: Ints
+    blocks: tuple[Blocks, Blocks]
     layout: Layout
-    bands: int  # Of rows, into which each strip is cut.
-    halo: Ints
     edges: Edges
     kernels: Kernels
+    bands: int  # Of rows, into which each strip is cut.
+    halo: Ints
+    longest_pass: int  # The depth of that halo.
+    progress: Ints
 
 
 @driver
-def make_passes(grid: Grid, crew: Crew, columns: Ints, side: int, passes: int, length: int) -> int:
+def make_passes(
+    grid: Grid, generations: int, every: int, rows: Ints, queue: WorkQueue, columns: Ints
+) -> int:
+    """A pass ends after each `every` generations, and then fills the next row if there is one."""
     strips, bands, height = grid.layout.strips, grid.bands, grid.edges.height
+    progress = grid.progress
     while True:
-        made, share = take_turn(crew)
-        if share == DISMISSED:
+        made, share = take_turn(queue)
+        if share == CLOSED:
             return 0
-        if made == passes:
-            dismiss(crew)
-            return 0
-        source = (side + made) & 1
         if share == SERIAL:
-            fill_halo(grid.flat[source], grid.layout, grid.words.shape[3], grid.halo)
+            if made:
+                progress[MADE] += progress[LENGTH]
+                progress[SIDE] ^= 1
+            due, beyond = divmod(progress[MADE], every)
+            if made and not beyond and due <= len(rows):
+                measure_blocks(grid.blocks[progress[SIDE]], rows[due - 1])
+            progress[LENGTH] = min(generations - progress[MADE], every - beyond, grid.longest_pass)
+            if not progress[LENGTH]:
+                close(queue)
+                return 0
+            fill_halo(grid.flat[progress[SIDE]], grid.layout, grid.words.shape[3], grid.halo)
         else:
-            first, end = share_of(crew, share, bands * strips)
+            source, length = progress[SIDE], progress[LENGTH]
+            first, end = share_of(queue, share, bands * strips)
             for window in range(first, end):
                 band, strip = divmod(window, strips)
                 top, bottom = height * band // bands, height * (band + 1) // bands
                 _advance_window(grid, columns, source, strip + 1, top, bottom, length)
-        finish_turn(crew)
+        finish_turn(queue)
 
 
 def _advance_window(

@@ -16,8 +16,8 @@ from incubator.cells.nodes import (
     resize_root,
 )
 from incubator.cells.quadtree import HIGHEST_LEVEL, Quadtree
-from incubator.engines.column import Kernels, Scratch
-from incubator.engines.crew import WORK_PER_STEP
+from incubator.engines.column import Kernels, new_columns
+from incubator.engines.engine import Engine
 from incubator.engines.hashlife.leap import (
     DONE,
     FINISHED,
@@ -25,41 +25,41 @@ from incubator.engines.hashlife.leap import (
     FULL,
     NODE,
     PARTS,
+    RESULT,
     Leap,
     nodes_in_use,
     work_on,
 )
+from incubator.engines.thread_pool import WORK_PER_STEP
 from incubator.errors import LimitError
-from incubator.geometry import Box
 from incubator.limits import is_affordable, require_memory
-from incubator.pattern import Pattern, flashes
-from incubator.rules.rule import fills_empty_space
+from incubator.pattern import Pattern
 
 _LEAST_ROOM = 2**14
 # Room costs nothing until it is used. An array this large gets pages of its own from the system,
 # and so can grow later without being copied.
 _AMPLE_ROOM = 2**20
 _FIRST_POWER = 4
+_FULLEST = 0.9  # A collection that leaves the store fuller than this has freed too little.
 
 
-class HashLife:
+class HashLife(Engine):
     """Each leap is up to twice the last, so an interrupted run has half its work to show."""
 
     name: ClassVar[str] = "hashlife"
 
     @staticmethod
-    def objection(pattern: Pattern) -> str | None:
+    def why_unsupported(pattern: Pattern) -> str | None:
         if pattern.topology.has_edges:
             return "the hashlife engine runs only on the infinite plane; use dense or tiles"
-        if fills_empty_space(pattern.rule) and pattern.rule.states > 2:
+        if pattern.rule.fills_empty_space and pattern.rule.states > 2:
             return f"{pattern.rule} brings empty space to life, so it needs a bounded grid"
         return None
 
     def __init__(self, pattern: Pattern, threads: int) -> None:
         self._kernels = Kernels.of(pattern)
-        self._columns = Scratch(planes_for(pattern.rule.states - 1))[0]
-        self._flashes = flashes(pattern)
-        self._parity = pattern.generation % 2 if self._flashes else 0
+        self._columns = new_columns(planes_for(pattern.rule.states - 1))
+        self.generation, self._alternates = pattern.generation, pattern.rule.background_alternates
         self._most_power = _FIRST_POWER
         self._leap: Leap | None = None
         self._frames = np.zeros((MOST_LEVELS, FRAME_WORDS), np.int64)
@@ -73,57 +73,53 @@ class HashLife:
         spare = _AMPLE_ROOM if is_roomy else _LEAST_ROOM, _LEAST_ROOM
         self._store = tree.store.extract(self._root[:1], planes, spare)
 
-    def step(self, generations: int) -> int:
+    def step(self, generations: int) -> None:
         if not self._root[0]:
-            return generations
-        if not self._leap or 1 << self._leap.power > generations:
-            self._leap = self._begin(generations)
-        outcome = work_on(self._store, self._leap, self._frames, self._columns)
+            self.generation += generations
+            return
+        # The leap is put back only if it pauses. After an interruption it starts again.
+        leap, self._leap = self._leap, None
+        if not leap or 1 << leap.power > generations:
+            leap = self._begin(generations)
+        outcome = work_on(self._store, leap, self._frames, self._columns)
+        if outcome == FINISHED:
+            self._most_power = max(self._most_power, leap.power + 1)
+            self._root[:], self._tree = (self._frames[leap.level, RESULT], leap.level - 1), None
+            self.generation += 1 << leap.power
+            return
+        self._leap = leap
         if outcome == FULL:
             self._make_room()
-        if outcome != FINISHED:
-            return 0
-
-        leap, self._leap, self._tree = self._leap, None, None
-        self._root[:] = self._frames[0, 0], leap.level - 1
-        self._most_power = max(self._most_power, leap.power + 1)
-        if self._flashes:
-            self._parity ^= leap.power == 0
-        return 1 << leap.power
 
     @property
     def underway(self) -> int:
         if not self._leap:
             return 0
         done = 0.0
-        for level in range(self._frames[0, 0], self._leap.level + 1):
+        for level in range(self._leap.current_level[0], self._leap.level + 1):
             done = (self._frames[level, DONE] + done) / PARTS
         return int(min(done, 0.99) * 2**self._leap.power)
-
-    def measure(self) -> tuple[int, Box]:
-        return self.cells().population, self.cells().bounds
 
     def cells(self) -> Cells:
         self._tree = self._tree or Quadtree(self._store, *self._root.tolist())
         return self._tree
 
     def _begin(self, generations: int) -> Leap:
-        self._leap = None
         if len(self._store.nodes) - self._store.counts[NODES] < 2 * RESIZING_ROOM:
             self._make_room()
         resize_root(self._store, self._root, 0)
         if self._root[1] > HIGHEST_LEVEL:
             raise LimitError(TOO_FAR)
         # Short leaps go first, while the pattern is small: each touches every part of it.
-        # Under a flashing background, though, only a single step may start at an odd generation.
-        wanted = 1 if self._parity else generations & -2 if self._flashes else generations
+        # If the background alternates, only a single step may start at an odd generation.
+        parity = self.generation % 2 if self._alternates else 0
+        wanted = 1 if parity else generations & -2 if self._alternates else generations
         power = min(max((wanted & -wanted).bit_length() - 1, 0), self._most_power)
         # The result is the middle half, so the cells and all they can reach must lie within that.
         level = max(int(self._root[1]) + 2, power + 3)
         resize_root(self._store, self._root, level)
-        self._frames[0, 0] = level
         self._frames[level, NODE], self._frames[level, DONE] = self._root[0], 0
-        return Leap(self._kernels, level, power, self._parity, WORK_PER_STEP // 2)
+        return Leap(self._kernels, level, power, parity, WORK_PER_STEP // 2, np.array([level]))
 
     def _make_room(self) -> None:
         """Grow while memory allows. Then forget all but what the leap still needs."""
@@ -140,7 +136,7 @@ class HashLife:
 
         self._collect_garbage()
         kept = self._store.counts
-        if any(kept[part] + 2 * RESIZING_ROOM > 0.9 * sizes[part] for part in (NODES, LEAVES)):
+        if any(kept[part] + 2 * RESIZING_ROOM > _FULLEST * sizes[part] for part in (NODES, LEAVES)):
             require_memory(needed, "HashLife")
             raise LimitError("HashLife is limited to 2^31 squares")
 
@@ -152,5 +148,5 @@ class HashLife:
             len(store.nodes) - int(store.counts[NODES]),
             len(store.leaves) - int(store.counts[LEAVES]),
         )
-        self._store = store.extract(roots, len(self._columns), spare)
-        self._root[0], self._frames[in_use] = roots[0], roots[1:]
+        store = store.extract(roots, len(self._columns), spare)
+        self._store, self._root[0], self._frames[in_use] = store, roots[0], roots[1:]

@@ -1,9 +1,10 @@
 """One leap of 2^k generations, on a stack of its own, so that it can stop and go on at any point.
 
 `frames[level]` is the work in hand at that level: a node's 13 parts, each replaced by its result
-when that is known, then the node itself, and how many parts are done. A node remembers two results:
-that of a full leap for its level, and that of the latest shorter one, whose tag is kept beside its
-level. Each is stored as one more than its number, so that 0 means unknown.
+when that is known, then the node itself, how many parts are done, and at last its own result.
+
+A node remembers two results: that of a full leap for its level, and that of the latest shorter one,
+whose tag is kept beside its level. Each is stored as one more than its number, so 0 means unknown.
 """
 
 from typing import NamedTuple
@@ -17,6 +18,7 @@ from incubator.cells.nodes import (
     LEAF_SIDE,
     LEAVES,
     LEVEL,
+    LEVEL_BITS,
     NE,
     NODES,
     NW,
@@ -33,12 +35,14 @@ from incubator.cells.nodes import (
 from incubator.engines.column import Kernels, row_of, step_rows
 from incubator.native import Ints, driver
 
-PARTS = NODE = 13
-DONE = 14
-FRAME_WORDS = 15
+_FIRST_PARTS, PARTS = 9, 13  # The results of the first nine make the last four.
+NODE, DONE, RESULT, FRAME_WORDS = range(PARTS, PARTS + 4)
 FINISHED, PAUSED, FULL = range(3)
 _BASE_LEVEL, _HALF = LEAF_LEVEL + 1, LEAF_SIDE // 2
+_POWERS = 64  # More than any leap's power.
 _WORK_PER_PART = 400  # Mostly waiting for memory, in the units of `Kernels.cost`.
+_ROWS_PER_BASE_NODE = 8 * 3 * _HALF  # At most: 8 generations of three half-leaves of rows.
+_MOST_NODES_PER_PART = 8  # What one turn of the loop can add to the store, rounded up.
 
 
 class Leap(NamedTuple):
@@ -49,27 +53,30 @@ class Leap(NamedTuple):
     power: int
     parity: int
     budget: int
+    current_level: Ints  # One number: the level of the frame to go on with.
 
 
 def nodes_in_use(leap: Leap | None, frames: Ints) -> NDArray[np.bool_]:
     """Which entries of the frames hold nodes that the leap still needs."""
-    in_use = np.zeros(frames.shape, bool)
-    for level in range(frames[0, 0], leap.level + 1) if leap else ():
+    in_use, lowest = np.zeros(frames.shape, bool), leap.current_level[0] if leap else 0
+    for level in range(lowest, leap.level + 1) if leap else ():
         done = frames[level, DONE]
-        is_waiting = level > frames[0, 0]  # On a part, so that group has been found.
-        found = done if done in (0, 9) and not is_waiting else 9 if done < 9 else PARTS
+        found = _FIRST_PARTS if done < _FIRST_PARTS else PARTS
+        if level == lowest and done in (0, _FIRST_PARTS):  # The next group has yet to be found.
+            found = done
         in_use[level, :found] = in_use[level, NODE] = True
     return in_use
 
 
 @driver
 def work_on(store: Store, leap: Leap, frames: Ints, columns: Ints) -> int:
-    """`frames[0, 0]` is the level to go on at. When it has `FINISHED`, that is the result."""
-    nodes, level, budget = store.nodes, frames[0, 0], leap.budget
-    tag = (1 + leap.power + 64 * leap.parity) << 8
+    """When it has `FINISHED`, the result is in the frame of the leap's level."""
+    nodes, level, budget = store.nodes, leap.current_level[0], leap.budget
+    tag = (1 + leap.power + _POWERS * leap.parity) * (LEVEL_BITS + 1)
     while True:
-        frames[0, 0], frame = level, frames[level]
-        if store.counts[NODES] + 8 > len(nodes) or store.counts[LEAVES] + 8 > len(store.leaves):
+        leap.current_level[0], frame = level, frames[level]
+        room = min(len(nodes) - store.counts[NODES], len(store.leaves) - store.counts[LEAVES])
+        if room < _MOST_NODES_PER_PART:
             return FULL
         if budget < 0:
             return PAUSED
@@ -80,13 +87,13 @@ def work_on(store: Store, leap: Leap, frames: Ints, columns: Ints) -> int:
             result = join(store, level - 1, frame[9], frame[10], frame[11], frame[12])
             _remember(store, frame[NODE], result, level, 0 if is_full_speed else tag)
             if level == leap.level:
-                frames[0, 0] = result
+                frame[RESULT] = result
                 return FINISHED
             level += 1
         else:
             if done == 0:
                 _find_nine_parts(store, frame, level)
-            if done == 9:
+            if done == _FIRST_PARTS:
                 _find_four_parts(store, frame, level, is_full_speed)
                 if not is_full_speed:
                     continue
@@ -99,7 +106,7 @@ def work_on(store: Store, leap: Leap, frames: Ints, columns: Ints) -> int:
             if result < 0:
                 result = _step_cells(store, leap, columns, part)
                 _remember(store, part, result, _BASE_LEVEL, part_tag)
-                budget -= 192 * leap.kernels.cost
+                budget -= _ROWS_PER_BASE_NODE * leap.kernels.cost
         frames[level, frames[level, DONE]] = result
         frames[level, DONE] += 1
 
@@ -130,9 +137,9 @@ def _find_four_parts(store: Store, frame: Ints, level: int, is_full_speed: bool)
     for index, first in enumerate((0, 1, 3, 4)):
         nw, ne, sw, se = frame[first], frame[first + 1], frame[first + 3], frame[first + 4]
         if is_full_speed:
-            frame[9 + index] = join(store, level - 1, nw, ne, sw, se)
+            frame[_FIRST_PARTS + index] = join(store, level - 1, nw, ne, sw, se)
         else:
-            frame[9 + index] = middle(store, level - 2, nw, ne, sw, se)
+            frame[_FIRST_PARTS + index] = middle(store, level - 2, nw, ne, sw, se)
             frame[DONE] += 1
 
 
@@ -143,7 +150,7 @@ def _recall(store: Store, node: int, tag: int) -> int:
         return 0
     if not tag:
         return int(row[FULL_RESULT] - 1)
-    return int(row[PART_RESULT] - 1) if row[LEVEL] >> 8 << 8 == tag else -1
+    return int(row[PART_RESULT] - 1) if row[LEVEL] & ~LEVEL_BITS == tag else -1
 
 
 def _remember(store: Store, node: int, result: int, level: int, tag: int) -> None:

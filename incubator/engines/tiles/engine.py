@@ -1,89 +1,91 @@
 """The Python side of the tiles engine: it sizes each step, and makes room when the table fills."""
 
+from functools import partial
 from typing import ClassVar
 
 import numpy as np
 
-from incubator.cells import Blocks, Cells
+from incubator.cells import Blocks, SpanList
 from incubator.cells.cells import planes_for
-from incubator.engines.column import Kernels, Scratch
-from incubator.engines.crew import WORK_PER_STEP, Crew, crew_size, work_together
-from incubator.engines.edges import Edges, pass_length
-from incubator.engines.tiles.passes import FULL, make_passes
-from incubator.engines.tiles.stacks import Desk, Pass
-from incubator.engines.tiles.table import AWAKE, CORE, MARGIN, PASSES, TILES, WORK, Table, load
-from incubator.engines.tiles.waking import disturb_all
+from incubator.engines.column import Kernels
+from incubator.engines.edges import pass_length
+from incubator.engines.engine import NO_ROWS, Engine
+from incubator.engines.thread_pool import WORK_PER_STEP, ThreadPool
+from incubator.engines.tiles.measures import NO_LOG, Log
+from incubator.engines.tiles.passes import FULL, MADE, WORK, Stepper, make_passes
+from incubator.engines.tiles.stacks import Workspace
+from incubator.engines.tiles.table import AWAKE, CORE, MARGIN, TILES, Table, clear, list_tiles, load
 from incubator.engines.tiles.window import WINDOW_ROWS
 from incubator.geometry import Box
+from incubator.native import Ints
 from incubator.pattern import Pattern
-from incubator.rules.rule import fills_empty_space
+from incubator.topology.edges import Edges
 
-_FIRST_CAPACITY = 64  # A batch of small patterns pays for this with each one.
-_LEAST_CAPACITY = 1024  # After that, a traveller should seldom fill the table.
+_FIRST_CAPACITY = 64  # Enough for most small patterns, and quick to allocate.
+_LEAST_CAPACITY = 1024  # Once it has filled. A spaceship should seldom fill it again.
 
 
-class Tiles:
+class Tiles(Engine):
     name: ClassVar[str] = "tiles"
-    underway = 0
 
     @staticmethod
-    def objection(pattern: Pattern) -> str | None:
+    def why_unsupported(pattern: Pattern) -> str | None:
         rule, grid = pattern.rule, pattern.topology
-        if not fills_empty_space(rule) or (rule.states == 2 and not grid.has_edges):
+        if not rule.fills_empty_space or (rule.states == 2 and not grid.has_edges):
             return None
         remedy = "use the dense engine" if grid.is_finite else "give it a width and a height"
         return f"{rule} brings empty space to life, so every cell of a grid is needed; {remedy}"
 
     def __init__(self, pattern: Pattern, threads: int) -> None:
-        self._origin = pattern.topology.box
-        self._threads = threads
-        self._edges = Edges.of(pattern.topology) if pattern.topology.has_edges else None
-        self._kernels = Kernels.of(pattern)
-        self._pass_length = pass_length(pattern, MARGIN)
-        self._scratch = Scratch(planes_for(pattern.rule.states - 1))
-        self._parity = pattern.generation % 2
-        self._latest_pass: tuple[int, int] | None = None
-        self._full = False
+        grid, planes = pattern.topology, planes_for(pattern.rule.states - 1)
+        self._origin, self._edges = grid.box, Edges.of(grid) if grid.has_edges else None
+        kernels, progress = Kernels.of(pattern), np.zeros(WORK + 1, np.int64)
+        self._stepper = Stepper(kernels, pass_length(pattern, MARGIN), progress)
+        self._progress = progress.data
+        self._work_per_tile = WINDOW_ROWS * kernels.cost  # For each generation.
+        self._pool = ThreadPool(threads, partial(Workspace.of, planes))
+        capacity = _FIRST_CAPACITY + pattern.packed.most_spans // 8
+        self._table = Table.empty(min(capacity, _LEAST_CAPACITY), planes)
+        self.reload(pattern, threads)
 
-        spans = pattern.packed.spans
-        self._table = Table.empty(
-            min(_FIRST_CAPACITY + len(spans) // 8, _LEAST_CAPACITY), self._scratch.planes
-        )
-        while len(spans := spans[load(self._table, spans, self._origin.x, self._origin.y) :]):
-            self._table = self._table.rebuilt(2 * len(self._table.slots))
+    def reload(self, pattern: Pattern, threads: int) -> None:
+        """Start again with other cells, under the same rule and on the same surface."""
+        self.generation, self._pool.threads, self._is_full = pattern.generation, threads, False
+        spans, origin = pattern.packed.listed().spans, self._origin
+        clear(self._table)
+        while (loaded := load(self._table, spans, origin.x, origin.y)) < len(spans):
+            self._table, spans = self._table.rebuilt(2 * self.capacity), spans[loaded:]
 
-    def step(self, generations: int) -> int:
-        length = min(generations, self._pass_length)
-        this_pass = length, self._kernels.odd if self._parity else self._kernels.even
-        if this_pass != self._latest_pass:
-            self._latest_pass = this_pass
-            disturb_all(self._table)
+    def step(self, generations: int) -> None:
+        self._advance(generations, generations, NO_ROWS)
 
-        passes, capacity = 0, _LEAST_CAPACITY
-        while not passes:
-            if self._full:  # Dropping dead tiles may be enough. If it is not, the table doubles.
-                self._table = self._table.rebuilt(capacity)
-                capacity = 2 * len(self._table.slots)
-            passes = self._make_passes(length, generations // length)
-        self._parity = (self._parity + passes * length) % 2
-        return passes * length
+    def record(self, every: int, rows: Ints) -> None:
+        self._advance(every * len(rows), every, rows)
 
-    def _make_passes(self, length: int, passes: int) -> int:
-        table = self._table
-        work_per_tile = WINDOW_ROWS * length * self._kernels.cost
-        size = crew_size(self._threads, int(table.counts[AWAKE]) * work_per_tile, passes)
-        budget = WORK_PER_STEP * size // work_per_tile
-        pass_ = Pass(self._kernels, self._parity, length)
-        table.counts[WORK] = 0
-        outcomes = []
+    def _advance(self, generations: int, every: int, rows: Ints) -> None:
+        stepper, progress, capacity = self._stepper, self._progress, _LEAST_CAPACITY
+        length = min(every, stepper.longest_pass)
+        work_per_tile = self._work_per_tile * length
+        progress[MADE] = progress[WORK] = 0
+        try:
+            while not progress[MADE]:
+                if self._is_full:  # Dropping dead tiles may be enough. If not, the table doubles.
+                    self._table = self._table.rebuilt(capacity)
+                    capacity = 2 * self.capacity
+                table, self._is_full = self._table, True
+                awake = table.counts.item(AWAKE)
+                threads = self._pool.threads_for(awake * work_per_tile, generations // length)
+                budget = WORK_PER_STEP * threads // work_per_tile
+                log = NO_LOG if rows is NO_ROWS else Log.of(table, self._origin, every, rows)
+                job = table, self._edges, stepper, self.generation & 1, generations, budget, log
+                self._is_full = self._pool.run(threads, make_passes, *job) == FULL
+        finally:
+            self.generation += progress[MADE]
 
-        def work(crew: Crew, member: int) -> None:
-            desk = Desk.of(self._scratch, member)
-            outcomes.append(make_passes(table, self._edges, pass_, passes, budget, crew, desk))
-
-        work_together(size, work)
-        self._full = FULL in outcomes
-        return int(table.counts[PASSES])
+    @property
+    def capacity(self) -> int:
+        """How many tiles it has room for."""
+        return len(self._table.slots)
 
     @property
     def most_spans(self) -> int:
@@ -96,12 +98,14 @@ class Tiles:
     def measure(self) -> tuple[int, Box]:
         return self._blocks().measure()
 
-    def cells(self) -> Cells:
-        return Cells(self._blocks().spans())
+    def counts(self) -> dict[int, int]:
+        return self._blocks().counts()
+
+    def cells(self) -> SpanList:
+        return SpanList(self._blocks().spans())
 
     def _blocks(self) -> Blocks:
         table = self._table
-        tiles = slice(1, table.counts[TILES])
-        x = self._origin.x + table.places[tiles, 0] * CORE - MARGIN
-        y = self._origin.y + table.places[tiles, 1] * CORE
-        return Blocks(table.words, table.slots[tiles].astype(np.int64), x, y, 0)
+        places = np.empty((table.counts.item(TILES) - 1, 3), np.int64)
+        list_tiles(table, self._origin.x, self._origin.y, places)
+        return Blocks(table.words, places)

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from incubator.cells.spans import low_bits
-from incubator.engines.column import Kernels, Scratch, row_of, step_rows
-from incubator.engines.edges import RUN_FIELDS, WALLED, Edges, clip
+from incubator.engines.column import Kernels, new_columns, row_of, step_rows
+from incubator.engines.edges import RUN_FIELDS, clip
 from incubator.engines.tiles.table import CORE, ITSELF, MARGIN, Table, find
 from incubator.engines.tiles.waking import rows_awake
 from incubator.engines.tiles.window import (
@@ -22,6 +22,7 @@ from incubator.engines.tiles.window import (
 )
 from incubator.native import Ints
 from incubator.native.primitives import QUAD, load_quad, shift_down, store_quad
+from incubator.topology.edges import WALLED, Edges
 
 _ABOVE, _BELOW = ITSELF - 3, ITSELF + 3
 _LONGEST_STACK = 8  # In tiles. It is a power of two.
@@ -37,33 +38,33 @@ class Pass(NamedTuple):
     length: int
 
 
-class Desk(NamedTuple):
-    """A thread's room to work in. `placed` has each tile in the columns, and where its row 0 is."""
+class Workspace(NamedTuple):
+    """A thread's buffers. `placed` has each tile in the columns, and where its row 0 is."""
 
     columns: Ints
     placed: Ints
     runs: Ints
 
     @classmethod
-    def of(cls, scratch: Scratch, member: int) -> "Desk":
+    def of(cls, planes: int) -> "Workspace":
         placed = np.empty((_ENOUGH_ROWS, 2), np.int64)
-        return cls(scratch[member], placed, np.empty((_MOST_HALO_RUNS, RUN_FIELDS), np.int64))
+        return cls(new_columns(planes), placed, np.empty((_MOST_HALO_RUNS, RUN_FIELDS), np.int64))
 
 
 def advance_tiles(
-    table: Table, edges: Edges | None, pass_: Pass, desk: Desk, first: int, end: int
+    table: Table, edges: Edges | None, pass_: Pass, workspace: Workspace, first: int, end: int
 ) -> None:
     """Advance the stacks whose top tiles are in this part of the list, into their spare slots."""
     rows = placed = 0
     for position in range(first, end):
         tile = int(table.awake[0, position])
         if not _are_stacked(table, edges, table.links[tile, _ABOVE], tile):
-            rows, placed = _stack(table, edges, pass_, desk, tile, rows, placed)
+            rows, placed = _stack(table, edges, pass_, workspace, tile, rows, placed)
         if rows >= _ENOUGH_ROWS or (rows and position == end - 1):
-            _step(table, edges, pass_, desk, rows, placed)
-            for tile, offset in desk.placed[:placed]:
+            _step(table, edges, pass_, workspace, rows, placed)
+            for tile, offset in workspace.placed[:placed]:
                 low, high = rows_awake(table, tile)
-                put_back(table, tile, desk.columns, row_of(0) + offset, low, high)
+                put_back(table, tile, workspace.columns, row_of(0) + offset, low, high)
             rows = placed = 0
 
 
@@ -77,7 +78,13 @@ def _are_stacked(table: Table, edges: Edges | None, upper: int, lower: int) -> b
 
 
 def _stack(
-    table: Table, edges: Edges | None, pass_: Pass, desk: Desk, tile: int, rows: int, placed: int
+    table: Table,
+    edges: Edges | None,
+    pass_: Pass,
+    workspace: Workspace,
+    tile: int,
+    rows: int,
+    placed: int,
 ) -> tuple[int, int]:
     """Add a tile and those stacked below it, and give the new counts of rows and tiles."""
     is_whole = is_at_edge(table, tile, edges)
@@ -88,14 +95,14 @@ def _stack(
         end = CORE if goes_on else MARGIN + (CORE if is_whole else rows_awake(table, tile)[1])
         start = row_of(pass_.length) + rows - first
         if first < 0:
-            _gather(table, tile, _ABOVE, CORE - MARGIN, CORE, desk.columns, start - CORE)
-        _gather(table, tile, ITSELF, max(first, 0), min(end, CORE), desk.columns, start)
+            _gather(table, tile, _ABOVE, CORE - MARGIN, CORE, workspace.columns, start - CORE)
+        _gather(table, tile, ITSELF, max(first, 0), min(end, CORE), workspace.columns, start)
         if end > CORE:
-            _gather(table, tile, _BELOW, 0, MARGIN, desk.columns, start + CORE)
+            _gather(table, tile, _BELOW, 0, MARGIN, workspace.columns, start + CORE)
         if edges is not None:
-            count = halo_of_tile(table, tile, edges, pass_.length, desk.runs)
-            _gather_halo(table, tile, desk.columns, start - MARGIN, desk.runs[:count])
-        desk.placed[placed, 0], desk.placed[placed, 1] = tile, rows - first
+            count = halo_of_tile(table, tile, edges, pass_.length, workspace.runs)
+            _gather_halo(table, tile, workspace.columns, start - MARGIN, workspace.runs[:count])
+        workspace.placed[placed, 0], workspace.placed[placed, 1] = tile, rows - first
         rows, placed = rows + end - first, placed + 1
         if not goes_on:
             return rows, placed
@@ -128,14 +135,16 @@ def _gather_halo(table: Table, tile: int, columns: Ints, start: int, runs: Ints)
 
 
 def _step(
-    table: Table, edges: Edges | None, pass_: Pass, desk: Desk, rows: int, placed: int
+    table: Table, edges: Edges | None, pass_: Pass, workspace: Workspace, rows: int, placed: int
 ) -> None:
     for age in range(pass_.length):
         left_after = pass_.length - age - 1
-        step_rows(pass_.kernels, pass_.parity + age, desk.columns, row_of(left_after + 1), rows)
+        step_rows(
+            pass_.kernels, pass_.parity + age, workspace.columns, row_of(left_after + 1), rows
+        )
         if edges is not None and (edges.kind == WALLED or not left_after):
-            for tile, offset in desk.placed[:placed]:
+            for tile, offset in workspace.placed[:placed]:
                 if is_at_edge(table, tile, edges):
                     left, top = window_corner(table, tile)
                     start = row_of(left_after) + offset - MARGIN
-                    clip(edges, desk.columns, 1, start, left, top, WINDOW_ROWS)
+                    clip(edges, workspace.columns, 1, start, left, top, WINDOW_ROWS)

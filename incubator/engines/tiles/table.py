@@ -15,6 +15,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from incubator.cells.blocks import BLOCK
 from incubator.cells.spans import PLANES, X, Y, live_bits, low_bits, shifted
 from incubator.limits import require_memory
 from incubator.native import Ints, driver
@@ -26,7 +27,8 @@ CORE_MASK = low_bits(CORE) << MARGIN
 
 ITSELF = 4  # Directions are 3 * (dy + 1) + dx + 1, so the opposite of d is 8 - d.
 WESTWARD, ANYWHERE, EASTWARD = range(3)  # Where in a row a change can be seen from.
-TILES, AWAKE, PASSES, WORK = range(4)  # The entries of `Table.counts`.
+# The entries of `Table.counts`. The kind of the latest pass is 0 if there has been none.
+TILES, AWAKE, PASS_KIND = range(3)
 _BOOKKEEPING_BYTES = 120
 
 
@@ -61,7 +63,7 @@ class Table(NamedTuple):
             awake=np.zeros((2, capacity), np.int32),
             words=np.zeros((2 * capacity, planes, CORE), np.int64),
             buckets=np.zeros(2 << capacity.bit_length(), np.int32),
-            counts=np.array([1, 0, 0, 0], np.int64),
+            counts=np.array([1, 0, 0], np.int64),
         )
 
     def rebuilt(self, least_capacity: int) -> "Table":
@@ -110,7 +112,8 @@ def obtain(table: Table, x: int, y: int) -> int:
     return tile
 
 
-def clear(table: Table) -> None:
+@driver
+def clear(table: Table) -> int:
     """Remove every tile. The latest goes first, so that the others can still be found."""
     for tile in range(table.counts[TILES] - 1, 0, -1):
         table.buckets[_bucket(table, table.places[tile, 0], table.places[tile, 1])] = 0
@@ -120,7 +123,8 @@ def clear(table: Table) -> None:
         for plane in range(table.words.shape[1]):
             for row in range(CORE):
                 table.words[2 * tile, plane, row] = table.words[2 * tile + 1, plane, row] = 0
-    table.counts[TILES], table.counts[AWAKE] = 1, 0
+    table.counts[TILES], table.counts[AWAKE], table.counts[PASS_KIND] = 1, 0, 0
+    return 0
 
 
 @driver
@@ -139,6 +143,16 @@ def load(table: Table, spans: Ints, left: int, top: int) -> int:
 
 
 @driver
+def list_tiles(table: Table, left: int, top: int, places: Ints) -> int:
+    """Fill in the `places` of `Blocks`, with (left, top) as the origin."""
+    for tile in range(1, table.counts[TILES]):
+        places[tile - 1, X] = left + table.places[tile, 0] * CORE - MARGIN
+        places[tile - 1, Y] = top + table.places[tile, 1] * CORE
+        places[tile - 1, BLOCK] = table.slots[tile]
+    return 0
+
+
+@driver
 def _copy_tiles(old: Table, kept: Ints, new: Table) -> int:
     for position in range(len(kept)):
         was = kept[position]
@@ -150,5 +164,5 @@ def _copy_tiles(old: Table, kept: Ints, new: Table) -> int:
             for row in range(CORE):
                 word = old.words[old.slots[was], plane, row]
                 new.words[2 * tile, plane, row] = new.words[2 * tile + 1, plane, row] = word
-    new.counts[AWAKE] = len(kept)
+    new.counts[AWAKE], new.counts[PASS_KIND] = len(kept), old.counts[PASS_KIND]
     return 0

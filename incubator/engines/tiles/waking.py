@@ -1,7 +1,6 @@
 """Deciding which rows of which tiles take part in the next pass."""
 
 from incubator.cells.spans import low_bits
-from incubator.engines.edges import Edges, is_inside
 from incubator.engines.tiles.table import (
     ANYWHERE,
     AWAKE,
@@ -12,20 +11,20 @@ from incubator.engines.tiles.table import (
     obtain,
 )
 from incubator.engines.tiles.window import halo_of_tile, put_back
-from incubator.native import Ints, driver
+from incubator.native import Ints
 from incubator.native.primitives import (
     QUAD,
     highest_bit,
     lowest_bit,
     shift_down,
 )
+from incubator.topology.edges import Edges, is_inside
 
 _SOUTH_MARGIN = CORE - MARGIN  # The first of the rows that the tile below can see.
 _MOSTLY_AWAKE = 16  # With more than one tile in this many awake, memory order pays for a scan.
 
 
-@driver
-def disturb_all(table: Table) -> int:
+def disturb_all(table: Table) -> None:
     """Treat every cell as newly born, for when the next pass is unlike the last."""
     for tile in range(1, table.counts[TILES]):
         slot = table.slots[tile]
@@ -37,7 +36,6 @@ def disturb_all(table: Table) -> int:
         put_back(table, tile, table.words[slot], 0, 0, CORE)
         table.slots[tile] = slot
     table.counts[AWAKE] = table.counts[TILES] - 1
-    return 0
 
 
 def rows_awake(table: Table, tile: int) -> tuple[int, int]:

@@ -1,7 +1,7 @@
 """A tile's window, which includes its margins: where it lies, and taking results from it."""
 
 from incubator.cells.spans import low_bits
-from incubator.engines.edges import WALLED, Edges, crosses_edge, halo_runs
+from incubator.engines.edges import crosses_edge, halo_runs
 from incubator.engines.tiles.table import (
     ANYWHERE,
     CORE,
@@ -18,6 +18,7 @@ from incubator.native.primitives import (
     nonzero_words,
     store_quad,
 )
+from incubator.topology.edges import WALLED, Edges
 
 WINDOW_ROWS = CORE + 2 * MARGIN
 _WEST_MARGIN = low_bits(MARGIN) << MARGIN

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from incubator.errors import excerpt
 from incubator.formats import runs
-from incubator.formats.draft import Draft
+from incubator.formats.parsed import Parsed
 from incubator.storage.source import BLANKS, Source, blanked
 
 _KEY = rf"[a-z_]\w*+{BLANKS}=(?!=)"  # A MAP rule may end in ==.
@@ -92,16 +92,16 @@ def _start_of_comments(text: str, header: int) -> int:
     return start
 
 
-def read(source: Source) -> Draft:
+def read(source: Source) -> Parsed:
     text = source.text
-    draft = Draft(source)
+    parsed = Parsed(source)
     header = next(iter(_headers(text)), None)
     if (joined := text.find("\n!Generation: ", max(text.find("!") - 1, 0))) >= 0:
         raise source.error(
             joined + 1, "a plaintext pattern is joined to an RLE one; keep them apart"
         )
     if header:
-        _take_prose(draft, 0, header.start())
+        _take_prose(parsed, 0, header.start())
     elif not resembles(text):
         first = re.match(rf"{_COMMENT_LINES}{BLANKS}", text)
         message = "this is not RLE: expected a header such as x = 3, y = 3, or runs such as 2bo$3o!"
@@ -113,16 +113,16 @@ def read(source: Source) -> Draft:
         raise source.error(0, "this is not a pattern: it has no header and no cells")
     if scanned.end is None:
         source.warn(len(text.rstrip()), "there is no final !, so the file may be cut short")
-    draft.cells, draft.highest_state_offset = scanned.cells, scanned.highest_state_offset
+    parsed.cells, parsed.highest_state_offset = scanned.cells, scanned.highest_state_offset
 
     end = len(text) if scanned.end is None else scanned.end
     mark = text.find("#", header.start() if header else 0)  # Far quicker than the search below.
     for comment in re.compile("#.*").finditer(text, mark, end) if mark >= 0 else ():
-        _take_comment(draft, comment[0].rstrip(), comment.start())
+        _take_comment(parsed, comment[0].rstrip(), comment.start())
     if header:
-        _take_header(draft, header)
-    draft.comments += [as_comment(line) for line in text[end:].split("\n") if line.strip()]
-    return draft
+        _take_header(parsed, header)
+    parsed.comments += [as_comment(line) for line in text[end:].split("\n") if line.strip()]
+    return parsed
 
 
 def as_comment(line: str) -> str:
@@ -132,38 +132,40 @@ def as_comment(line: str) -> str:
     return line if line.startswith("#") and not is_directive else f"#C {line}".rstrip()
 
 
-def _take_prose(draft: Draft, start: int, end: int) -> None:
-    for line in re.compile(r"\S.*").finditer(draft.source.text, start, end):
-        _take_comment(draft, line[0].rstrip(), line.start())
+def _take_prose(parsed: Parsed, start: int, end: int) -> None:
+    for line in re.compile(r"\S.*").finditer(parsed.source.text, start, end):
+        _take_comment(parsed, line[0].rstrip(), line.start())
 
 
-def _take_comment(draft: Draft, line: str, offset: int) -> None:
+def _take_comment(parsed: Parsed, line: str, offset: int) -> None:
     if line[:6].upper() == "#CXRLE":
-        _take_extension(draft, line, offset)
+        _take_extension(parsed, line, offset)
     elif position := re.fullmatch(_POSITION, line):
-        draft.position = draft.position or (int(position[1]), int(position[2]))
+        parsed.position = parsed.position or (int(position[1]), int(position[2]))
     elif rule := re.fullmatch(_RULE, line):
-        draft.rule, draft.rule_offset = rule[1] or rule[2], offset
+        parsed.rule, parsed.rule_offset = rule[1] or rule[2], offset
     else:
-        draft.comments.append(as_comment(line))
+        parsed.comments.append(as_comment(line))
 
 
-def _take_extension(draft: Draft, line: str, offset: int) -> None:
+def _take_extension(parsed: Parsed, line: str, offset: int) -> None:
     for key in re.finditer(r"(?i)\b(pos|gen)\s*=\s*", line):
         rest = line[key.end() :]
         if key[1].lower() == "gen":
             if not (value := re.match(r"[0-9]{1,100}(?!\S)", rest)):
-                raise draft.source.error(offset + key.end(), "Gen must be a whole number from 0 up")
-            draft.generation = int(value[0])
+                raise parsed.source.error(
+                    offset + key.end(), "Gen must be a whole number from 0 up"
+                )
+            parsed.generation = int(value[0])
         else:
             if not (
                 value := re.match(r"([-+]?[0-9]{1,100})\s*,\s*([-+]?[0-9]{1,100})(?!\S)", rest)
             ):
-                raise draft.source.error(offset + key.end(), "Pos must be two whole numbers: x,y")
-            draft.position = int(value[1]), int(value[2])
+                raise parsed.source.error(offset + key.end(), "Pos must be two whole numbers: x,y")
+            parsed.position = int(value[1]), int(value[2])
 
 
-def _take_header(draft: Draft, header: re.Match[str]) -> None:
+def _take_header(parsed: Parsed, header: re.Match[str]) -> None:
     lines = blanked("#.*", header[0])
     keys = list(re.finditer(rf"(?i)(?<![^\s,;])({_KEY})\s*+", lines))
     size = {"x": 0, "y": 0}
@@ -171,11 +173,11 @@ def _take_header(draft: Draft, header: re.Match[str]) -> None:
         name, offset = key[1][:-1].strip().lower(), header.start() + key.end()
         value = lines[key.end() : end].strip().rstrip(",;").strip()
         if name == "rule" and value:
-            draft.rule, draft.rule_offset = value, offset
+            parsed.rule, parsed.rule_offset = value, offset
         elif name in size:
             digits = "".join(value.split())
             if not re.fullmatch("[0-9]{1,30}", digits):
                 message = f"{name} in the header must be a size, not {excerpt(value)}"
-                raise draft.source.error(offset, message)
+                raise parsed.source.error(offset, message)
             size[name] = int(digits)
-    draft.stated_size = size["x"], size["y"]
+    parsed.stated_size = size["x"], size["y"]

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from incubator.cells.spans import PLANES, SPAN, X, Y, low_bits, state_at
 from incubator.formats import comments
-from incubator.formats.draft import Style
 from incubator.formats.rle.reader import as_comment
 from incubator.formats.runs import LETTERS_PER_PREFIX
+from incubator.formats.style import Style
 from incubator.limits import MAX_STATES
 from incubator.native import Ints, driver
 from incubator.native.primitives import lowest_bit
@@ -32,7 +32,7 @@ def write(pattern: Pattern, style: Style) -> Iterator[bytes]:
     lines.append(f"x = {box.width}, y = {box.height}, rule = {pattern.rule}{pattern.topology}")
     yield comments.encode(lines)
 
-    spans = pattern.packed.spans
+    spans = pattern.packed.listed().spans
     symbols = _symbols(pattern.rule.states > 2)
     text = np.empty((min(len(spans), _SPANS_AT_A_TIME) + 1) * _MOST_BYTES_PER_SPAN, np.uint8)
     carried = np.array([box.x, box.x, box.y, 0, 0], np.int64)

@@ -43,7 +43,7 @@ def compiled(recipe: Recipe, capability: Capability) -> Compiled:
             cause = str(failure).strip().partition("\n")[0] or type(failure).__name__
             raise EngineError(
                 f"the CUDA compiler failed for this GPU, of compute capability {capability[0]}."
-                f"{capability[1]} ({cause}); {INSTALL_THE_EXTRA}, or use --engine auto"
+                f"{capability[1]} ({cause}); {INSTALL_THE_EXTRA}, or use `engine=auto`"
             ) from failure
         (entry,) = re.findall(r"\.entry\s+([\w$]+)", ptx)
         return f"{entry}\n".encode() + cubin

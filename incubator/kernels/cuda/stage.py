@@ -11,16 +11,16 @@ thread. So a stage is the circuit of the transposed rule, with its axes swapped 
 are then shifted, and the sums of a row are kept to serve the next two.
 """
 
-from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
+from incubator.geometry import TRANSFORMS
 from incubator.kernels.circuit import Circuit
 from incubator.kernels.cuda.layout import WORD
 from incubator.kernels.rule_circuits import circuit_for
 from incubator.kernels.three_input import with_three_input_gates
 from incubator.rules import Rule
-from incubator.rules.neighbourhood import PATCHES, bits
+from incubator.rules.table import TableRule
 
 _DEPTHS = (8, 4, 2)  # A pass may spoil no more cells than the margin has, which is `WORD`.
 _MOST_KEPT = 72  # More registers than this would leave room for too few threads.
@@ -53,17 +53,10 @@ class Stage(NamedTuple):
 @lru_cache(maxsize=256)
 def stage_for(rule: Rule, walled: bool) -> Stage:
     """The stage of a rule that has a table. If `walled`, it kills what is not `inside`."""
-    circuit = circuit_for(replace(rule, table=_transposed(rule.table)))
+    assert isinstance(rule, TableRule)
+    circuit = circuit_for(rule.transformed(TRANSFORMS["swap_xy"]))
     assert circuit, "every table has a circuit"
     return _Writer(with_three_input_gates(circuit), walled).stage()
-
-
-def _transposed(table: bytes) -> bytes:
-    places = [(dx, dy) for dx in (-1, 0, 1) for dy in (-1, 0, 1)]
-    mirrored = (
-        bits([(dy, dx) for dx, dy in places if patch & bits([(dx, dy)])]) for patch in PATCHES
-    )
-    return bytes(table[patch] for patch in mirrored)
 
 
 class _Writer:

@@ -6,9 +6,10 @@ from dataclasses import replace
 from functools import lru_cache
 
 from incubator.errors import Place, RuleError, excerpt, warn
-from incubator.rules.rule import Colour, Rule, diagram_of, from_diagram
+from incubator.rules.rule import Colour, Rule
 from incubator.rules.rule_file import table, tree
 from incubator.rules.rule_file.section import Section, sections
+from incubator.rules.table import from_diagram
 from incubator.storage.source import Source
 
 
@@ -55,7 +56,7 @@ def export(rule: Rule) -> str:
     if not rule.name and name.startswith("MAP"):
         name = f"MAP-{hashlib.sha256(rule.spelling.encode()).hexdigest()[:8]}"
     lines = [f"@RULE {name}", "", f"{rule.spelling}, as a tree. Save it as {name}.rule.", ""]
-    lines += ["@TREE", *tree.write(diagram_of(rule))]
+    lines += ["@TREE", *tree.write(rule.as_diagram())]
     if rule.colours:
         lines += ["", "@COLORS", *(f"{state} {r} {g} {b}" for state, (r, g, b) in rule.colours)]
     return "\n".join([*lines, ""])

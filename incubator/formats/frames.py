@@ -1,0 +1,27 @@
+"""Patterns gathered for one GIF or array, whose header needs all of them."""
+
+from collections.abc import Iterator
+
+from incubator.formats.style import Style
+from incubator.formats.table import Format
+from incubator.limits import require_memory
+from incubator.pattern import Pattern
+
+_BYTES_PER_FRAME = 1000  # What Python spends on a pattern, however empty.
+
+
+class Frames:
+    def __init__(self, format: Format) -> None:
+        self._format = format
+        self._patterns: list[Pattern] = []
+        self._bytes = 0
+
+    def add(self, pattern: Pattern) -> None:
+        self._patterns.append(pattern)
+        self._format.check_series(self._patterns[0], pattern)
+        self._bytes += pattern.packed.nbytes + _BYTES_PER_FRAME
+        require_memory(self._bytes, "keeping the frames")
+
+    def chunks(self, style: Style) -> Iterator[bytes]:
+        assert self._format.write_series
+        return self._format.write_series(self._patterns, style)

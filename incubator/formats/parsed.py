@@ -1,0 +1,83 @@
+"""What a reader finds in a file, before the user's options settle its rule, grid and position."""
+
+from dataclasses import dataclass, field
+
+from incubator.cells import NO_CELLS, Cells
+from incubator.errors import IncubatorError, Place
+from incubator.pattern import Pattern
+from incubator.pattern.moves import moved_within
+from incubator.pattern.pattern import missing_state
+from incubator.rules import Rule
+from incubator.rules.parser import LIFE, parse_in_file, split_suffix
+from incubator.storage.source import Source
+from incubator.topology import PLANE, GridRequest, Topology
+
+_AS_IT_IS = GridRequest()
+
+
+@dataclass
+class Parsed:
+    """`cells` count from the corner of the file's box, which is at `position` if the file says."""
+
+    source: Source
+    cells: Cells = NO_CELLS
+    stated_size: tuple[int, int] = (0, 0)
+    position: tuple[int, int] | None = None
+    generation: int = 0
+    comments: list[str] = field(default_factory=list)
+    rule: str = ""
+    rule_offset: int | None = None
+    highest_state_offset: int | None = None
+    is_in_place: bool = False  # If so, `cells` have their true coordinates, and the box is theirs.
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """The file's box, grown to hold every cell."""
+        box = self.cells.bounds
+        if self.is_in_place:
+            return box.width, box.height
+        return max(self.stated_size[0], box.right + 1), max(self.stated_size[1], box.bottom + 1)
+
+    def own_grid(self) -> Topology:
+        suffix = split_suffix(self.rule)[1]
+        try:
+            return PLANE if suffix is None else Topology.parse(suffix)
+        except IncubatorError as error:
+            raise self._placed(error, self.rule_offset) from None
+
+    def own_rule(self) -> Rule:
+        folder = self.source.path.parent if self.source.path else None
+        try:
+            return parse_in_file(split_suffix(self.rule)[0].strip() or LIFE, folder)
+        except IncubatorError as error:
+            raise self._placed(error, self.rule_offset) from None
+
+    def pattern(
+        self,
+        rule: Rule | None = None,
+        grid: Topology | None = None,
+        request: GridRequest = _AS_IT_IS,
+    ) -> Pattern:
+        """The pattern. `rule` and `grid` replace the file's, and `request` then alters the grid."""
+        rule, cells = rule or self.own_rule(), self.cells
+        if cells.highest_state >= rule.states:
+            raise self._placed(missing_state(cells.highest_state, rule), self.highest_state_offset)
+        own_grid, size = self.own_grid(), self.size
+        try:
+            grid = request.resolve(grid or own_grid, size)
+            start = cells.bounds[:2] if self.is_in_place else (0, 0)
+            if grid.has_edges and grid != own_grid:
+                x, y = grid.centred(*size)
+            else:
+                x, y = start if self.is_in_place else self.position or own_grid.centred(*size)
+            cells = moved_within(grid, cells, x - start[0], y - start[1])
+        except IncubatorError as error:
+            raise self._placed(error, None) from None
+        return Pattern(cells, rule, grid, self.generation, tuple(self.comments))
+
+    def _placed(self, error: IncubatorError, offset: int | None) -> IncubatorError:
+        """The error, with a place in this file unless it has one in another."""
+        line = self.source.first_line if self.source.first_line > 1 else 0
+        here = Place(self.source.name, line) if offset is None else self.source.place(offset)
+        error.place = error.place or here
+        return error

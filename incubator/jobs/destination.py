@@ -1,0 +1,169 @@
+"""Where results go and in which format. No result ever overwrites another."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import IO
+
+from incubator.cells import NO_CELLS
+from incubator.errors import ArgumentError, FileError, FormatError, IncubatorError, Place, warn
+from incubator.formats import pictures, table
+from incubator.formats.frames import Frames
+from incubator.formats.style import Style
+from incubator.formats.table import Format
+from incubator.jobs.reporter import SILENT, Reporter
+from incubator.jobs.sources import STANDARD_STREAM, Input
+from incubator.pattern import Pattern
+from incubator.storage import files
+
+INPUT = "an input"
+
+
+class Destination:
+    """`template` is a file name that may hold {name} and {gen}, or None for stdout.
+
+    `in_place` means that it is the input's own file. It may get `several` patterns, and a `series`
+    of generations of each.
+    """
+
+    def __init__(
+        self,
+        output: str | None,
+        style: Style,
+        reporter: Reporter = SILENT,
+        *,
+        format: Format | None = None,
+        in_place: bool = False,
+        several: bool = False,
+        series: bool = False,
+    ) -> None:
+        self.template = template = None if output == STANDARD_STREAM else output
+        self.is_stream = template is None or files.is_stream(Path(template))
+        if template and template.endswith(("/", os.sep)):
+            raise FileError("cannot write it: that names a folder", Place(template))
+        self.is_numbered = "{gen}" in (template or "") and not in_place
+        self.is_named = "{name}" in (template or "")
+        if template and not (format or self.is_stream or in_place):
+            format = table.for_output(Path(template))
+        self.gathers_frames = (
+            bool(format and format.write_series and (series or format.is_animated))
+            and not self.is_numbered
+        )
+        self.format = self._fit_for_use(format, in_place, several, series)
+        self._style, self._reporter, self._in_place = style, reporter, in_place
+        self._is_shared = several or series
+        self._holders: dict[str, str] = {}  # What each file holds, by its real path.
+        self._frames: Frames | None = None
+        self._device: IO[bytes] | None = None
+        self._closer = ExitStack()
+
+    def _fit_for_use(
+        self, format: Format | None, in_place: bool, several: bool, series: bool
+    ) -> Format | None:
+        if format and not format.is_text:
+            kind = "a picture" if format.is_picture else "an array"
+            if in_place:
+                raise ArgumentError(
+                    f"`in_place` would replace the pattern with {kind}; use `input` and `output`"
+                )
+            if self.is_stream and (several or (series and not self.gathers_frames)):
+                raise ArgumentError(
+                    f"{kind} cannot share a stream; put {{name}} or {{gen}} in `output`"
+                )
+        elif self.is_stream and series and format not in (None, table.RLE):
+            warn("a series on one stream is always RLE; put {gen} in `output` for other formats")
+            return table.RLE
+        return format
+
+    def close(self) -> None:
+        with suppress(FileError):  # Each write was flushed, so this failure has been reported.
+            self._closer.close()
+
+    def reserve(self, path: str | Path, holder: str) -> None:
+        self._holders[files.identity(path)] = holder
+
+    def path(self, name: str, generation: int, last: int) -> Path:
+        if self._in_place:  # It is the input's own name, whatever is in it.
+            return Path(self.template or "")
+        fields = {"{name}": name, "{gen}": str(generation).zfill(len(str(last)))}
+        return Path(re.sub("{name}|{gen}", lambda key: fields[key[0]], self.template or ""))
+
+    def prepare(self, item: Input, start: Pattern, last: int) -> None:
+        """Raise now, before the run, whatever can be foreseen."""
+        chosen = self._format_for(item, start)
+        if self.gathers_frames:
+            self._frames = Frames(chosen)
+        if chosen.is_picture and start.topology.is_finite:
+            pictures.check(start, self._style)
+        if not chosen.holds_anything:
+            chosen.check(start if start.topology.is_finite else _emptied(start))
+        if self._in_place:
+            if lost := chosen.loses(replace(start, generation=last), self._style):
+                raise FormatError(
+                    f"`in_place` would not record {lost}; use `input` and `output` instead"
+                )
+            if start.comments and not chosen.keeps_comments:
+                warn(f"{chosen.names[0]} has no comments, so `in_place` leaves them out")
+        if not self.is_stream:
+            self._require_free(item, self.path(item.name, last, last))
+
+    def write(self, item: Input, pattern: Pattern, last: int) -> None:
+        if self._frames:
+            self._frames.add(pattern)
+            if pattern.generation < last:
+                return
+            chunks = self._frames.chunks(self._style)
+        else:
+            chunks = self._format_for(item, pattern).chunks(pattern, self._style)
+        if self.template is None:
+            self._reporter.write(chunks)
+        elif self.is_stream:
+            self._write_to_device(self.template, chunks)
+        else:
+            path = self.path(item.name, pattern.generation, last)
+            self._require_free(item, path)
+            files.save(path, chunks)
+            self.reserve(path, f"the result of {item.name}")
+
+    def _write_to_device(self, name: str, chunks: Iterator[bytes]) -> None:
+        # Opened once, since the reader of a named pipe takes its closing for the end.
+        self._device = self._device or self._closer.enter_context(files.writing(Path(name)))
+        with files.reporting("write", name):
+            self._device.writelines(chunks)
+            self._device.flush()
+
+    def _require_free(self, item: Input, path: Path) -> None:
+        files.require_writable(path)
+        holder = self._holders.get(files.identity(path))
+        if item.path and files.identity(item.path) == files.identity(path):
+            holder = "other patterns too" if item.shares_file else holder
+            holder = None if holder == INPUT else holder
+        if holder:
+            message = f"it holds {holder}, so the result of {item.name} needs another name"
+            raise FileError(message, Place(str(path)))
+
+    def _format_for(self, item: Input, pattern: Pattern) -> Format:
+        if self.format:
+            return self.format
+        if self.is_stream and self._is_shared:
+            return table.RLE
+        if self._in_place:
+            return table.rewritable(item.format)
+        is_kept = item.format in (table.PLAINTEXT, table.MACROCELL) and _fits(item.format, pattern)
+        return item.format if is_kept else table.RLE
+
+
+def _fits(chosen: Format, pattern: Pattern) -> bool:
+    try:
+        chosen.check(pattern)
+    except IncubatorError:
+        return False
+    return True
+
+
+def _emptied(pattern: Pattern) -> Pattern:
+    """On the plane a pattern may shrink, so only its rule and grid say what a format must hold."""
+    return Pattern(NO_CELLS, pattern.rule, pattern.topology)

@@ -1,0 +1,77 @@
+"""What the main job is asked to do, and the checks that need no pattern."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from incubator.errors import ArgumentError
+from incubator.formats.style import Style
+from incubator.formats.table import Format
+from incubator.jobs.destination import INPUT, Destination
+from incubator.jobs.reporter import Reporter
+from incubator.jobs.sources import STANDARD_STREAM
+from incubator.storage import files
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    """A file name may be `-` for stdout. `in_place` means that `output` is also the input."""
+
+    generations: int | None = None
+    stop_at: int | None = None
+    every: int | None = None
+    spacetime: bool = False
+    until_stable: bool = False
+    engine: str = "auto"
+    threads: int | None = None
+    output: str | None = None
+    in_place: bool = False
+    format: Format | None = None
+    style: Style = Style()  # noqa: RUF009 - It is a tuple.
+    stats: str | None = None
+    plot: str | None = None
+    by_state: bool = False
+
+    def __post_init__(self) -> None:
+        if self.generations is not None and self.stop_at is not None:
+            raise ArgumentError("give `generations` or `stop_at`, not both")
+        if "" in (self.output, self.stats, self.plot):
+            raise ArgumentError("a file name is empty")
+        if self.by_state and not (self.stats or self.plot):
+            raise ArgumentError("`by_state` goes with `stats` or `plot`")
+
+    def destination(
+        self, inputs: Sequence[str], added: Sequence[str], several: bool, reporter: Reporter
+    ) -> Destination:
+        """One in which no result overwrites another, an input, the table or the chart."""
+        destination = Destination(
+            self.output,
+            self.style,
+            reporter,
+            format=self.format,
+            in_place=self.in_place,
+            several=several,
+            series=bool(self.every),
+        )
+        if self.spacetime and (self.every or destination.is_numbered or self.in_place):
+            raise ArgumentError(
+                "`spacetime` makes one diagram, so it takes no `every`, {gen} or `in_place`"
+            )
+        if len(inputs) > 1 and not (destination.is_stream or destination.is_named):
+            raise ArgumentError(
+                "`output`: several results would overwrite one file; put {name} in its name"
+            )
+        for path in inputs:
+            destination.reserve(path, INPUT)
+        taken = {files.identity(path) for path in (*inputs, *added, destination.template) if path}
+        for name, path_given in (("stats", self.stats), ("plot", self.plot)):
+            if (
+                path_given
+                and path_given != STANDARD_STREAM
+                and not files.is_stream(Path(path_given))
+            ):
+                if files.identity(path_given) in taken:
+                    raise ArgumentError(f"`{name}` would overwrite the input or the output")
+                taken.add(files.identity(path_given))
+                destination.reserve(path_given, f"the result of `{name}`")
+        return destination

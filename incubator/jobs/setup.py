@@ -1,0 +1,73 @@
+"""From what a file holds to the pattern that a job starts from: its rule, its grid, and edits."""
+
+from dataclasses import dataclass
+
+from incubator.cells import NO_CELLS
+from incubator.formats.parsed import Parsed
+from incubator.geometry import Box
+from incubator.jobs.reporter import Reporter
+from incubator.pattern import Pattern
+from incubator.pattern.soups import DEFAULT_SIDE, soup
+from incubator.rules import Rule
+from incubator.rules.parser import LIFE
+from incubator.topology import PLANE, GridRequest, Topology
+
+
+@dataclass(frozen=True)
+class Setup:
+    """`rule` and `grid` replace a file's, and `request` alters the grid. The edits come next."""
+
+    rule: Rule | None = None
+    grid: Topology | None = None
+    request: GridRequest = GridRequest()  # noqa: RUF009 - It is a tuple.
+    crop: Box | None = None
+    transform: str | None = None
+    shift: tuple[int, int] | None = None
+    added: tuple[Parsed, ...] = ()
+
+    def pattern(self, parsed: Parsed, reporter: Reporter) -> Pattern:
+        pattern, request = parsed.pattern(self.rule, self.grid, self.request), self.request
+        is_unsized = request.kind and not (request.width or request.height or self.grid)
+        if is_unsized and pattern.topology.has_edges and not parsed.own_grid().has_edges:
+            size = pattern.topology.size
+            reporter.note(f"the grid is the pattern's size, {size}; `square_size` sets another")
+        return self._edited(pattern)
+
+    def blank(self, default: Topology) -> Pattern:
+        """A pattern with no cells but those added, on this grid unless another is asked for."""
+        grid = self.request.resolve(self.grid or default, (default.width, default.height))
+        return self._edited(Pattern(NO_CELLS, self.rule or Rule.parse(LIFE), grid))
+
+    def soup_space(self) -> tuple[Rule, Topology, int, int]:
+        """The rule, grid, width and height of a soup."""
+        grid = self.request.resolve(self.grid or PLANE, (DEFAULT_SIDE, DEFAULT_SIDE))
+        width, height = grid.width or self.request.width, grid.height or self.request.height
+        return self.rule or Rule.parse(LIFE), grid, width or DEFAULT_SIDE, height or DEFAULT_SIDE
+
+    def soup(self, density: float, seed: int, one_row: bool = False) -> Pattern:
+        rule, grid, width, height = self.soup_space()
+        height = 1 if one_row else height
+        return self._edited(soup(density, width, height, seed=seed, rule=rule, topology=grid))
+
+    def _edited(self, pattern: Pattern) -> Pattern:
+        if self.crop:
+            pattern = pattern.crop(*self.crop)
+        if self.transform:
+            pattern = pattern.transform(self.transform)
+        if self.shift:
+            pattern = pattern.shift(*self.shift)
+        for parsed in self.added:
+            pattern |= parsed.pattern(pattern.rule)
+        return pattern
+
+
+def note_b0(rule: Rule, grid: Topology, reporter: Reporter) -> None:
+    if rule.fills_empty_space and rule.states == 2:
+        if grid.is_finite:
+            reporter.note("B0 is applied literally on a bounded grid, unlike in Golly")
+        elif not grid.has_edges:
+            when = "at odd generations" if rule.background_alternates else "always"
+            reporter.note(
+                f"under B0 the background is alive {when}, and the cells listed are those "
+                "that differ from it, as in Golly"
+            )

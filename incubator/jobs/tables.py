@@ -1,0 +1,89 @@
+"""A table that is written as its rows come, as CSV or JSON Lines."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from io import StringIO
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import NDArray
+
+from incubator.errors import IncubatorError, printable
+from incubator.formats.table import stem_and_extension
+from incubator.jobs.reporter import Reporter
+from incubator.jobs.sources import STANDARD_STREAM
+from incubator.storage import files
+from incubator.storage.atomic import SetAside
+
+_FORMULA_STARTS = ("=", "+", "-", "@")
+
+
+class Table:
+    """`columns` may change until the first row, or at any time in JSON Lines."""
+
+    def __init__(self, write: Callable[[bytes], object], is_json: bool, is_stream: bool) -> None:
+        self._write, self.is_json, self.is_stream = write, is_json, is_stream
+        self.columns: Sequence[str] = ()
+        self.count = 0
+        self.is_cut_short = False
+
+    def add(self, values: Sequence[object]) -> None:
+        self._put(self._line(values), 1)
+
+    def add_numbers(self, name: str | None, rows: NDArray[Any]) -> None:
+        """Many rows of integers, each after the same name if one is given."""
+        lead = "" if name is None else self._line([name]).rstrip("}\n" if self.is_json else "\n")
+        keys = self.columns[name is not None :]
+        if self.is_json:
+            cells, opening, comma, ending = [f'"{key}": %d' for key in keys], "{", ", ", "}\n"
+        else:
+            cells, opening, comma, ending = ["%d"] * len(keys), "", ",", "\n"
+        line = (lead.replace("%", "%%") + comma if lead else opening) + comma.join(cells) + ending
+        self._put(line * len(rows) % tuple(rows.ravel().tolist()), len(rows))
+
+    def _line(self, values: Sequence[object]) -> str:
+        import csv
+        import json
+
+        if self.is_json:
+            return json.dumps(dict(zip(self.columns, values, strict=False))) + "\n"
+        text, cells = StringIO(), [_as_text(v) if isinstance(v, str) else v for v in values]
+        csv.writer(text, lineterminator="\n").writerow(cells)
+        return text.getvalue()
+
+    def _put(self, lines: str, count: int) -> None:
+        header = "" if self.count or self.is_json else self._line(self.columns)
+        self._write((header + lines).encode(errors="replace"))
+        self.count += count
+
+
+def _as_text(value: str) -> str:
+    """What neither a terminal nor a spreadsheet will obey."""
+    text = printable(value)
+    return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text
+
+
+@contextmanager
+def open_table(target: str, reporter: Reporter) -> Iterator[Table]:
+    """The rows of a run that was cut short are kept beside the file, which stays as it was."""
+    if target == STANDARD_STREAM:
+        yield Table(lambda lines: reporter.write([lines]), is_json=False, is_stream=True)
+        return
+    path = Path(target)
+    stem, extension = stem_and_extension(path)
+    failure: BaseException | None = None
+    with files.writing(path) as file:
+        table = Table(file.write, extension == ".jsonl", files.is_stream(path))
+        try:
+            yield table
+        except (IncubatorError, MemoryError, KeyboardInterrupt) as error:
+            failure = error
+        if not table.is_stream:
+            if not table.count:
+                raise SetAside(None)
+            if table.is_cut_short or failure:
+                partial = path.with_name(f"{stem}.partial{path.name.removeprefix(stem)}")
+                reporter.note(f"the rows so far are in {partial}")
+                raise SetAside(partial)
+    if failure:
+        raise failure

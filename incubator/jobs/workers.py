@@ -1,0 +1,120 @@
+"""Running tasks on local threads or on a Dask cluster, with the same results in the same order.
+
+Only a few tasks are in flight, so memory stays flat. Each result is handed over exactly once: Dask
+runs a lost task again, and nothing is merged on a worker.
+"""
+
+import logging
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager, suppress
+from importlib.util import find_spec
+from typing import Any, NamedTuple, TypeVar
+
+from incubator import arguments
+from incubator.errors import ArgumentError, EngineError, IncubatorError, excerpt, warn
+from incubator.simulation.simulation import checked_threads
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+_IN_FLIGHT_PER_THREAD = 3
+_SECONDS_TO_CONNECT = 3
+
+
+class Pool(NamedTuple):
+    """`threads` is asked again and again, since a cluster may grow."""
+
+    submit: Callable[..., "Future[Any]"]
+    threads: Callable[[], int]
+
+    def results(self, work: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
+        flying: deque[Future[Result]] = deque()
+        for task in tasks:
+            flying.append(self.submit(work, task))
+            while len(flying) >= _IN_FLIGHT_PER_THREAD * self.threads():
+                yield flying.popleft().result()
+        while flying:
+            yield flying.popleft().result()
+
+
+class Workers:
+    """So many local threads, or the cluster of a Dask scheduler."""
+
+    def __init__(self, threads: int | None, scheduler: str | None) -> None:
+        if threads is not None and scheduler is not None:
+            raise ArgumentError(
+                "give `threads` or `scheduler`, not both: a cluster has its own threads"
+            )
+        self._threads = checked_threads(threads)
+        self._scheduler = None if scheduler is None else arguments.text("scheduler", scheduler)
+
+    def started(self) -> AbstractContextManager[Pool]:
+        return _local(self._threads) if self._scheduler is None else _cluster(self._scheduler)
+
+
+def checked_progress(progress: Callable[[int], object] | None) -> Callable[[int], object]:
+    return (lambda _: None) if progress is None else arguments.function("progress", progress)
+
+
+@contextmanager
+def _local(threads: int) -> Iterator[Pool]:
+    executor: Executor = ThreadPoolExecutor(threads)
+    try:
+        yield Pool(executor.submit, lambda: threads)
+    finally:
+        executor.shutdown(wait=False, cancel_futures=True)
+
+
+@contextmanager
+def _cluster(address: str) -> Iterator[Pool]:
+    if not find_spec("distributed"):
+        raise IncubatorError("`scheduler` needs Dask: pip install 'dask[distributed]'")
+    import distributed
+
+    for name in ("asyncio", "distributed", "tornado"):  # We report failures in our own words.
+        logging.getLogger(name).setLevel(logging.CRITICAL)
+    client = _connect(address)
+
+    def threads() -> int:
+        return max(1, sum(client.nthreads().values()))
+
+    try:
+        if not client.nthreads():
+            warn(f"the cluster has no workers yet; `dask worker {address}` adds one")
+        yield Pool(lambda work, task: client.submit(work, task, pure=False), threads)
+    except BrokenPipeError:  # That is our own stdout.
+        raise
+    except (OSError, CancelledError, ImportError, RuntimeError, distributed.KilledWorker) as error:
+        cause = excerpt(str(error).strip().partition("\n")[0] or type(error).__name__, 200)
+        raise EngineError(
+            f"the cluster failed: {cause}; its scheduler and workers must stay up, and all need "
+            "this version of Incubator"
+        ) from None
+    finally:
+        client.close(timeout=_SECONDS_TO_CONNECT)
+
+
+def _connect(address: str) -> Any:
+    """On a thread, since Dask's own timeout misses a port that is open but silent."""
+    import distributed
+
+    if address.startswith("tls:") and not distributed.Security().tls_ca_file:
+        raise EngineError("a tls:// scheduler needs certificates in Dask's configuration")
+    clients = []
+
+    def connect() -> None:
+        with suppress(OSError, TypeError, ValueError):
+            options = {"timeout": _SECONDS_TO_CONNECT, "set_as_default": False}
+            clients.append(distributed.Client(address, **options))
+
+    attempt = threading.Thread(target=connect, daemon=True)
+    attempt.start()
+    attempt.join(2 * _SECONDS_TO_CONNECT)
+    if not clients:
+        raise EngineError(
+            f"no Dask scheduler answers at {excerpt(address)}; `dask scheduler` starts one, and "
+            "prints an address such as tcp://127.0.0.1:8786"
+        )
+    return clients[0]

@@ -1,0 +1,238 @@
+"""A pattern: cells, and all that is needed to carry on from them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from incubator import arguments
+from incubator.cells import Cells, arrays
+from incubator.cells.cells import (
+    DIFFERENCE,
+    INTERSECTION,
+    SYMMETRIC_DIFFERENCE,
+    UNION,
+    Operation,
+    at_origin,
+    rows_of,
+)
+from incubator.errors import ArgumentError, ArgumentTypeError, RuleError
+from incubator.geometry import TRANSFORMS, Box
+from incubator.native import Ints
+from incubator.pattern import moves
+from incubator.pattern.settings import rule_and_topology
+from incubator.rules import Rule
+from incubator.rules.parser import LIFE
+from incubator.topology import PLANE, Topology
+
+
+@dataclass(frozen=True, repr=False, init=False)
+class Pattern:
+    """An immutable value. Make one with `from_cells` or `from_array`, or read one.
+
+    `==` compares the position, rule, grid, generation and comments too; `normalized` gives the
+    shape alone. Each of `comments` is a line as RLE holds it, such as `#N Glider`.
+    """
+
+    packed: Cells
+    rule: Rule
+    topology: Topology
+    generation: int = 0
+    comments: tuple[str, ...] = ()
+
+    __array_ufunc__ = None  # So that NumPy refuses `array | pattern`, and makes no array of errors.
+
+    def __init__(
+        self,
+        packed: Cells,
+        rule: Rule,
+        topology: Topology,
+        generation: int = 0,
+        comments: tuple[str, ...] = (),
+    ) -> None:
+        try:
+            if packed.highest_state >= rule.states:
+                raise missing_state(packed.highest_state, rule)
+            if topology.has_edges:
+                moves.require_on_grid(packed.bounds, topology)
+        except AttributeError:
+            raise ArgumentTypeError("make a Pattern with from_cells, from_array or read") from None
+        fields = self.__dict__  # A frozen dataclass's own way to set them takes twice as long.
+        fields["packed"], fields["rule"], fields["topology"] = packed, rule, topology
+        fields["generation"], fields["comments"] = generation, comments
+
+    @classmethod
+    def from_cells(
+        cls, rows: ArrayLike, rule: Rule | str = LIFE, topology: Topology | str | None = None
+    ) -> "Pattern":
+        """From rows of x, y, state, or of x, y. The cells stay where they are."""
+        cells = arrays.from_rows(rows)
+        reach = cells.bounds  # A grid given no size must reach every cell from the origin.
+        size = max(-2 * reach.x, 2 * reach.right + 1), max(-2 * reach.y, 2 * reach.bottom + 1)
+        return cls(cells, *rule_and_topology(rule, topology, PLANE, size))
+
+    @classmethod
+    def from_array(
+        cls, array: ArrayLike, rule: Rule | str = LIFE, topology: Topology | str | None = None
+    ) -> "Pattern":
+        """From states indexed [y, x]. The array starts at (0, 0), or is centred on a grid."""
+        cells = arrays.from_array(array)
+        height, width = np.shape(array)
+        rule, topology = rule_and_topology(rule, topology, PLANE, (width, height))
+        return cls(cells.moved(*topology.centred(width, height)), rule, topology)
+
+    @property
+    def population(self) -> int:
+        return self.packed.population
+
+    @property
+    def bounds(self) -> Box:
+        """The least box around the live cells: x, y, width, height."""
+        return self.packed.bounds
+
+    def cells(self) -> Ints:
+        """Rows of x, y, state for the live cells, in reading order."""
+        return rows_of(self.packed)
+
+    def to_array(self) -> NDArray[np.uint8]:
+        """The states, indexed [y, x], of the whole grid if it is bounded, else of the box."""
+        return self.packed.states(frame(self))
+
+    def counts(self) -> dict[int, int]:
+        """The number of cells in each live state that is present."""
+        return self.packed.counts()
+
+    def shift(self, dx: int, dy: int) -> "Pattern":
+        """Moved. Cells wrap on a torus, and may not leave any other grid."""
+        dx, dy = arguments.whole_number("dx", dx), arguments.whole_number("dy", dy)
+        move = moves.wrapped if self.topology.kind == "torus" else moves.moved_within
+        return with_cells(self, move(self.topology, self.packed, dx, dy))
+
+    def transform(self, name: str) -> "Pattern":
+        """Turned or mirrored about the origin, by one of Golly's names. A grid turns with it."""
+        is_exact = isinstance(name, str) and name in TRANSFORMS
+        transform = TRANSFORMS[name if is_exact else arguments.choice("name", name, TRANSFORMS)]
+        if not self.topology.has_edges:
+            return with_cells(self, self.packed.transformed(transform))
+        grid, cells = moves.turned(self.topology, self.packed, transform)
+        return Pattern(cells, self.rule, grid, self.generation, self.comments)
+
+    def crop(self, x: int, y: int, width: int, height: int) -> "Pattern":
+        """The cells in this box, where they were."""
+        return with_cells(self, self.packed.cropped(arguments.box("box", (x, y, width, height))))
+
+    def __or__(self, other: "Pattern") -> "Pattern":
+        """The cells of either. Where both are alive, a cell has the state of `other`."""
+        return self._combined(other, UNION)
+
+    def __and__(self, other: "Pattern") -> "Pattern":
+        """The cells of this pattern that are alive in `other` too."""
+        return self._combined(other, INTERSECTION)
+
+    def __sub__(self, other: "Pattern") -> "Pattern":
+        """The cells of this pattern that are not alive in `other`."""
+        return self._combined(other, DIFFERENCE)
+
+    def __xor__(self, other: "Pattern") -> "Pattern":
+        """The cells that are alive in just one of the two."""
+        return self._combined(other, SYMMETRIC_DIFFERENCE)
+
+    def _combined(self, other: "Pattern", operation: Operation) -> "Pattern":
+        cells = checked_pattern(other, "other").packed
+        return with_cells(self, self.packed.combined(cells, operation))
+
+    def normalized(self) -> "Pattern":
+        """The shape alone: on the plane, with its box at (0, 0), generation 0 and no comments."""
+        return Pattern(at_origin(self.packed), self.rule, PLANE)
+
+    def orientations(self) -> list["Pattern"]:
+        """The distinct normalized images under the eight transforms, starting with its own."""
+        shape = self.normalized()
+        return list(dict.fromkeys(shape.transform(name).normalized() for name in TRANSFORMS))
+
+    def canonical(self) -> "Pattern":
+        """One of the orientations, which is the same for all of them."""
+        images = with_cells(self, self.packed.listed()).orientations()
+        return min(images, key=lambda image: image.packed.listed().spans.astype(">i8").tobytes())
+
+    def components(self) -> list["Pattern"]:
+        """The groups of cells that touch, corners included, in the order of their first cells."""
+        from incubator.pattern import touching  # Most runs never need to import it.
+
+        return [with_cells(self, part) for part in touching.components(self.packed, self.topology)]
+
+    def find(self, small: "Pattern") -> Ints:
+        """Rows of dx, dy such that `small.shift(dx, dy)` is here, with no other cell touching."""
+        from incubator.pattern import touching
+
+        if not checked_pattern(small, "small").population:
+            raise ArgumentError("`small` is empty, so it would be found everywhere")
+        wraps = small.topology == self.topology and small.topology.kind == "torus"
+        return touching.find(self.packed, self.topology, small.packed, wraps)
+
+    def _repr_png_(self) -> bytes:
+        """How a notebook shows it."""
+        from incubator.render.look import Look
+        from incubator.render.pictures import png
+
+        return png(self, Look())
+
+    def __repr__(self) -> str:
+        return (
+            f"<Pattern {self.rule}{self.topology}, generation {self.generation}, "
+            f"population {self.population}, {self.bounds.width}x{self.bounds.height}>"
+        )
+
+
+def checked_pattern(value: Any, name: str = "pattern") -> Pattern:
+    if isinstance(value, Pattern):
+        return value
+    advice = ""
+    if isinstance(value, str):
+        advice = "named, read and loads make one from a name, a file and text"
+    elif isinstance(value, np.ndarray | list):
+        advice = "Pattern.from_array makes one from an array"
+    raise arguments.wrong_type(name, "a Pattern", value, advice)
+
+
+def with_cells(pattern: Pattern, cells: Cells, generation: int | None = None) -> Pattern:
+    generation = pattern.generation if generation is None else generation
+    return Pattern(cells, pattern.rule, pattern.topology, generation, pattern.comments)
+
+
+def with_rule(
+    pattern: Pattern, rule: Rule | str | None, topology: Topology | str | None
+) -> Pattern:
+    """The same cells under another rule or on another grid, where their box is centred."""
+    checked_pattern(pattern)
+    if rule is None and topology is None:
+        return pattern
+    box, cells = pattern.bounds, pattern.packed
+    size = box.width, box.height
+    rule, grid = rule_and_topology(
+        pattern.rule if rule is None else rule, topology, pattern.topology, size
+    )
+    if grid.has_edges and grid != pattern.topology:
+        x, y = grid.centred(*size)
+        cells = moves.moved_within(grid, cells, x - box.x, y - box.y)
+    return Pattern(cells, rule, grid, pattern.generation, pattern.comments)
+
+
+def frame(pattern: Pattern) -> Box:
+    """What a picture of the pattern shows."""
+    return pattern.topology.frame(pattern.bounds)
+
+
+def missing_state(state: int, rule: Rule) -> RuleError:
+    return RuleError(f"a cell is in state {state}, but {rule} has states 0 to {rule.states - 1}")
+
+
+def is_plain_life(pattern: Pattern) -> bool:
+    """Whether a file that names no rule or grid would mean the right ones."""
+    return pattern.rule == Rule.parse(LIFE) and not pattern.topology.has_edges
+
+
+def background_alternates(pattern: Pattern) -> bool:
+    """Whether the plane's background is alive at odd generations. On a grid, B0 is literal."""
+    return pattern.rule.background_alternates and not pattern.topology.has_edges

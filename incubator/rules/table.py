@@ -1,0 +1,75 @@
+"""Rules that are a table of the 512 two-state patches: Life and its relatives, and Generations."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from incubator.geometry import TRANSFORMS, Transform
+from incubator.rules.diagram import Diagram, DiagramRule
+from incubator.rules.neighbourhood import CENTRE_BIT, NEIGHBOURHOODS, PATCHES, bits
+from incubator.rules.rule import Rule
+
+
+@dataclass(frozen=True, repr=False)
+class TableRule(Rule):
+    """`table[patch]` is 1 if the centre of that patch is alive next.
+
+    With more than two `states` it is a Generations rule: only state 1 counts as alive, and a cell
+    that dies passes through each higher state before it is empty.
+    """
+
+    table: bytes
+
+    range = 1
+    engines = ("dense", "tiles", "hashlife", "cuda")
+
+    def as_diagram(self) -> Diagram:
+        return Diagram.from_table(self.table, self.states)
+
+    def two_state_table(self) -> bytes:
+        return self.table
+
+    @property
+    def fills_empty_space(self) -> bool:
+        return self.table[0] == 1
+
+    @property
+    def background_alternates(self) -> bool:
+        return self.table[0] == 1 and self.table[-1] == 0
+
+    def relative_to_background(self) -> tuple[Rule, Rule]:
+        if not self.fills_empty_space:
+            return self, self
+        from_live, to_live = self.table[::-1], bytes(1 - cell for cell in self.table)
+        if self.background_alternates:
+            return replace(self, table=to_live), replace(self, table=from_live)
+        return (replace(self, table=to_live[::-1]),) * 2
+
+    @cached_property
+    def symmetries(self) -> tuple[Transform, ...]:
+        return tuple(each for each in TRANSFORMS.values() if self.transformed(each) == self)
+
+    def transformed(self, transform: Transform) -> "TableRule":
+        """The rule under which a pattern's image evolves as the pattern does under this one."""
+        cells = [(x, y) for y in (-1, 0, 1) for x in (-1, 0, 1)]  # An axis for each, as bits go.
+        images = [cells.index(transform.of_point(*cell)) for cell in cells]
+        table = np.frombuffer(self.table, np.uint8).reshape((2,) * 9)
+        return replace(self, table=np.moveaxis(table, range(9), images).tobytes())
+
+    def by_count(self, neighbourhood: str) -> dict[tuple[int, int], int] | None:
+        around = bits(NEIGHBOURHOODS[neighbourhood])
+        outcomes: dict[tuple[int, int], int] = {}
+        for patch in PATCHES:
+            key = int(patch & CENTRE_BIT != 0), (patch & around).bit_count()
+            if outcomes.setdefault(key, self.table[patch]) != self.table[patch]:
+                return None
+        return outcomes
+
+
+def from_diagram(name: str, diagram: Diagram, neighbourhood: str) -> Rule:
+    """A `TableRule` if a table can express the diagram, so that equal rules are of one kind."""
+    table, states = diagram.two_state_table(), diagram.states
+    if Diagram.from_table(table, states) == diagram:
+        return TableRule(name, table, states=states, neighbourhood=neighbourhood, name=name)
+    return DiagramRule(name, diagram, states=states, neighbourhood=neighbourhood, name=name)

@@ -1,0 +1,1 @@
+"""What `cli` and `viewer` share: their options, their messages and their exit statuses."""

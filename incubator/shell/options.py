@@ -1,0 +1,73 @@
+"""The options that several commands share."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, TypeAlias
+
+import typer
+
+from incubator.render.look import THEMES, Look
+from incubator.simulation import ENGINE_NAMES
+
+# The panels of the help.
+START, GRID, EDITS = "Starting pattern", "Rule and grid", "Edits, made in this order"
+RUN, OUTPUT, PICTURE, MESSAGES = "Run", "Output", "Picture", "Messages"
+
+
+def flag(panel: str, names: str, help: str, metavar: str = " ", **settings: Any) -> Any:
+    return typer.Option(
+        *names.split(),
+        help=help,
+        metavar=metavar,
+        rich_help_panel=panel,
+        show_default=False,
+        **settings,
+    )
+
+
+InputFormat: TypeAlias = Annotated[
+    str | None, flag(START, "-F --format", "The input's format, if it must be said.", "NAME")
+]
+Threads: TypeAlias = Annotated[
+    int | None, flag(RUN, "--threads", "Default: one for each core.", "N", min=1)
+]
+Scheduler: TypeAlias = Annotated[
+    str | None, flag(RUN, "--scheduler", "Run on a Dask cluster: tcp://HOST:8786.", "ADDRESS")
+]
+EngineName: TypeAlias = Annotated[str, flag(RUN, "--engine", f"{', '.join(ENGINE_NAMES)}.", "NAME")]
+MaxMemory: TypeAlias = Annotated[
+    str | None, flag(RUN, "--max-memory", "512M, 8G. Default: half of what there is.", "SIZE")
+]
+Quiet: TypeAlias = Annotated[bool, flag(MESSAGES, "-q --quiet", "Errors only.")]
+InputAndOutput: TypeAlias = Annotated[
+    str | None, flag(OUTPUT, "-f --file", "Both -i and -o.", "FILE")
+]
+ByState: TypeAlias = Annotated[
+    bool, flag(OUTPUT, "--by-state", "A column in the table, and a line in --plot, for each state.")
+]
+ThemeName: TypeAlias = Annotated[
+    str | None, flag(PICTURE, "--theme", f"{', '.join(THEMES)}.", "NAME")
+]
+Colours: TypeAlias = Annotated[
+    str | None, flag(PICTURE, "--colors", "For each state, or each live one: navy,#ffd700.", "LIST")
+]
+UpdateRate: TypeAlias = Annotated[
+    float | None, flag(PICTURE, "-r --update-rate", "Frames a second. Default 25.", "RATE")
+]
+
+
+@dataclass(frozen=True)
+class Picture:
+    cell_size: Annotated[
+        int | None,
+        flag(PICTURE, "-c --cell-size", "Its border included. Default: to fit.", "PIXELS"),
+    ] = None
+    border: Annotated[
+        int | None, flag(PICTURE, "-b --border", "The gap between cells. Default 1.", "PIXELS")
+    ] = None
+    theme: ThemeName = None
+    colours: Colours = None
+    update_rate: UpdateRate = None
+
+    @property
+    def look(self) -> Look:
+        return Look.checked(self.cell_size, self.border, self.theme, self.colours, self.update_rate)

@@ -1,0 +1,184 @@
+"""The starting-pattern options, declared once for every command that takes them."""
+
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from incubator import arguments
+from incubator.errors import ArgumentError
+from incubator.formats import table
+from incubator.geometry import TRANSFORMS
+from incubator.jobs import sources
+from incubator.jobs.setup import Setup
+from incubator.jobs.sources import STANDARD_STREAM, Input
+from incubator.rules.parser import parse_as_typed, split_suffix
+from incubator.shell import console, options, values
+from incubator.shell.options import EDITS, GRID, START, flag
+from incubator.shell.reporter import TERMINAL
+from incubator.topology import PLANE, GridRequest, Topology, kind_named
+
+
+@dataclass(frozen=True)
+class GridOptions:
+    width: Annotated[int | None, flag(GRID, "-w --width", "The grid's width.", "N", min=1)] = None
+    height: Annotated[int | None, flag(GRID, "-h --height", "The grid's height.", "N", min=1)] = (
+        None
+    )
+    square_size: Annotated[
+        int | None, flag(GRID, "-S --square-size", "Both width and height.", "N", min=1)
+    ] = None
+    topology: Annotated[
+        str | None,
+        flag(
+            GRID, "-t --topology", "infinite, bordered, torus, klein, projective or sphere.", "NAME"
+        ),
+    ] = None
+    wrap: Annotated[bool, flag(GRID, "-W --wrap", "The same as -t torus.")] = False
+
+    @cached_property
+    def request(self) -> GridRequest:
+        with values.option("`topology`"):
+            kind = None if self.topology is None else kind_named(self.topology)
+        if self.wrap and kind not in (None, "torus"):
+            raise ArgumentError(f"-W means -t torus, which contradicts -t {kind}")
+        side = self.square_size
+        if side and {self.width, self.height} - {None, side}:
+            raise ArgumentError("-S contradicts -w or -h; give the size one way")
+        request = GridRequest(
+            "torus" if self.wrap else kind, self.width or side, self.height or side
+        )
+        if request.width and request.height:
+            with values.option("the grid"):
+                request.resolve(PLANE, (0, 0))
+        return request
+
+    def setup(self, rule: str | None, beside: str | None) -> Setup:
+        """With a rule as it was typed. Its file, if it has one, may be beside another file."""
+        request = self.request
+        if rule is None:
+            return Setup(request=request)
+        with values.option("`rule`"):
+            text, suffix = split_suffix(rule)
+            grid = None if suffix is None else Topology.parse(suffix)
+            return Setup(
+                parse_as_typed(text, Path(beside).parent if beside else None), grid, request
+            )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Start:
+    files: Annotated[list[str] | None, typer.Argument(metavar="FILE", hidden=True)] = None
+    input_files: Annotated[
+        list[str] | None, flag(START, "-i --input-file", "A pattern file, or - for stdin.", "FILE")
+    ] = None
+    many: Annotated[bool, flag(START, "--many", "Run every pattern of an RLE input.")] = False
+    pattern: Annotated[
+        str | None,
+        flag(START, "-p --pattern", "A shipped pattern or an apgcode: glider, xq4_153.", "NAME"),
+    ] = None
+    density: Annotated[
+        float | None,
+        flag(START, "--random", "A soup of this density, 0 to 1, that fills the size.", "DENSITY"),
+    ] = None
+    seed: Annotated[int | None, flag(START, "--seed", "Makes the soup repeatable.", "N", min=0)] = (
+        None
+    )
+    input_format: options.InputFormat = None
+    rule: Annotated[
+        str | None,
+        flag(GRID, "-R --rule --game-rule", "A name or notation: HighLife, B36/S23.", "RULE"),
+    ] = None
+    grid: GridOptions
+    crop: Annotated[str | None, flag(EDITS, "--crop", "Keep the cells in this box.", "X,Y,W,H")] = (
+        None
+    )
+    transform: Annotated[
+        str | None, flag(EDITS, "--transform", f"{', '.join(TRANSFORMS)}.", "NAME")
+    ] = None
+    shift: Annotated[str | None, flag(EDITS, "--shift", "Move the cells.", "DX,DY")] = None
+    add: Annotated[
+        list[str] | None,
+        flag(EDITS, "--add", "Add the cells of a file, or of - for stdin.", "FILE"),
+    ] = None
+
+    @property
+    def paths(self) -> list[str]:
+        return [*(self.input_files or []), *(self.files or [])]
+
+    @property
+    def may_be_several(self) -> bool:
+        return self.many or len(self.paths) > 1
+
+    @property
+    def names_a_pattern(self) -> bool:
+        return bool(self.paths) or self.pattern is not None or self.density is not None
+
+    @cached_property
+    def setup(self) -> Setup:
+        """It reads the files of --add, so that those are read once."""
+        setup, added = self.grid.setup(self.rule, next(iter(self.paths), None)), self.add or []
+        if "" in (*self.paths, *added):
+            raise ArgumentError("a file name is empty")
+        if STANDARD_STREAM in added and [*self.paths, *added].count(STANDARD_STREAM) > 1:
+            raise ArgumentError("stdin can be read only once")
+        if self.crop is not None:
+            with values.option("`crop`"):
+                setup = replace(
+                    setup, crop=arguments.box("box", values.numbers(self.crop, "X,Y,W,H"))
+                )
+        if self.transform is not None:
+            name = self.transform.replace("-", "_")
+            setup = replace(setup, transform=arguments.choice("transform", name, TRANSFORMS))
+        if self.shift is not None:
+            with values.option("`shift`"):
+                dx, dy = values.numbers(self.shift, "DX,DY")
+            setup = replace(setup, shift=(dx, dy))
+        return replace(
+            setup, added=tuple(each for path in added for each in sources.parsed_in(path))
+        )
+
+    def in_place(self, path: str, output: str | None) -> "Start":
+        """With the file of -f as its input."""
+        if self.paths or output is not None:
+            raise ArgumentError("-f names both the input and the output, so it takes no others")
+        return replace(self, files=[path])
+
+    def inputs(self, one_row: bool = False) -> Iterator[Input]:
+        """Check the options now, and read each file only when its turn comes."""
+        if bool(self.paths) + (self.pattern is not None) + (self.density is not None) > 1:
+            raise ArgumentError("give one kind of start: files, -p or --random")
+        if self.seed is not None and self.density is None:
+            raise ArgumentError("--seed goes with --random")
+        if not self.names_a_pattern and STANDARD_STREAM in (self.add or []):
+            raise ArgumentError("--add - needs a pattern to add to; give a file, -p or --random")
+        setup, forced = self.setup, forced_format(self.input_format)
+        if self.density is not None:
+            return iter([sources.from_soup(setup, self.density, self.seed, one_row)])
+        if self.pattern is not None:
+            return iter([sources.from_name(self.pattern, setup, TERMINAL)])
+        if not self.paths and console.is_terminal(sys.stdin):
+            raise ArgumentError(
+                "there is no pattern to run; give a file, -p NAME or --random DENSITY"
+            )
+        return (
+            item
+            for path in self.paths or [STANDARD_STREAM]
+            for item in sources.from_file(path, setup, TERMINAL, format=forced, many=self.many)
+        )
+
+    def only_input(self) -> Input:
+        items = self.inputs()
+        first = next(items)
+        if next(items, None):
+            raise ArgumentError("only one pattern can be shown at a time")
+        return first
+
+
+def forced_format(name: str | None) -> table.Format | None:
+    with values.option("-F"):
+        return None if name is None else table.named(name)

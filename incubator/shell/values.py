@@ -1,0 +1,79 @@
+"""Values as people type them on a command line."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from incubator import arguments
+from incubator.errors import ArgumentError, GridError, LimitError, RuleError, excerpt
+from incubator.simulation import ENGINE_NAMES
+
+_MOST_DIGITS = 100
+
+
+@contextmanager
+def option(name: str) -> Iterator[None]:
+    """Blame an option, and so the command line, for a value that the library refuses."""
+    try:
+        yield
+    except (ArgumentError, GridError, RuleError) as error:
+        if error.place:  # The fault is in a file that the option names.
+            raise
+        raise ArgumentError(f"{name}: {error}") from None
+
+
+def count(name: str, text: str, least: int = 0) -> int:
+    """A whole number written as 1000, 1_000, 1,000, 1e3, 2.5e3 or 2^10."""
+    plain = text.strip().lower().removeprefix("+").replace("_", "")
+    if re.fullmatch(r"[0-9]{1,3}(,[0-9]{3})+", plain):
+        plain = plain.replace(",", "")
+    power = re.fullmatch(r"([0-9]+)(?:\^|\*\*)([0-9]+)", plain)
+    decimal = re.fullmatch(r"([0-9]+)(?:\.([0-9]*))?(?:e\+?([0-9]+))?", plain)
+    value = remainder = None
+    if parts := power or decimal:
+        exponent = parts.groups()[-1] or "0"
+        if len(plain) > _MOST_DIGITS or int(exponent) > 4 * _MOST_DIGITS:
+            raise LimitError(f"{name}: {excerpt(text)} is past the limit of 2^60")
+        if power:
+            value = int(power[1]) ** int(exponent)
+        else:
+            fraction = parts[2] or ""
+            value, remainder = divmod(
+                int(parts[1] + fraction) * 10 ** int(exponent), 10 ** len(fraction)
+            )
+    if value is None or remainder or value < least:
+        raise ArgumentError(
+            f"{name}: expected a whole number from {least} up, such as 1000, 1e9 or 2^40, "
+            f"not {excerpt(text)}"
+        )
+    return int(value)
+
+
+def byte_size(name: str, text: str | None) -> int | None:
+    """A size such as 512M or 8G, where K, M, G and T are powers of 1024."""
+    if text is None:
+        return None
+    match = re.fullmatch(
+        r"([0-9]{1,20}(?:\.[0-9]{0,20})?) *([KMGT]?)(?:I?B)?", text.strip().upper()
+    )
+    size = int(float(match[1]) * 1024 ** " KMGT".index(match[2] or " ")) if match else 0
+    if not size:
+        raise ArgumentError(f"{name}: expected a size such as 512M or 8G, not {excerpt(text)}")
+    return size
+
+
+def optional_count(name: str, text: str | None, least: int = 0) -> int | None:
+    return None if text is None else count(name, text, least)
+
+
+def numbers(text: str, form: str) -> list[int]:
+    """Whole numbers of either sign with commas between them, as many as `form` has letters."""
+    words = re.split(r"\s*,\s*|\s+", text.strip().strip("()[]").strip().replace("\u2212", "-"))
+    with suppress(ArgumentError):
+        if len(words) == len(form.split(",")):
+            return [-count("", word[1:]) if word[:1] == "-" else count("", word) for word in words]
+    raise ArgumentError(f"expected whole numbers as {form}, not {excerpt(text)}")
+
+
+def engine(text: str) -> str:
+    return arguments.choice("engine", text, ENGINE_NAMES)

@@ -1,0 +1,70 @@
+"""The history of a single row as a pattern, with generation g in row g."""
+
+from dataclasses import replace
+
+from incubator import arguments
+from incubator.cells import SpanList
+from incubator.errors import EngineError
+from incubator.limits import require_memory
+from incubator.pattern import Pattern, with_rule
+from incubator.rules import Rule
+from incubator.simulation.simulation import Simulation
+from incubator.topology import Topology
+
+_BYTES_PER_ROW = 600  # What Python spends on a row, however empty.
+
+
+def spacetime(pattern: Pattern, generations: int, *, rule: Rule | str | None = None) -> Pattern:
+    """The diagram of a pattern of one row, under a rule that looks only along that row."""
+    start, generations = with_rule(pattern, rule, None), arguments.generations(generations)
+    history = Spacetime(start, generations)
+    simulation = Simulation(history.row)
+    for age in range(generations + 1):
+        simulation.step_to(start.generation + age)
+        history.add(simulation.pattern())
+    return history.diagram()
+
+
+class Spacetime:
+    """Run `row`, and `add` each generation of it."""
+
+    def __init__(self, start: Pattern, generations: int) -> None:
+        rule, grid, box = start.rule, start.topology, start.bounds
+        if not rule.looks_only_along_the_row:
+            raise EngineError(
+                f"a spacetime diagram needs a rule that looks only along the row, such as Rule30, "
+                f"and {rule.name or rule} looks up or down"
+            )
+        if box.height > 1:
+            raise EngineError(f"a spacetime diagram starts from one row, not {box.height}")
+        sides_move_rows = (
+            grid.shift_y or grid.twisted_sides or grid.kind in ("projective", "sphere")
+        )
+        if sides_move_rows and grid.height > 1:
+            raise EngineError(f"on the grid {grid} a row's ends join other rows; use a torus")
+        self._bytes = (generations + 1) * _BYTES_PER_ROW
+        require_memory(self._bytes, f"a diagram of {generations + 1:,} rows")
+
+        self._start = start
+        self._rows: list[SpanList] = []
+        self._shift = 0
+        kind = "bordered" if grid.kind == "bordered" else "torus"
+        self._tube = Topology(kind, grid.width, 0) if grid.width else Topology()
+        if grid.width:
+            line = Topology(kind, grid.width, 1)
+        elif rule.fills_empty_space:  # A ring as wide as the light cone has the true states.
+            line = Topology("torus", max(box.width, 1) + 2 * generations, 1)
+            self._shift = line.box.x + generations - box.x
+        else:
+            line = Topology()
+        self.row = replace(start, packed=start.packed.moved(self._shift, -box.y), topology=line)
+
+    def add(self, row: Pattern) -> None:
+        self._bytes += 2 * row.packed.nbytes
+        require_memory(self._bytes, "the spacetime diagram")
+        self._rows.append(row.packed.listed().moved(-self._shift, len(self._rows)))
+
+    def diagram(self) -> Pattern:
+        last = self._start.generation + len(self._rows) - 1
+        cells = SpanList.stacked(self._rows)
+        return replace(self._start, packed=cells, topology=self._tube, generation=last)

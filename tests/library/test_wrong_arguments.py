@@ -1,0 +1,167 @@
+"""Every argument of every public function, given every kind of wrong value."""
+
+import contextlib
+import itertools
+import random
+import warnings
+
+import numpy as np
+import pytest
+
+import incubator
+from incubator import ArgumentError, Pattern, Rule, Simulation, Topology, advance, named
+
+GLIDER = named("glider")
+ODD_VALUES = [
+    *(None, True, -1, 2**70, -(10**5000), 1.5, float("nan"), float("inf"), 1j, np.uint8(3)),
+    *("", "nonsense", "a\0b", b"bytes", [], [1], [[None]], (1, 2), {"a": 1}, {1, 2}),
+    *(np.zeros((2, 2)), np.array(3), object(), int, GLIDER, Rule.parse("Life"), Topology()),
+]
+RUNNING = {"rule": None, "topology": None, "engine": "auto", "threads": 1}
+PICTURE = dict.fromkeys(["cell_size", "border", "theme", "colors", "update_rate"])
+
+
+def simulation():
+    return Simulation(GLIDER, topology="T8,8")
+
+
+def sweep(**given):
+    return next(incubator.sweep(**given), None)
+
+
+def within_limit(size):
+    with incubator.memory_limit(size):
+        return advance(GLIDER, 1)
+
+
+CALLS = {
+    "advance": (advance, {"pattern": GLIDER, "generations": 1, **RUNNING}),
+    "analyze": (incubator.analyze, {"pattern": GLIDER, "generations": 9, **RUNNING}),
+    "Simulation": (Simulation, {"pattern": GLIDER, **RUNNING}),
+    "read": (incubator.read, {"path": "in.rle", "format": None, "rule": None}),
+    "read_many": (
+        lambda **given: list(incubator.read_many(**given)),
+        {"path": "in.rle", "format": None, "rule": None},
+    ),
+    "loads": (incubator.loads, {"text": "3o!", "format": None, "rule": None}),
+    "named": (named, {"name": "glider"}),
+    "dumps": (incubator.dumps, {"pattern": GLIDER, "format": "rle", "bare": False}),
+    "write": (
+        incubator.write,
+        {"pattern": GLIDER, "path": "o.gif", "format": None, "bare": 0, "alive_char": "O"}
+        | PICTURE,
+    ),
+    "soup": (
+        incubator.soup,
+        {"density": 0.5, "width": 4, "height": 4, "seed": 1, "rule": "Life", "topology": None},
+    ),
+    "spacetime": (
+        incubator.spacetime,
+        {"pattern": named("cell"), "generations": 2, "rule": "Rule30"},
+    ),
+    "search": (
+        lambda **given: incubator.search(0, **given),
+        {
+            "seed": "s",
+            "rule": "Life",
+            "symmetry": "C1",
+            "threads": 1,
+            "progress": None,
+            "path": None,
+        },
+    ),
+    "sweep": (
+        sweep,
+        {"rules": "Life", "densities": 0.5, "trials": 1, "seed": 1, "size": 4, "topology": "torus"}
+        | {"generations": 2, "by_state": False, "threads": 1, "progress": None},
+    ),
+    "memory_limit": (within_limit, {"size": 10**9}),
+    "Pattern": (Pattern, {"packed": GLIDER.packed, "rule": GLIDER.rule, "topology": Topology()}),
+    "from_cells": (Pattern.from_cells, {"rows": [(0, 0)], "rule": "Life", "topology": None}),
+    "from_array": (Pattern.from_array, {"array": [[1]], "rule": "Life", "topology": None}),
+    "shift": (GLIDER.shift, {"dx": 1, "dy": 1}),
+    "shift on a torus": (advance(GLIDER, 0, topology="T8,8").shift, {"dx": 1, "dy": 1}),
+    "transform": (GLIDER.transform, {"name": "flip"}),
+    "crop": (GLIDER.crop, {"x": 0, "y": 0, "width": 2, "height": 2}),
+    "find": (GLIDER.find, {"small": GLIDER}),
+    "operators": (lambda other: (GLIDER | other) ^ other, {"other": GLIDER}),
+    "step": (lambda **given: simulation().step(**given), {"generations": 1}),
+    "set_cells": (lambda **given: simulation().set_cells(**given), {"rows": [(0, 0, 1)]}),
+    "to_array": (lambda **given: simulation().to_array(**given), {"box": None}),
+    "a box": (lambda x, w: simulation().frames(1, box=(x, x, w, w)), {"x": 0, "w": 2}),
+    "frames": (
+        lambda **given: simulation().frames(**given),
+        {"generations": 2, "every": 1, "box": None},
+    ),
+    "stats": (
+        lambda **given: simulation().stats(**given),
+        {"generations": 2, "every": 1, "by_state": False},
+    ),
+    "Census.soup": (lambda number: incubator.search(0).soup(number), {"number": 1}),
+    "Rule.parse": (Rule.parse, {"text": "Life"}),
+    "from_function": (
+        Rule.from_function,
+        {"function": lambda cell, around: cell, "states": 2, "neighbourhood": "one-dimensional"}
+        | {"name": None, "symmetric": False, "sees": None},
+    ),
+    "Topology": (
+        Topology,
+        {"kind": "torus", "width": 4, "height": 4, "shift_x": 0, "twisted_sides": False},
+    ),
+    "Topology.parse": (Topology.parse, {"suffix": "T5"}),
+}
+
+
+@pytest.mark.parametrize("name", CALLS)
+def test_only_our_own_errors_escape(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    incubator.write(GLIDER, "in.rle")
+    function, good = CALLS[name]
+    function(**good)
+    escaped = []
+    for argument, (index, value) in itertools.product(good, enumerate(ODD_VALUES)):
+        if value is int and argument in ("function", "sees"):  # A function's own errors are its.
+            continue
+        try:
+            with warnings.catch_warnings(), contextlib.suppress(incubator.IncubatorError):
+                warnings.simplefilter("ignore", incubator.IncubatorWarning)
+                function(**good | {argument: value})
+        except Exception as error:
+            escaped.append((argument, index, repr(error)))
+    assert escaped == []
+
+
+@pytest.mark.parametrize(
+    ("misuse", "advice"),
+    [
+        (lambda: advance(np.ones((3, 3)), 1), "not an array; Pattern.from_array"),
+        (lambda: incubator.analyze("glider"), "must be a Pattern, not a str; named"),
+        (lambda: Rule.parse(Rule.parse("Life")), "name, notation or file"),
+        (lambda: incubator.write("o.rle", GLIDER), "the pattern comes first"),
+        (lambda: advance(GLIDER, 1e3), "`generations` must be a whole number, not a float"),
+        (lambda: incubator.search("many"), "`soups` must be a whole number"),
+        (lambda: incubator.search(1, scheduler=8786), "`scheduler` must be text"),
+        (lambda: incubator.sweep(5, 0.5), "`rules` must be a rule, or several"),
+        (lambda: GLIDER | 1, "must be a Pattern"),
+    ],
+)
+def test_a_wrong_type_says_what_was_wanted(misuse, advice):
+    with pytest.raises(ArgumentError, match=advice) as raised:
+        misuse()
+    assert isinstance(raised.value, TypeError)
+
+
+def test_numpy_integers_are_whole_numbers():
+    def cycle(cell, _neighbours):
+        return (cell + 1) % 3
+
+    assert Rule.from_function(cycle, np.uint8(3)) == Rule.from_function(cycle, 3)
+    later = advance(GLIDER.shift(np.int8(127), np.uint64(5)), np.uint8(252), threads=np.int16(2))
+    assert (later.bounds, type(later.generation)) == ((190, 68, 3, 3), int)
+
+
+@pytest.mark.parametrize(("states", "noise"), [(2, 0.5), (2, 0.001), (4, 0.001)])
+def test_a_noisy_function_is_warned_of(states, noise):
+    draw = random.Random(1).random
+    with pytest.warns(incubator.IncubatorWarning, match="gave both"):
+        Rule.from_function(lambda cell, _: int(draw() < noise) or cell, states, name="Noisy")
