@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeGuard
 
 import numpy as np
 
@@ -34,7 +34,7 @@ def read_many(
 ) -> Iterator[Pattern]:
     """Each pattern in a file. A bad one raises in its turn, and the iterator can then go on."""
     source, settings = files.read_source(arguments.path("path", path)), rule_and_suffix(rule)
-    chosen = table.named(format) if format else table.for_input(source)
+    chosen = _input_format(source, format)
     return map(lambda piece: chosen.read(piece).pattern(*settings), chosen.split(source))  # noqa: C417
 
 
@@ -79,7 +79,7 @@ def write(
     style = Style.checked(
         bare, alive_char, Look.checked(cell_size, border, theme, colors, update_rate)
     )
-    chosen = table.writable(format) if format else table.for_output(target)
+    chosen = table.writable(format) if _is_given(format) else table.for_output(target)
     if isinstance(pattern, Pattern | str | np.ndarray):
         files.save(target, chosen.chunks(checked_pattern(pattern), style))
     else:
@@ -104,8 +104,16 @@ def _series(given: Any, chosen: Format, style: Style) -> Iterator[bytes]:
         yield from chosen.chunks(first, style)
 
 
+def _is_given(format: str | None) -> TypeGuard[str]:
+    return format is not None and arguments.text("format", format) != ""
+
+
+def _input_format(source: Source, format: str | None) -> Format:
+    return table.named(format) if _is_given(format) else table.for_input(source)
+
+
 def _first_pattern(source: Source, format: str | None, rule: Rule | str | None) -> Pattern:
-    chosen = table.named(format) if format else table.for_input(source)
+    chosen = _input_format(source, format)
     first, *others = chosen.split(source)
     if others:
         others[0].warn(0, "only the first of several patterns was read; read_many reads them all")

@@ -128,7 +128,9 @@ def test_sweep_gives_the_rows_of_the_table(incubate, options, settings):
 
 
 def test_a_sweep_by_state_adds_up():
-    (row,) = sweep("RockPaperScissors", 0.9, seed=1, size=30, topology="torus", generations=9, by_state=True)  # fmt: skip
+    (row,) = sweep(
+        "RockPaperScissors", 0.9, seed=1, size=30, topology="torus", generations=9, by_state=True
+    )
     end = advance(soup(0.9, 30, seed=1, rule="RockPaperScissors", topology="torus"), 9)
     assert [row.state_1, row.state_2, row.state_3] == [n / 900 for n in end.counts().values()]
 

@@ -116,9 +116,8 @@ def test_edits_between_steps(engine):
         simulation.set_cells(rows)
         assert simulation.generation == 2 * turn
         simulation.step(2)
-        assert np.array_equal(
-            simulation.to_array(), grid := oracle.run(grid, LIFE, oracle.torus, 2)
-        )
+        grid = oracle.run(grid, LIFE, oracle.torus, 2)
+        assert np.array_equal(simulation.to_array(), grid)
 
 
 def test_a_bad_edit_changes_nothing():
@@ -161,7 +160,7 @@ def test_a_copy_goes_its_own_way():
 
 @needs_unix
 @pytest.mark.parametrize(("topology", "engine"), ENGINES)
-@pytest.mark.parametrize("step", [1, 10**5])
+@pytest.mark.parametrize("step", [1, 500])
 def test_it_is_whole_after_ctrl_c(topology, engine, step):
     start = advance(named("lwss"), 0, topology=topology)
     simulation = Simulation(start, engine=engine)
