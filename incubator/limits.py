@@ -18,6 +18,7 @@ MAX_STATES = 256
 MAX_INPUT_BYTES = 2**30
 MAX_PLAINTEXT_CELLS = MAX_PIXELS = 2**30
 
+_NEGLIGIBLE = 2**14  # Allowed under any limit, since small jobs ask so often.
 _ALWAYS_AFFORDABLE = 2**26  # Not worth the start-up time of asking the system.
 _CGROUPS = Path("/sys/fs/cgroup")
 
@@ -48,7 +49,7 @@ def _limit() -> int:
 
 def require_memory(size: int, purpose: str) -> None:
     """Refuse a job of `size` bytes before it is allocated, if it is past the limit."""
-    if not is_affordable(size):
+    if size > _NEGLIGIBLE and not is_affordable(size):
         limit = _limit()
         amount = in_units(size) if in_units(size) != in_units(limit) else f"over {in_units(size)}"
         remedy = "; `memory_limit` raises it" if size < usable_memory() else ""

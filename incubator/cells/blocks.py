@@ -54,10 +54,10 @@ class Blocks(NamedTuple):
         words, places = self.words, self.places
         if len(places) > _FEW_BLOCKS:
             places[:] = places[np.lexsort((places[:, X], places[:, Y]))]
-        most, columns = _sort_and_count_rows(self), PLANES + words.shape[1]
+        most, columns = sort_and_count_rows(self), PLANES + words.shape[1]
         require_memory(words.nbytes + most * columns * 8, "the pattern")
         spans = np.zeros((most, columns), np.int64)
-        return spans[: _pack(self, spans)]
+        return spans[: pack(self, spans)]
 
 
 def _live(words: Ints, block: int, row: int) -> int:
@@ -117,7 +117,7 @@ def _count_states(blocks: Blocks, counts: Ints) -> int:
 
 
 @driver
-def _sort_and_count_rows(blocks: Blocks) -> int:
+def sort_and_count_rows(blocks: Blocks) -> int:
     """Put the places in reading order, by insertion, and give a bound on the live rows."""
     places, total = blocks.places, 0
     for k in range(len(places)):
@@ -137,8 +137,8 @@ def _sort_and_count_rows(blocks: Blocks) -> int:
 
 
 @driver
-def _pack(blocks: Blocks, spans: Ints) -> int:
-    """Turn blocks in reading order into spans. Each live row adds one at most."""
+def pack(blocks: Blocks, spans: Ints) -> int:
+    """Turn blocks in reading order into spans, which must be zeros. A live row adds one at most."""
     words, places = blocks.words, blocks.places
     count = start = 0
     while start < len(places):

@@ -29,19 +29,23 @@ _SPANS_IN_A_BATCH = 2048
 class SpanList:
     """It takes ownership of its spans, and keeps only the planes that its highest state needs."""
 
-    __slots__ = ("bounds", "highest_state", "population", "spans")
+    __slots__ = ("bounds", "highest_state", "most_spans", "population", "spans")
     bounds: Box
     highest_state: int
+    most_spans: int
     population: int
 
-    def __init__(self, spans: Ints) -> None:
-        summary = np.zeros(SUMMARY_FIELDS, np.int64)
-        if len(spans) and not summarise(spans, summary):
-            raise LimitError(TOO_FAR)
-        self.population, self.highest_state, *box = summary.tolist()
-        self.bounds = Box._make(box)
-        columns = PLANES + planes_for(self.highest_state)
-        self.spans = spans if spans.shape[1] == columns else spans[:, :columns].copy()
+    def __init__(self, spans: Ints, summary: Ints | None = None) -> None:
+        if summary is None:
+            summary = np.zeros(SUMMARY_FIELDS, np.int64)
+            if len(spans) and not summarise(spans, summary):
+                raise LimitError(TOO_FAR)
+        self.population, self.highest_state, x, y, width, height = summary.tolist()
+        self.bounds = tuple.__new__(Box, (x, y, width, height))  # Twice as quick as Box(...).
+        self.most_spans, columns = spans.shape
+        if columns > PLANES + 1 and columns > PLANES + planes_for(self.highest_state):
+            spans = spans[:, : PLANES + planes_for(self.highest_state)].copy()
+        self.spans = spans
 
     @classmethod
     def stacked(cls, bands: Sequence["SpanList"]) -> "SpanList":
@@ -64,10 +68,6 @@ class SpanList:
 
     def __reduce__(self) -> tuple[object, ...]:
         return SpanList, (self.spans,)
-
-    @property
-    def most_spans(self) -> int:
-        return len(self.spans)
 
     @property
     def nbytes(self) -> int:

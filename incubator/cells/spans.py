@@ -15,7 +15,7 @@ from incubator.native.primitives import count_ones, highest_bit, lowest_bit
 
 X, Y, PLANES = 0, 1, 2
 SPAN = 56  # Whole bytes, and clear of the sign bit, so that every shift is a plain one.
-SUMMARY_FIELDS = 6
+SUMMARY_BOX, SUMMARY_FIELDS = 2, 6  # A summary is a population, a highest state, and a box.
 
 
 def low_bits(count: int) -> int:
@@ -73,9 +73,11 @@ def state_at(spans: Ints, index: int, bit: int) -> int:
 
 @driver
 def summarise(spans: Ints, summary: Ints) -> int:
-    """Note the population, highest state, x, y, width and height. Say if the box is allowed."""
+    """Fill in the summary, and say whether the box is within the limit on coordinates."""
     population = highest = 0
-    left, top, right, bottom = spans[0, X], spans[0, Y], spans[0, X], spans[len(spans) - 1, Y]
+    left, top, right, bottom = 0, 0, -1, -1
+    if len(spans):
+        left, top, right, bottom = spans[0, X], spans[0, Y], spans[0, X], spans[len(spans) - 1, Y]
     for index in range(len(spans)):
         live = live_bits(spans, index)
         population += count_ones(live)

@@ -55,7 +55,7 @@ def command(
             console.write("\n" * several)
 
     with memory_limit(values.byte_size("--max-memory", max_memory)):
-        return run_all(analyze, start.inputs(), several)
+        return run_all(analyze, start.inputs(start.setup()), several)
 
 
 def _print_table(fields: dict[str, Any], pattern: Pattern) -> None:

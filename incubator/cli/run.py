@@ -58,7 +58,7 @@ def command(
     asked, several = _run_options(running, output, picture), start.may_be_several
     reporter = ResumingReporter(running, output, picture, asked.every)
     with memory_limit(values.byte_size("--max-memory", running.max_memory)):
-        items = start.inputs(one_row=running.spacetime)
+        items = start.inputs(start.setup(), one_row=running.spacetime)
         destination = asked.destination(start.paths, start.add or [], several, reporter)
         is_binary = destination.format and not destination.format.is_text
         if is_binary and destination.template is None and console.is_terminal(sys.stdout):

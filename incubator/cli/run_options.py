@@ -1,14 +1,12 @@
 """The options of `incubate run`, beyond those of the starting pattern."""
 
-from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from incubator.shell import options
 from incubator.shell.options import OUTPUT, RUN, flag
 
 
-@dataclass(frozen=True)
-class Running:
+class Running(NamedTuple):
     generations: Annotated[
         str | None,
         flag(RUN, "-n --generations", "How many more: 1000, 1e9, 2^40. Default 0.", "N"),
@@ -27,8 +25,7 @@ class Running:
     max_memory: options.MaxMemory = None
 
 
-@dataclass(frozen=True)
-class Output:
+class Output(NamedTuple):
     output: Annotated[
         str | None,
         flag(OUTPUT, "-o --output-file", "Default: stdout. May hold {gen} and {name}.", "FILE"),

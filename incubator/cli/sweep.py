@@ -71,7 +71,7 @@ def command(
     if plot:
         plots.require_drawable(Path(plot))
 
-    grid.request  # noqa: B018 - A bad grid is the command line's fault, and not a rule file's.
+    grid.request()  # A bad grid is the fault of the command line, and not of the list of rules.
     spaces = [_space(grid, rule, None) for rule in rules or ([] if rules_file else [LIFE])]
     if rules_file:
         spaces += listed_rules(rules_file, lambda rule: _space(grid, rule, rules_file))

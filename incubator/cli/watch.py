@@ -44,7 +44,7 @@ def command(
         update_rate = 1000 / max(delay, 0.001)
     look = Look.checked(None, 0, theme, colours, update_rate)
     more = values.optional_count("-n", generations)
-    item = start.only_input()
+    item = start.only_input(start.setup())
     pattern = item.load()
     note_b0(pattern.rule, pattern.topology, TERMINAL)
     _animate(Screen(item.name, pattern, look), pattern, more, look.update_rate)

@@ -41,7 +41,7 @@ class ThreadPool:
     """Runs `driver(*arguments, queue, workspace)` on several threads, each with its workspace."""
 
     def __init__(self, threads: int, new_workspace: Callable[[], object]) -> None:
-        self.threads = threads
+        self._threads = threads
         self._new_workspace, self._workspaces = new_workspace, [new_workspace()]
         self._queue_for_one = WorkQueue.of(1)
 
@@ -50,7 +50,7 @@ class ThreadPool:
         if work_per_pass < 2 * _LEAST_PER_PASS:
             return 1
         for_all_passes = work_per_pass * passes // _LEAST_PER_STEP
-        return max(1, min(self.threads, work_per_pass // _LEAST_PER_PASS, for_all_passes))
+        return max(1, min(self._threads, work_per_pass // _LEAST_PER_PASS, for_all_passes))
 
     def run(
         self, threads: int, driver: Callable[..., int], *arguments: object, shares: int = 0

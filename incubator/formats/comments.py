@@ -20,4 +20,4 @@ def to_prose(comment: str) -> str:
 
 
 def encode(lines: list[str]) -> bytes:
-    return "".join(f"{line}\n" for line in lines).encode(errors="replace")
+    return "\n".join([*lines, ""]).encode(errors="replace")

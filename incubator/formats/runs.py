@@ -57,6 +57,9 @@ class _Progress(NamedTuple):
     highest_offset: int = 0
 
 
+_START = np.array(_Progress(), np.int64)
+
+
 def scan(source: Source, start: int, body: str, dialect: Dialect) -> Scanned:
     """Scan `body`, which stands at offset `start` of the source."""
     if not body.isascii():
@@ -65,25 +68,25 @@ def scan(source: Source, start: int, body: str, dialect: Dialect) -> Scanned:
 
     rows = min(len(data), max(4096, len(data) // _BYTES_PER_DENSE_SPAN))
     spans = np.zeros((rows, PLANES + 1), np.int64)
-    state = np.array(_Progress(), np.int64)
+    state = _START.copy()
     while True:
         status = _scan(data, dialect.meanings, spans, state)
-        progress = _Progress(*state.tolist())
+        progress = _Progress._make(state.tolist())
         offset = start + progress.offset
+        if status in (_FINISHED, _RAN_OUT):
+            break
         if status == _NEEDS_ROOM:
             spans = _enlarged(spans, progress, source, offset)
         elif status == _TOO_FAR:
             raise LimitError("this run goes beyond the limit of 2^60", source.place(offset))
         elif status == _EMPTY_RUN:
             raise source.error(offset, "a run cannot have a count of 0")
-        elif status == _UNEXPECTED:
-            found = excerpt(source.text[offset])
-            raise source.error(offset, f"unexpected {found}; {dialect.hint}")
         else:
-            end = offset + 1 if status == _FINISHED else None
-            saw_cells = bool(progress.x or progress.y or progress.spans)
-            spans.resize((progress.spans, spans.shape[1]), refcheck=False)
-            return Scanned(SpanList(spans), end, saw_cells, start + progress.highest_offset)
+            raise source.error(offset, f"unexpected {excerpt(source.text[offset])}; {dialect.hint}")
+    end = offset + 1 if status == _FINISHED else None
+    saw_cells = bool(progress.x or progress.y or progress.spans)
+    spans.resize((progress.spans, spans.shape[1]), refcheck=False)
+    return Scanned(SpanList(spans), end, saw_cells, start + progress.highest_offset)
 
 
 def _enlarged(spans: Ints, progress: _Progress, source: Source, offset: int) -> Ints:

@@ -56,9 +56,12 @@ class Reporter:
         """Send data to stdout."""
         if sys.stdout is None:
             raise FileError("stdout is closed")
-        with reporting("write", "stdout"):
+        try:
             sys.stdout.buffer.writelines(chunks)
             sys.stdout.buffer.flush()
+        except OSError:
+            with reporting("write", "stdout"):  # Entered only now, since a batch writes so often.
+                raise
 
 
 SILENT = Reporter()

@@ -17,8 +17,8 @@ from incubator.jobs.sources import STANDARD_STREAM, Input
 from incubator.jobs.stopped import save_beside
 from incubator.limits import DEFAULT_SETTLING_LIMIT
 from incubator.pattern import Pattern
-from incubator.simulation import Simulation, advance
-from incubator.simulation.advancing import is_short_run
+from incubator.simulation import Simulation
+from incubator.simulation.advancing import short_run
 from incubator.simulation.simulation import checked_threads, stops
 from incubator.simulation.spacetime import Spacetime
 
@@ -86,13 +86,8 @@ class RunJob:
             settler = self._settle(item, start, last)
             last, engines = settler.generation, settler.engines_used
             result = settler.pattern() if self._needs_only_the_last else None
-        elif self._needs_only_the_last and is_short_run(
-            start, last - start.generation, options.engine
-        ):
-            result, engines = (
-                advance(start, last - start.generation, threads=self._threads),
-                "tiles",
-            )
+        elif self._needs_only_the_last:
+            result, engines = short_run(start, last - start.generation, options.engine), "tiles"
         else:
             result = None
         stepping = perf_counter() - loaded

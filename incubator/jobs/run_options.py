@@ -1,8 +1,8 @@
 """What the main job is asked to do, and the checks that need no pattern."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from incubator.errors import ArgumentError
 from incubator.formats.style import Style
@@ -13,8 +13,7 @@ from incubator.jobs.sources import STANDARD_STREAM
 from incubator.storage import files
 
 
-@dataclass(frozen=True)
-class RunOptions:
+class RunOptions(NamedTuple):
     """A file name may be `-` for stdout. `in_place` means that `output` is also the input."""
 
     generations: int | None = None
@@ -27,12 +26,12 @@ class RunOptions:
     output: str | None = None
     in_place: bool = False
     format: Format | None = None
-    style: Style = Style()  # noqa: RUF009 - It is a tuple.
+    style: Style = Style()
     stats: str | None = None
     plot: str | None = None
     by_state: bool = False
 
-    def __post_init__(self) -> None:
+    def _check(self) -> None:
         if self.generations is not None and self.stop_at is not None:
             raise ArgumentError("give `generations` or `stop_at`, not both")
         if "" in (self.output, self.stats, self.plot):
@@ -44,6 +43,7 @@ class RunOptions:
         self, inputs: Sequence[str], added: Sequence[str], several: bool, reporter: Reporter
     ) -> Destination:
         """One in which no result overwrites another, an input, the table or the chart."""
+        self._check()
         destination = Destination(
             self.output,
             self.style,

@@ -1,6 +1,6 @@
 """From what a file holds to the pattern that a job starts from: its rule, its grid, and edits."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from incubator.cells import NO_CELLS
 from incubator.formats.parsed import Parsed
@@ -13,13 +13,12 @@ from incubator.rules.parser import LIFE
 from incubator.topology import PLANE, GridRequest, Topology
 
 
-@dataclass(frozen=True)
-class Setup:
+class Setup(NamedTuple):
     """`rule` and `grid` replace a file's, and `request` alters the grid. The edits come next."""
 
     rule: Rule | None = None
     grid: Topology | None = None
-    request: GridRequest = GridRequest()  # noqa: RUF009 - It is a tuple.
+    request: GridRequest = GridRequest()
     crop: Box | None = None
     transform: str | None = None
     shift: tuple[int, int] | None = None

@@ -2,10 +2,9 @@
 
 from collections import namedtuple
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import cache
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, NamedTuple
 
 from incubator import arguments
 from incubator.analysis.sweep import Row, Space, Trial
@@ -79,8 +78,7 @@ def checked_space(
     return Space(f"{rule}{suffix or ''}", rule, grid, width, height)
 
 
-@dataclass(frozen=True)
-class SweepJob:
+class SweepJob(NamedTuple):
     spaces: Sequence[Space]
     densities: Sequence[float]
     trials: int

@@ -55,8 +55,8 @@ def fetch(key: object, builders: Sequence[str], build: Callable[[], bytes]) -> b
 
 
 @cache
-def file_digest(path: Path) -> str:
-    return source_hash(path.read_bytes()).hex()
+def file_digest(path: str | Path) -> str:
+    return source_hash(Path(path).read_bytes()).hex()
 
 
 @cache

@@ -13,13 +13,12 @@ dialect. A driver, and every function that it calls,
 """
 
 import ctypes
+import functools
 import os
 import sys
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator
-from functools import wraps
-from pathlib import Path
+from collections.abc import Callable, Hashable
 from types import FunctionType
 from typing import Any, ParamSpec, TypeAlias, cast
 
@@ -52,7 +51,7 @@ def driver(function: Callable[Arguments, int]) -> Callable[Arguments, int]:
     versions: dict[str, tuple[_Compiled, ...]] = defaultdict(tuple)  # By mode.
     by_types: dict[Hashable, _Compiled | None] = {}
 
-    @wraps(function)
+    @functools.wraps(function)
     def call(*arguments: Any) -> int:
         for version in versions[_mode]:
             result = version(*arguments)
@@ -92,7 +91,7 @@ def _load(function: FunctionType, key: Hashable, arguments: tuple[Any, ...]) -> 
     if _mode not in ("", "checked"):
         raise EngineError(f"INCUBATOR_JIT must be numba or checked, not {_mode!r}")
     python = sys.implementation.cache_tag, object.__basicsize__
-    identity = function.__name__, key, python, sorted(set(_sources(function)))
+    identity = function.__name__, key, python, sorted(_sources(function))
     with interrupts.deferred():  # LLVM calls back into Python, and would lose the exception.
         code = cache.fetch(identity, ["native"], lambda: _compile(function, arguments))
     return _as_built_in(machine.load(code)) if code else None
@@ -126,12 +125,14 @@ def _as_built_in(address: int) -> _Compiled:
     return function
 
 
-def _sources(function: FunctionType) -> Iterator[str]:
+@functools.cache
+def _sources(function: FunctionType) -> frozenset[str]:
     """All that a function's code depends on: its file, the constants it names, and its helpers'."""
-    yield cache.file_digest(Path(function.__code__.co_filename))
+    sources = {cache.file_digest(function.__code__.co_filename)}
     for name in function.__code__.co_names:
         value = function.__globals__.get(name)
         if isinstance(value, int):
-            yield f"{name}={value}"
+            sources.add(f"{name}={value}")
         elif isinstance(value, FunctionType) and value is not function:
-            yield from _sources(getattr(value, "__wrapped__", value))
+            sources |= _sources(getattr(value, "__wrapped__", value))
+    return frozenset(sources)

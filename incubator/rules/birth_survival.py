@@ -1,6 +1,7 @@
 """Birth/survival notation, with Hensel's letters, other neighbourhoods and Generations."""
 
 import re
+from functools import cache
 
 from incubator.limits import MAX_STATES
 from incubator.rules import hensel
@@ -78,9 +79,17 @@ def _take_conditions(cursor: Cursor, neighbourhood: str) -> set[int]:
     return patches
 
 
-def _with_count(count: int, neighbourhood: str) -> set[int]:
+def _with_count(count: int, neighbourhood: str) -> frozenset[int]:
+    return _patches_by_count(neighbourhood)[count]
+
+
+@cache
+def _patches_by_count(neighbourhood: str) -> list[frozenset[int]]:
     around = bits(NEIGHBOURHOODS[neighbourhood])
-    return {patch & ~CENTRE_BIT for patch in PATCHES if (patch & around).bit_count() == count}
+    groups: list[set[int]] = [set() for _ in range(around.bit_count() + 1)]
+    for patch in PATCHES:
+        groups[(patch & around).bit_count()].add(patch & ~CENTRE_BIT)
+    return [*map(frozenset, groups)]
 
 
 def spell(table: bytes, states: int, neighbourhood: str) -> str:

@@ -24,6 +24,9 @@ class TableRule(Rule):
     range = 1
     engines = ("dense", "tiles", "hashlife", "cuda")
 
+    def __hash__(self) -> int:
+        return hash(self.table)  # Python keeps this hash, and a small job needs it twice.
+
     def as_diagram(self) -> Diagram:
         return Diagram.from_table(self.table, self.states)
 

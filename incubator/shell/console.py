@@ -4,6 +4,7 @@ import sys
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from typing import IO, Any
 
 from incubator.errors import IncubatorWarning, ManyFormatErrors, printable
@@ -37,6 +38,7 @@ def _note_compilation() -> None:
     note("compiling for this processor, which takes a few seconds; later runs use the cache")
 
 
+@lru_cache(maxsize=4)  # Asking takes a system call, and a batch asks for each pattern.
 def is_terminal(stream: IO[Any] | None) -> bool:
     return stream is not None and stream.isatty()
 

@@ -1,8 +1,7 @@
-"""Groups of options. A group is a dataclass, with fields annotated like Typer's parameters."""
+"""Groups of options. A group is a named tuple, with fields annotated like Typer's parameters."""
 
 import inspect
 from collections.abc import Callable, Iterator
-from dataclasses import is_dataclass
 from functools import wraps
 from typing import Any
 
@@ -39,4 +38,4 @@ def _call(function: Callable[..., Any], given: dict[str, Any]) -> Any:
 
 
 def _is_group(parameter: inspect.Parameter) -> bool:
-    return isinstance(parameter.annotation, type) and is_dataclass(parameter.annotation)
+    return isinstance(parameter.annotation, type) and issubclass(parameter.annotation, tuple)

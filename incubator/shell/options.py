@@ -1,7 +1,6 @@
 """The options that several commands share."""
 
-from dataclasses import dataclass
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any, NamedTuple, TypeAlias
 
 import typer
 
@@ -55,8 +54,7 @@ UpdateRate: TypeAlias = Annotated[
 ]
 
 
-@dataclass(frozen=True)
-class Picture:
+class Picture(NamedTuple):
     cell_size: Annotated[
         int | None,
         flag(PICTURE, "-c --cell-size", "Its border included. Default: to fit.", "PIXELS"),

@@ -2,10 +2,8 @@
 
 import sys
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from functools import cached_property
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import typer
 
@@ -23,8 +21,7 @@ from incubator.shell.reporter import TERMINAL
 from incubator.topology import PLANE, GridRequest, Topology, kind_named
 
 
-@dataclass(frozen=True)
-class GridOptions:
+class GridOptions(NamedTuple):
     width: Annotated[int | None, flag(GRID, "-w --width", "The grid's width.", "N", min=1)] = None
     height: Annotated[int | None, flag(GRID, "-h --height", "The grid's height.", "N", min=1)] = (
         None
@@ -40,7 +37,6 @@ class GridOptions:
     ] = None
     wrap: Annotated[bool, flag(GRID, "-W --wrap", "The same as -t torus.")] = False
 
-    @cached_property
     def request(self) -> GridRequest:
         with values.option("`topology`"):
             kind = None if self.topology is None else kind_named(self.topology)
@@ -59,7 +55,7 @@ class GridOptions:
 
     def setup(self, rule: str | None, beside: str | None) -> Setup:
         """With a rule as it was typed. Its file, if it has one, may be beside another file."""
-        request = self.request
+        request = self.request()
         if rule is None:
             return Setup(request=request)
         with values.option("`rule`"):
@@ -70,8 +66,7 @@ class GridOptions:
             )
 
 
-@dataclass(frozen=True, kw_only=True)
-class Start:
+class Start(NamedTuple):
     files: Annotated[list[str] | None, typer.Argument(metavar="FILE", hidden=True)] = None
     input_files: Annotated[
         list[str] | None, flag(START, "-i --input-file", "A pattern file, or - for stdin.", "FILE")
@@ -93,7 +88,7 @@ class Start:
         str | None,
         flag(GRID, "-R --rule --game-rule", "A name or notation: HighLife, B36/S23.", "RULE"),
     ] = None
-    grid: GridOptions
+    grid: GridOptions = GridOptions()
     crop: Annotated[str | None, flag(EDITS, "--crop", "Keep the cells in this box.", "X,Y,W,H")] = (
         None
     )
@@ -118,37 +113,36 @@ class Start:
     def names_a_pattern(self) -> bool:
         return bool(self.paths) or self.pattern is not None or self.density is not None
 
-    @cached_property
     def setup(self) -> Setup:
-        """It reads the files of --add, so that those are read once."""
+        """It reads the files of --add, which may be stdin, so call it once."""
         setup, added = self.grid.setup(self.rule, next(iter(self.paths), None)), self.add or []
         if "" in (*self.paths, *added):
             raise ArgumentError("a file name is empty")
-        if STANDARD_STREAM in added and [*self.paths, *added].count(STANDARD_STREAM) > 1:
+        if [*self.paths, *added].count(STANDARD_STREAM) > 1 and STANDARD_STREAM in added:
             raise ArgumentError("stdin can be read only once")
         if self.crop is not None:
             with values.option("`crop`"):
-                setup = replace(
-                    setup, crop=arguments.box("box", values.numbers(self.crop, "X,Y,W,H"))
+                setup = setup._replace(
+                    crop=arguments.box("box", values.numbers(self.crop, "X,Y,W,H"))
                 )
         if self.transform is not None:
             name = self.transform.replace("-", "_")
-            setup = replace(setup, transform=arguments.choice("transform", name, TRANSFORMS))
+            setup = setup._replace(transform=arguments.choice("transform", name, TRANSFORMS))
         if self.shift is not None:
             with values.option("`shift`"):
                 dx, dy = values.numbers(self.shift, "DX,DY")
-            setup = replace(setup, shift=(dx, dy))
-        return replace(
-            setup, added=tuple(each for path in added for each in sources.parsed_in(path))
+            setup = setup._replace(shift=(dx, dy))
+        return setup._replace(
+            added=tuple(each for path in added for each in sources.parsed_in(path))
         )
 
     def in_place(self, path: str, output: str | None) -> "Start":
         """With the file of -f as its input."""
         if self.paths or output is not None:
             raise ArgumentError("-f names both the input and the output, so it takes no others")
-        return replace(self, files=[path])
+        return self._replace(files=[path])
 
-    def inputs(self, one_row: bool = False) -> Iterator[Input]:
+    def inputs(self, setup: Setup, one_row: bool = False) -> Iterator[Input]:
         """Check the options now, and read each file only when its turn comes."""
         if bool(self.paths) + (self.pattern is not None) + (self.density is not None) > 1:
             raise ArgumentError("give one kind of start: files, -p or --random")
@@ -156,7 +150,7 @@ class Start:
             raise ArgumentError("--seed goes with --random")
         if not self.names_a_pattern and STANDARD_STREAM in (self.add or []):
             raise ArgumentError("--add - needs a pattern to add to; give a file, -p or --random")
-        setup, forced = self.setup, forced_format(self.input_format)
+        forced = forced_format(self.input_format)
         if self.density is not None:
             return iter([sources.from_soup(setup, self.density, self.seed, one_row)])
         if self.pattern is not None:
@@ -171,8 +165,8 @@ class Start:
             for item in sources.from_file(path, setup, TERMINAL, format=forced, many=self.many)
         )
 
-    def only_input(self) -> Input:
-        items = self.inputs()
+    def only_input(self, setup: Setup) -> Input:
+        items = self.inputs(setup)
         first = next(items)
         if next(items, None):
             raise ArgumentError("only one pattern can be shown at a time")

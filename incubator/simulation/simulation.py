@@ -29,7 +29,7 @@ from incubator.topology import Topology
 
 ENGINE_NAMES = ("auto", *ENGINES)
 _LONGEST_RECORDED_STRIDE = 16  # Over more generations, Python's share of a row is small.
-_ROWS_AT_A_TIME = 4096
+_ROWS_AT_A_TIME = 4200  # A multiple of a pass of tiles, so that they go on sleeping.
 
 
 class Simulation:

@@ -155,7 +155,7 @@ class GridRequest(NamedTuple):
 
     def resolve(self, current: Topology, size: tuple[int, int]) -> Topology:
         """The grid for a pattern that is now on `current`, in a box of this size."""
-        if self == GridRequest():
+        if not any(self):
             return current
         kind = kind_named(self.kind or (current.kind if current.has_edges else "bordered"))
         if kind == "infinite":

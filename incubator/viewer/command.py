@@ -2,7 +2,6 @@
 
 import os
 from contextlib import closing
-from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -47,20 +46,20 @@ def command(
     no_border: Annotated[bool, flag(PICTURE, "-n --no-border", "The same as -b 0.")] = False,
 ) -> None:
     """Look at a pattern, run it and draw on it. With none, start on a blank 80x60 grid."""
-    look = (replace(picture, border=0) if no_border else picture).look
+    look = (picture._replace(border=0) if no_border else picture).look
     # The file of -f need not exist yet. Then this is a new drawing.
     in_place = both is not None and (both == STANDARD_STREAM or os.path.lexists(both))
     if both is not None:
         with_file, output = start.in_place(both, output), both
         start = with_file if in_place else start
-    setup = start.setup
+    setup = start.setup()
     if screenshot and screenshot.suffix.lower() not in (".png", ".jpg", ".jpeg", ".bmp"):
         raise ArgumentError("--screenshot: the name must end in .png, .jpg or .bmp")
     if not find_spec("pygame"):
         raise IncubatorError("the viewer needs pygame-ce; install it with: pip install pygame-ce")
 
     blank = Input("untitled", partial(setup.blank, _BLANK_GRID))
-    item = start.only_input() if start.names_a_pattern else blank
+    item = start.only_input(setup) if start.names_a_pattern else blank
     pattern = item.load()
     note_b0(pattern.rule, pattern.topology, TERMINAL)
     documents = Documents(item, setup, output, in_place, Style(look=look))

@@ -134,14 +134,36 @@ def _load(spans: Ints, plain: Ints, left: int, top: int) -> int:
 def _reweave(
     layout: Layout, width: int, per_word: int, plain: Ints, words: Ints, inward: int
 ) -> int:
-    """Copy a column of cells at a time, which vector instructions do for several rows at once."""
-    for x in range(width):
-        strip, first_plane, bit = place_of(layout, x)
-        for plane in range(layout.planes):
-            source, source_bit = plain[x // per_word, plane], x % per_word
-            target, target_bit = words[strip, first_plane + plane, layout.depth :], bit
-            if not inward:
-                source, source_bit, target, target_bit = target, target_bit, source, source_bit
-            for row in range(plain.shape[2]):
-                target[row] |= (shift_down(source[row], source_bit) & 1) << target_bit
+    """Copy several of a strand's columns at a time, and with vectors, several rows.
+
+    In a strand those columns are adjacent bits, and in a plain word they are `weave` bits apart.
+    One multiplication spreads them or gathers them, if there are fewer than `weave`: it adds copies
+    `weave` - 1 bits apart, which then cannot overlap.
+    """
+    weave = layout.weave
+    for x in range(min(weave, width)):
+        while x < width:
+            strip, first_plane, bit = place_of(layout, x)
+            block, offset = divmod(x, per_word)
+            in_both_words = min(-((offset - per_word) // weave), MARGIN_BITS + CORE_BITS - bit)
+            count = min(in_both_words, -((x - width) // weave), weave - 1 if weave > 1 else 64)
+            copies = spread = 0
+            for index in range(count):
+                copies |= 1 << index * (weave - 1)
+                spread |= 1 << index * weave
+            adjacent, gathered_at = low_bits(count), (count - 1) * (weave - 1)
+            for plane in range(layout.planes):
+                cells, strand = (
+                    plain[block, plane],
+                    words[strip, first_plane + plane, layout.depth :],
+                )
+                if inward:
+                    for row in range(len(cells)):
+                        product = (shift_down(cells[row], offset) & spread) * copies
+                        strand[row] |= (shift_down(product, gathered_at) & adjacent) << bit
+                else:
+                    for row in range(len(cells)):
+                        product = (shift_down(strand[row], bit) & adjacent) * copies
+                        cells[row] |= (product & spread) << offset
+            x += count * weave
     return 0

@@ -11,10 +11,19 @@ from incubator.engines.column import Kernels
 from incubator.engines.edges import pass_length
 from incubator.engines.engine import NO_ROWS, Engine
 from incubator.engines.thread_pool import WORK_PER_STEP, ThreadPool
-from incubator.engines.tiles.measures import NO_LOG, Log
+from incubator.engines.tiles.measures import NO_LOG, Log, new_measures
 from incubator.engines.tiles.passes import FULL, MADE, WORK, Stepper, make_passes
 from incubator.engines.tiles.stacks import Workspace
-from incubator.engines.tiles.table import AWAKE, CORE, MARGIN, TILES, Table, clear, list_tiles, load
+from incubator.engines.tiles.table import (
+    AWAKE,
+    CORE,
+    MARGIN,
+    PASS_KIND,
+    TILES,
+    Table,
+    list_tiles,
+    load,
+)
 from incubator.engines.tiles.window import WINDOW_ROWS
 from incubator.geometry import Box
 from incubator.native import Ints
@@ -46,46 +55,44 @@ class Tiles(Engine):
         self._pool = ThreadPool(threads, partial(Workspace.of, planes))
         capacity = _FIRST_CAPACITY + pattern.packed.most_spans // 8
         self._table = Table.empty(min(capacity, _LEAST_CAPACITY), planes)
-        self.reload(pattern, threads)
-
-    def reload(self, pattern: Pattern, threads: int) -> None:
-        """Start again with other cells, under the same rule and on the same surface."""
-        self.generation, self._pool.threads, self._is_full = pattern.generation, threads, False
+        self.generation, self._is_full = pattern.generation, False
+        self._tile_measures: Ints | None = None  # While every pass is being recorded.
         spans, origin = pattern.packed.listed().spans, self._origin
-        clear(self._table)
         while (loaded := load(self._table, spans, origin.x, origin.y)) < len(spans):
-            self._table, spans = self._table.rebuilt(2 * self.capacity), spans[loaded:]
+            self._table, spans = self._table.rebuilt(2 * len(self._table.slots)), spans[loaded:]
 
     def step(self, generations: int) -> None:
-        self._advance(generations, generations, NO_ROWS)
+        self._tile_measures = None
+        self._advance(generations, 0, NO_ROWS)
 
     def record(self, every: int, rows: Ints) -> None:
         self._advance(every * len(rows), every, rows)
 
     def _advance(self, generations: int, every: int, rows: Ints) -> None:
         stepper, progress, capacity = self._stepper, self._progress, _LEAST_CAPACITY
-        length = min(every, stepper.longest_pass)
+        length = min(generations, stepper.longest_pass)
         work_per_tile = self._work_per_tile * length
         progress[MADE] = progress[WORK] = 0
         try:
             while not progress[MADE]:
                 if self._is_full:  # Dropping dead tiles may be enough. If not, the table doubles.
-                    self._table = self._table.rebuilt(capacity)
-                    capacity = 2 * self.capacity
-                table, self._is_full = self._table, True
+                    self._table, self._tile_measures = self._table.rebuilt(capacity), None
+                    capacity = 2 * len(self._table.slots)
+                table, log = self._table, self._log(every, rows) if every else NO_LOG
                 awake = table.counts.item(AWAKE)
                 threads = self._pool.threads_for(awake * work_per_tile, generations // length)
                 budget = WORK_PER_STEP * threads // work_per_tile
-                log = NO_LOG if rows is NO_ROWS else Log.of(table, self._origin, every, rows)
                 job = table, self._edges, stepper, self.generation & 1, generations, budget, log
+                self._is_full = True  # If the next call is interrupted, its answer is not known.
                 self._is_full = self._pool.run(threads, make_passes, *job) == FULL
         finally:
             self.generation += progress[MADE]
 
-    @property
-    def capacity(self) -> int:
-        """How many tiles it has room for."""
-        return len(self._table.slots)
+    def _log(self, every: int, rows: Ints) -> Log:
+        if self._tile_measures is None:
+            self._table.counts[PASS_KIND] = 0  # So that every tile wakes, and is measured.
+            self._tile_measures = new_measures(self._table)
+        return Log(rows, every, self._tile_measures, self._origin)
 
     @property
     def most_spans(self) -> int:

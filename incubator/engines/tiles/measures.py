@@ -1,75 +1,96 @@
-"""The population and box of the tiles, again and again, looking only at those that have changed."""
+"""The population and box at every generation, without giving up long passes or sleep.
+
+A tile that is awake is advanced whole, and measured after each generation of the pass. While it
+sleeps it repeats that pass exactly, so those measures stay true.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from incubator.cells.blocks import put_measures
+from incubator.cells.spans import low_bits
 from incubator.engines.engine import MEASURES, NO_ROWS
-from incubator.engines.tiles.table import ANYWHERE, AWAKE, CORE, MARGIN, TILES, Table
+from incubator.engines.tiles.table import AWAKE, CORE, MARGIN, TILES, Table
 from incubator.geometry import Box
+from incubator.limits import require_memory
 from incubator.native import Ints
 from incubator.native.primitives import count_ones, highest_bit, lowest_bit
 
 _POPULATION, _LEFT, _TOP, _RIGHT, _BOTTOM = range(MEASURES)
-_UNKNOWN, _FAR = -1, 2**62
+_FAR = 2**62
 
 
 class Log(NamedTuple):
-    """A row is due after each `every` generations. `of_tiles[tile]` is a population and corners."""
+    """A row is due after each `every` generations.
+
+    `of_tiles[step, tile]` is a population and the corners of its box, after that step of a pass.
+    The corners count from the top-left cell of `grid`.
+    """
 
     rows: Ints
     every: int
     of_tiles: Ints
-    left: int  # Of the cells of the tile at (0, 0).
-    top: int
-
-    @classmethod
-    def of(cls, table: Table, origin: Box, every: int, rows: Ints) -> "Log":
-        of_tiles = np.full((len(table.slots), MEASURES), _UNKNOWN, np.int64)
-        return cls(rows, every, of_tiles, origin.x, origin.y)
+    grid: Box
 
 
-NO_LOG = Log(NO_ROWS, 0, NO_ROWS, 0, 0)
+NO_LOG = Log(NO_ROWS, 0, np.zeros((MARGIN, 0, MEASURES), np.int64), Box())
 
 
-def forget_changed(table: Table, log: Log) -> None:
-    for position in range(table.counts[AWAKE] if len(log.rows) else 0):
-        tile = table.awake[0, position]
-        if table.changes[tile, ANYWHERE]:
-            log.of_tiles[tile, _POPULATION] = _UNKNOWN
+def new_measures(table: Table) -> Ints:
+    shape = MARGIN, len(table.slots), MEASURES
+    require_memory(table.words.nbytes + 8 * shape[0] * shape[1] * shape[2], "the pattern")
+    return np.zeros(shape, np.int64)
 
 
-def measure_tiles(table: Table, log: Log, row: int) -> None:
+def wake_whole_tiles(table: Table) -> None:
+    for position in range(table.counts[AWAKE]):
+        table.disturbed[table.awake[0, position]] = -1
+
+
+def measure_tile(table: Table, log: Log, tile: int, step: int, columns: Ints, start: int) -> None:
+    """From its rows in the columns, which begin at `start`. Halo beyond the grid is left out."""
+    x, y = table.places[tile, 0] * CORE, table.places[tile, 1] * CORE
+    width = min(log.grid.width - x, CORE) if log.grid.width else CORE
+    height = min(log.grid.height - y, CORE) if log.grid.height else CORE
+    inside = low_bits(width) << MARGIN
+    rows = across = population = 0
+    for plane in range(len(columns)):
+        for row in range(height):
+            live = columns[plane, start + row] & inside
+            rows |= (live != 0) << row
+            across |= live
+    measures = log.of_tiles[step, tile]
+    if rows:
+        measures[_LEFT], measures[_TOP] = x + lowest_bit(across) - MARGIN, y + lowest_bit(rows)
+        measures[_RIGHT] = x + highest_bit(across) - MARGIN
+        measures[_BOTTOM] = y + highest_bit(rows)
+    while rows:
+        live = 0
+        for plane in range(len(columns)):
+            live |= columns[plane, start + lowest_bit(rows)]
+        population += count_ones(live & inside)
+        rows &= rows - 1
+    measures[_POPULATION] = population
+
+
+def fill_rows(table: Table, log: Log, before: int, after: int, length: int) -> None:
+    """Those that fall due between two counts of generations, in passes that are all alike."""
+    first = before // log.every
+    for row in range(first, after // log.every):
+        if row - length >= first:  # The same step of an earlier pass.
+            for column in range(MEASURES):
+                log.rows[row, column] = log.rows[row - length, column]
+        else:
+            step = ((row + 1) * log.every - before - 1) % length
+            _add_up(log.of_tiles[step, : table.counts[TILES]], log.grid, log.rows[row])
+
+
+def _add_up(of_tiles: Ints, grid: Box, row: Ints) -> None:
     population, left, top, right, bottom = 0, _FAR, _FAR, -_FAR, -_FAR
-    of_tiles = log.of_tiles
-    for tile in range(1, table.counts[TILES]):
-        if of_tiles[tile, _POPULATION] == _UNKNOWN:
-            _measure_tile(table, log, tile)
+    for tile in range(len(of_tiles)):
         if of_tiles[tile, _POPULATION]:
             population += of_tiles[tile, _POPULATION]
             left, top = min(left, of_tiles[tile, _LEFT]), min(top, of_tiles[tile, _TOP])
             right, bottom = max(right, of_tiles[tile, _RIGHT]), max(bottom, of_tiles[tile, _BOTTOM])
-    put_measures(log.rows[row], population, left, top, right, bottom)
-
-
-def _measure_tile(table: Table, log: Log, tile: int) -> None:
-    words, slot = table.words, table.slots[tile]
-    rows = columns = population = 0
-    for plane in range(words.shape[1]):
-        for row in range(CORE):
-            rows |= (words[slot, plane, row] != 0) << row
-            columns |= words[slot, plane, row]
-    if rows:
-        x, y = log.left + table.places[tile, 0] * CORE, log.top + table.places[tile, 1] * CORE
-        log.of_tiles[tile, _LEFT] = x + lowest_bit(columns) - MARGIN
-        log.of_tiles[tile, _RIGHT] = x + highest_bit(columns) - MARGIN
-        log.of_tiles[tile, _TOP] = y + lowest_bit(rows)
-        log.of_tiles[tile, _BOTTOM] = y + highest_bit(rows)
-    while rows:
-        live = 0
-        for plane in range(words.shape[1]):
-            live |= words[slot, plane, lowest_bit(rows)]
-        population += count_ones(live)
-        rows &= rows - 1
-    log.of_tiles[tile, _POPULATION] = population
+    put_measures(row, population, grid.x + left, grid.y + top, grid.x + right, grid.y + bottom)

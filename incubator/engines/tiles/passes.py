@@ -12,16 +12,16 @@ from incubator.engines.thread_pool import (
     share_of,
     take_turn,
 )
-from incubator.engines.tiles.measures import Log, forget_changed, measure_tiles
+from incubator.engines.tiles.measures import Log, fill_rows, wake_whole_tiles
 from incubator.engines.tiles.stacks import Pass, Workspace, advance_tiles
-from incubator.engines.tiles.table import AWAKE, MARGIN, PASS_KIND, TILES, Table
-from incubator.engines.tiles.waking import disturb_all, keep_results, wake_the_disturbed
+from incubator.engines.tiles.table import AWAKE, TILES, Table
+from incubator.engines.tiles.waking import begin_pass, keep_results, wake_the_disturbed
 from incubator.native import Ints, driver
 from incubator.topology.edges import Edges
 
 _DONE, FULL, _READY = range(3)
 MADE, LENGTH, WORK = range(3)  # The entries of `Stepper.progress`.
-_TILES_MEASURED_PER_WORK = 32  # Adding up so many tiles' measures costs as much as advancing one.
+_TILES_ADDED_PER_WORK = 32  # Adding up so many tiles' measures costs as much as advancing one.
 
 
 class Stepper(NamedTuple):
@@ -56,9 +56,8 @@ def make_passes(
         if share == SERIAL:
             if made:
                 keep_results(table)
-                forget_changed(table, log)
             length = progress[LENGTH] if made else 0
-            status = _begin_pass(
+            status = _between_passes(
                 table, edges, stepper, parity, length, generations, budget, log, workspace
             )
             if status != _READY:
@@ -67,11 +66,11 @@ def make_passes(
         else:
             first, end = share_of(queue, share, table.counts[AWAKE])
             pass_ = Pass(stepper.kernels, parity + progress[MADE], progress[LENGTH])
-            advance_tiles(table, edges, pass_, workspace, first, end)
+            advance_tiles(table, edges, pass_, workspace, first, end, log)
         finish_turn(queue)
 
 
-def _begin_pass(
+def _between_passes(
     table: Table,
     edges: Edges | None,
     stepper: Stepper,
@@ -83,26 +82,23 @@ def _begin_pass(
     workspace: Workspace,
 ) -> int:
     """Count the generations that have just `passed`, and wake the tiles for the next pass."""
-    counts, progress, kernels = table.counts, stepper.progress, stepper.kernels
+    counts, progress = table.counts, stepper.progress
     while True:
+        if passed and len(log.rows):
+            fill_rows(table, log, progress[MADE], progress[MADE] + passed, progress[LENGTH])
+            progress[WORK] += counts[AWAKE] + counts[TILES] // _TILES_ADDED_PER_WORK
         progress[MADE] += passed
         progress[WORK] += counts[AWAKE] + 1
         left = generations - progress[MADE]
-        if len(log.rows):
-            rows, beyond = divmod(progress[MADE], log.every)
-            if passed and not beyond:
-                measure_tiles(table, log, rows - 1)
-                progress[WORK] += counts[TILES] // _TILES_MEASURED_PER_WORK
-            left = min(left, log.every - beyond)
         if not left or (passed and progress[WORK] > budget):
             return _DONE
 
-        # A tile may sleep only while every pass is like the one that left it unchanged.
         progress[LENGTH] = length = min(left, stepper.longest_pass)
-        starts_odd = (parity + progress[MADE]) & (kernels.odd != kernels.even)
-        if counts[PASS_KIND] != length + MARGIN * starts_odd:
-            counts[PASS_KIND] = length + MARGIN * starts_odd
-            disturb_all(table)
+        begin_pass(table, stepper.kernels, parity + progress[MADE], length)
         if counts[AWAKE]:
-            return _READY if wake_the_disturbed(table, edges, length, workspace.runs) else FULL
-        passed = left - left % length
+            if not wake_the_disturbed(table, edges, length, workspace.runs):
+                return FULL
+            if len(log.rows):
+                wake_whole_tiles(table)
+            return _READY
+        passed = left - left % length  # Every tile sleeps through all the passes of this length.

@@ -97,7 +97,7 @@ def _run_one(
         for _ in range(LOOK // MARGIN):
             if not wake_the_disturbed(table, None, MARGIN, workspace.runs):
                 return CUT_OFF
-            advance_tiles(table, None, pass_, workspace, 0, table.counts[AWAKE])
+            advance_tiles(table, None, pass_, workspace, 0, table.counts[AWAKE], None)
             keep_results(table)
         # A tile that the first pass changed is awake in the second.
         for tile in table.awake[0, : table.counts[AWAKE]]:

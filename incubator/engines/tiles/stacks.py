@@ -11,6 +11,7 @@ import numpy as np
 from incubator.cells.spans import low_bits
 from incubator.engines.column import Kernels, new_columns, row_of, step_rows
 from incubator.engines.edges import RUN_FIELDS, clip
+from incubator.engines.tiles.measures import Log, measure_tile
 from incubator.engines.tiles.table import CORE, ITSELF, MARGIN, Table, find
 from incubator.engines.tiles.waking import rows_awake
 from incubator.engines.tiles.window import (
@@ -52,7 +53,13 @@ class Workspace(NamedTuple):
 
 
 def advance_tiles(
-    table: Table, edges: Edges | None, pass_: Pass, workspace: Workspace, first: int, end: int
+    table: Table,
+    edges: Edges | None,
+    pass_: Pass,
+    workspace: Workspace,
+    first: int,
+    end: int,
+    log: Log | None,
 ) -> None:
     """Advance the stacks whose top tiles are in this part of the list, into their spare slots."""
     rows = placed = 0
@@ -61,7 +68,7 @@ def advance_tiles(
         if not _are_stacked(table, edges, table.links[tile, _ABOVE], tile):
             rows, placed = _stack(table, edges, pass_, workspace, tile, rows, placed)
         if rows >= _ENOUGH_ROWS or (rows and position == end - 1):
-            _step(table, edges, pass_, workspace, rows, placed)
+            _step(table, edges, pass_, workspace, rows, placed, log)
             for tile, offset in workspace.placed[:placed]:
                 low, high = rows_awake(table, tile)
                 put_back(table, tile, workspace.columns, row_of(0) + offset, low, high)
@@ -135,7 +142,13 @@ def _gather_halo(table: Table, tile: int, columns: Ints, start: int, runs: Ints)
 
 
 def _step(
-    table: Table, edges: Edges | None, pass_: Pass, workspace: Workspace, rows: int, placed: int
+    table: Table,
+    edges: Edges | None,
+    pass_: Pass,
+    workspace: Workspace,
+    rows: int,
+    placed: int,
+    log: Log | None,
 ) -> None:
     for age in range(pass_.length):
         left_after = pass_.length - age - 1
@@ -148,3 +161,6 @@ def _step(
                     left, top = window_corner(table, tile)
                     start = row_of(left_after) + offset - MARGIN
                     clip(edges, workspace.columns, 1, start, left, top, WINDOW_ROWS)
+        if log is not None and len(log.rows):
+            for tile, offset in workspace.placed[:placed]:
+                measure_tile(table, log, tile, age, workspace.columns, row_of(left_after) + offset)

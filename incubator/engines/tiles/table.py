@@ -54,6 +54,10 @@ class Table(NamedTuple):
         """A table with room for `capacity` tiles, if memory has that beside `besides` bytes."""
         size = capacity * (2 * planes * CORE * 8 + _BOOKKEEPING_BYTES)
         require_memory(besides + size, "the pattern")
+        return cls.allocated(capacity, planes)
+
+    @classmethod
+    def allocated(cls, capacity: int, planes: int) -> "Table":
         return cls(
             places=np.zeros((capacity, 2), np.int64),
             links=np.zeros((capacity, 9), np.int32),
@@ -112,8 +116,7 @@ def obtain(table: Table, x: int, y: int) -> int:
     return tile
 
 
-@driver
-def clear(table: Table) -> int:
+def clear(table: Table) -> None:
     """Remove every tile. The latest goes first, so that the others can still be found."""
     for tile in range(table.counts[TILES] - 1, 0, -1):
         table.buckets[_bucket(table, table.places[tile, 0], table.places[tile, 1])] = 0
@@ -124,7 +127,6 @@ def clear(table: Table) -> int:
             for row in range(CORE):
                 table.words[2 * tile, plane, row] = table.words[2 * tile + 1, plane, row] = 0
     table.counts[TILES], table.counts[AWAKE], table.counts[PASS_KIND] = 1, 0, 0
-    return 0
 
 
 @driver

@@ -1,11 +1,13 @@
 """Deciding which rows of which tiles take part in the next pass."""
 
 from incubator.cells.spans import low_bits
+from incubator.engines.column import Kernels
 from incubator.engines.tiles.table import (
     ANYWHERE,
     AWAKE,
     CORE,
     MARGIN,
+    PASS_KIND,
     TILES,
     Table,
     obtain,
@@ -24,8 +26,16 @@ _SOUTH_MARGIN = CORE - MARGIN  # The first of the rows that the tile below can s
 _MOSTLY_AWAKE = 16  # With more than one tile in this many awake, memory order pays for a scan.
 
 
+def begin_pass(table: Table, kernels: Kernels, generation: int, length: int) -> None:
+    """A tile may sleep only while every pass is like the one that left it unchanged."""
+    kind = length + MARGIN * (generation & (kernels.odd != kernels.even))
+    if table.counts[PASS_KIND] != kind:
+        table.counts[PASS_KIND] = kind
+        disturb_all(table)
+
+
 def disturb_all(table: Table) -> None:
-    """Treat every cell as newly born, for when the next pass is unlike the last."""
+    """Treat every cell as newly born."""
     for tile in range(1, table.counts[TILES]):
         slot = table.slots[tile]
         for plane in range(table.words.shape[1]):

@@ -1,6 +1,7 @@
 """Reading all that surrounds an RLE body: titles, comments, directives and the header."""
 
 import re
+from collections.abc import Iterator
 from itertools import pairwise
 
 from incubator.errors import excerpt
@@ -22,6 +23,12 @@ _WHOLE_BODY = rf"(?m)^{BLANKS}[0-9bo.$](?:[0-9bo.$]|[^\S\n])*+!"
 _BODY_LINE = rf"(?m){_COMMENT_LINES}{BLANKS}[0-9bo.$A-Xp-z](?:[0-9bo.$A-Xp-z]|[^\S\n])*+(?:[!#]|$)"
 _MARK_OF_RLE = rf"(?m)^{BLANKS}(?!!)[^!#\n0-9$b]*+[!0-9$b]"
 
+# A small pattern just as programs write it. One match reads all that the general code would find.
+_TIDY = re.compile(
+    r"(?P<comments>(?:#.*\n)*+)x = (?P<x>[0-9]{1,9}), y = (?P<y>[0-9]{1,9})"
+    r"(?:, rule = (?P<rule>[\w/:,+*-]{0,200}[\w*]))?\n(?P<body>[0-9bo.$A-Xp-y\n]{0,5000}+!)\n*+"
+)
+
 _DIALECT = runs.dialect(
     "RLE has counts, b, o, $ and a final !",
     {b"b.": 0, b"oz": 1, b"pqrstuvwxy": runs.PREFIX, **runs.CAPITALS}
@@ -33,7 +40,7 @@ _RULE = r"#r\s+(\S.*)|#(?:R\s+|r)([BbSs0-9]*/\S*)"
 
 def claims(text: str) -> bool:
     """Whether there is a header, or else a body that ends as only RLE does."""
-    return bool(_headers(text)) or (resembles(text) and bool(re.search(_WHOLE_BODY, text)))
+    return any(_headers(text)) or (resembles(text) and bool(re.search(_WHOLE_BODY, text)))
 
 
 def resembles(text: str) -> bool:
@@ -46,10 +53,9 @@ def ends_whole(data: bytes) -> bool:
     return bool(re.search(rb"[\r\n][0-9bo.$A-Xp-z ]*+!\r?\n\Z", data[-200:]))
 
 
-def _headers(text: str) -> list[re.Match[str]]:
+def _headers(text: str) -> Iterator[re.Match[str]]:
     """Each run of `key = value` lines that gives a size, and the first if it gives only a rule."""
-    found: list[re.Match[str]] = []
-    position = 0
+    found, position = False, 0
     while (equals := text.find("=", position)) >= 0:  # Far quicker than a search line by line.
         start = text.rfind("\n", 0, equals) + 1
         # Where files with no last line end were joined, a header follows the ! on its line.
@@ -62,22 +68,33 @@ def _headers(text: str) -> list[re.Match[str]]:
                 body = "!" in lines[0] or "$" in lines[0]
                 cut = re.search(_BODY_IN_HEADER, lines[0]) if body else None
                 shorter = cut and _HEADER.match(text, lines.start(), lines.start() + cut.end())
-                found.append(shorter or lines)
-    return found
+                found = True
+                yield shorter or lines
 
 
 def split(source: Source) -> list[Source]:
     """A piece of text for each pattern. One starts at its header, or at the `#` lines above it."""
-    text = source.text
-    headers = _headers(text)
-    if headers and not re.search(_WHOLE_BODY, text[: headers[0].start()]):
-        del headers[0]
-    starts = [0, *(_start_of_comments(text, header.start()) for header in headers), len(text)]
-    pieces, line = [], source.first_line
-    for start, end in pairwise(starts):
-        pieces.append(source._replace(text=text[start:end], first_line=line))
+    text, name, path, line = source
+    pieces = []
+    for start, end in pairwise(_tidy_starts(text) or _starts(text)):
+        pieces.append(Source(text[start:end], name, path, line))
         line += text.count("\n", start, end) if end < len(text) else 0
     return pieces
+
+
+def _tidy_starts(text: str) -> list[int] | None:
+    starts = [0]
+    while tidy := _TIDY.match(text, starts[-1]):
+        starts.append(tidy.end())
+    return starts if starts[-1] == len(text) > 0 else None
+
+
+def _starts(text: str) -> list[int]:
+    """Where each pattern starts, and then where the text ends."""
+    headers = list(_headers(text))
+    if headers and not re.search(_WHOLE_BODY, text[: headers[0].start()]):
+        del headers[0]
+    return [0, *(_start_of_comments(text, header.start()) for header in headers), len(text)]
 
 
 def _start_of_comments(text: str, header: int) -> int:
@@ -94,8 +111,10 @@ def _start_of_comments(text: str, header: int) -> int:
 
 def read(source: Source) -> Parsed:
     text = source.text
+    if tidy := _TIDY.fullmatch(text):
+        return _read_tidy(source, tidy)
     parsed = Parsed(source)
-    header = next(iter(_headers(text)), None)
+    header = next(_headers(text), None)
     if (joined := text.find("\n!Generation: ", max(text.find("!") - 1, 0))) >= 0:
         raise source.error(
             joined + 1, "a plaintext pattern is joined to an RLE one; keep them apart"
@@ -122,6 +141,18 @@ def read(source: Source) -> Parsed:
     if header:
         _take_header(parsed, header)
     parsed.comments += [as_comment(line) for line in text[end:].split("\n") if line.strip()]
+    return parsed
+
+
+def _read_tidy(source: Source, tidy: re.Match[str]) -> Parsed:
+    comments, width, height, rule, body = tidy.groups()
+    scanned = runs.scan(source, tidy.start("body"), body, _DIALECT)
+    parsed = Parsed(source, scanned.cells, (int(width), int(height)))
+    parsed.highest_state_offset = scanned.highest_state_offset
+    if comments:
+        _take_prose(parsed, 0, len(comments))
+    if rule:
+        parsed.rule, parsed.rule_offset = rule, tidy.start("rule")
     return parsed
 
 

@@ -24,23 +24,23 @@ _MOST_BYTES_PER_SPAN = 3 * SPAN + 100  # Two letters a cell and line ends, and f
 
 
 def write(pattern: Pattern, style: Style) -> Iterator[bytes]:
-    box = pattern.bounds
+    cells, rule = pattern.packed.listed(), pattern.rule
+    spans, (x, y, width, height) = cells.spans, cells.bounds
     lines = []
     if not style.bare:  # Golly reads this only as the first line.
-        lines.append(f"#CXRLE Pos={box.x},{box.y} Gen={pattern.generation}")
-        lines += map(as_comment, pattern.comments)
-    lines.append(f"x = {box.width}, y = {box.height}, rule = {pattern.rule}{pattern.topology}")
-    yield comments.encode(lines)
+        lines = [f"#CXRLE Pos={x},{y} Gen={pattern.generation}", *map(as_comment, pattern.comments)]
+    lines.append(f"x = {width}, y = {height}, rule = {rule}{pattern.topology}")
+    header = comments.encode(
+        lines
+    )  # It goes with the first batch, so a small pattern is one chunk.
 
-    spans = pattern.packed.listed().spans
-    symbols = _symbols(pattern.rule.states > 2)
+    symbols, carried = _symbols(rule.states > 2), np.array((x, x, y, 0, 0), np.int64)
     text = np.empty((min(len(spans), _SPANS_AT_A_TIME) + 1) * _MOST_BYTES_PER_SPAN, np.uint8)
-    carried = np.array([box.x, box.x, box.y, 0, 0], np.int64)
     for start in range(0, len(spans) + 1, _SPANS_AT_A_TIME):
         batch = spans[start : start + _SPANS_AT_A_TIME]
         is_last = len(batch) < _SPANS_AT_A_TIME
-        yield text[: _encode(batch, box.x, is_last, symbols, carried, text)].tobytes()
-    yield b"\n"
+        yield header + text.data[: _encode(batch, x, is_last, symbols, carried, text)]
+        header = b""
 
 
 @cache
@@ -94,7 +94,9 @@ def _encode(
     if is_last:
         if state:
             cursor = _put(text, cursor, end - start, symbols, state)
-        cursor = _put(text, cursor, 1, symbols, _END)
+        length = _put(text, cursor, 1, symbols, _END)[0]
+        text[length] = _NEWLINE
+        return length + 1
     carried[0], carried[1], carried[2], carried[3] = start, end, y, state
     carried[4] = cursor[0] - cursor[1]
     return cursor[0]
