@@ -10,20 +10,24 @@ from incubator.shell import console
 
 def run_all(job: Callable[[Input], None], items: Iterator[Input], several: bool) -> int:
     """Give the exit status. A bad pattern is reported, and the rest still run."""
-    status = 0
-    for item in items:
-        try:
-            job(item)
-        except (IncubatorError, MemoryError) as failure:
-            needs_name = several and isinstance(failure, IncubatorError) and not failure.place
-            console.error(f"{item.name}: {failure}" if needs_name else failure)
-            _show_notes(failure)
-            status = 1
-        except KeyboardInterrupt as interruption:
-            _show_notes(interruption)
-            if several:
-                console.urgent(f"stopped at {item.name}; any patterns after it were not run")
-            return exit_status(interruption)
+    status, running = 0, None
+    try:
+        for item in items:
+            running = item
+            try:
+                job(item)
+            except (IncubatorError, MemoryError) as failure:
+                needs_name = several and isinstance(failure, IncubatorError) and not failure.place
+                console.error(f"{item.name}: {failure}" if needs_name else failure)
+                _show_notes(failure)
+                status = 1
+            running = None
+    except KeyboardInterrupt as interruption:
+        _show_notes(interruption)
+        if several:
+            place = f"at {running.name}" if running else "after the last result that was written"
+            console.urgent(f"stopped {place}; any patterns after it were not run")
+        return exit_status(interruption)
     return status
 
 

@@ -58,12 +58,14 @@ def command(
     asked, several = _run_options(running, output, picture), start.may_be_several
     reporter = ResumingReporter(running, output, picture, asked.every)
     with memory_limit(values.byte_size("--max-memory", running.max_memory)):
-        items = start.inputs(start.setup(), one_row=running.spacetime)
+        items = start.inputs(setup := start.setup(), one_row=running.spacetime)
         destination = asked.destination(start.paths, start.add or [], several, reporter)
         is_binary = destination.format and not destination.format.is_text
         if is_binary and destination.template is None and console.is_terminal(sys.stdout):
             raise ArgumentError("a terminal cannot show that format; use -o, or `incubate watch`")
         with open_run(asked, destination, several, reporter) as job:
+            if start.many and not verbose:
+                items = job.in_batches(items, setup)
             return run_all(job.run, items, several)
 
 

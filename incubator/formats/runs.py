@@ -7,8 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from incubator.cells import Cells, SpanList
+from incubator.cells.batch import LEFT_OUT, Batch
 from incubator.cells.cells import planes_for
-from incubator.cells.spans import PLANES, SPAN, X, append_run, low_bits, spans_for_run
+from incubator.cells.span_algebra import move
+from incubator.cells.spans import PLANES, SPAN, X, append_run, low_bits, spans_for_run, summarise
 from incubator.errors import LimitError, excerpt
 from incubator.limits import MAX_COORDINATE, MAX_STATES, require_memory
 from incubator.native import Ints, driver
@@ -69,12 +71,9 @@ def scan(source: Source, start: int, body: str, dialect: Dialect) -> Scanned:
     rows = min(len(data), max(4096, len(data) // _BYTES_PER_DENSE_SPAN))
     spans = np.zeros((rows, PLANES + 1), np.int64)
     state = _START.copy()
-    while True:
-        status = _scan(data, dialect.meanings, spans, state)
+    while (status := _scan(data, dialect.meanings, spans, state)) > _RAN_OUT:
         progress = _Progress._make(state.tolist())
         offset = start + progress.offset
-        if status in (_FINISHED, _RAN_OUT):
-            break
         if status == _NEEDS_ROOM:
             spans = _enlarged(spans, progress, source, offset)
         elif status == _TOO_FAR:
@@ -83,10 +82,21 @@ def scan(source: Source, start: int, body: str, dialect: Dialect) -> Scanned:
             raise source.error(offset, "a run cannot have a count of 0")
         else:
             raise source.error(offset, f"unexpected {excerpt(source.text[offset])}; {dialect.hint}")
-    end = offset + 1 if status == _FINISHED else None
-    saw_cells = bool(progress.x or progress.y or progress.spans)
-    spans.resize((progress.spans, spans.shape[1]), refcheck=False)
-    return Scanned(SpanList(spans), end, saw_cells, start + progress.highest_offset)
+    offset, x, y, _, count, _, highest_offset = state.tolist()
+    spans.resize((count, spans.shape[1]), refcheck=False)
+    end = start + offset + 1 if status == _FINISHED else None
+    return Scanned(SpanList(spans), end, bool(x or y or count), start + highest_offset)
+
+
+def scan_batch(bodies: list[str], corners: Ints, dialect: Dialect, states: int) -> Batch:
+    """Scan ASCII bodies, each from its corner. One with a fault or a very long run is left out."""
+    data = np.frombuffer("".join(bodies).encode(), np.uint8)
+    batch = Batch.empty(len(bodies), len(data) + 1, planes_for(states - 1))
+    offsets = np.cumsum([0, *map(len, bodies)], dtype=np.int64)
+    _scan_each(
+        data, offsets, corners, dialect.meanings, states, np.tile(_START, (len(bodies), 1)), batch
+    )
+    return batch
 
 
 def _enlarged(spans: Ints, progress: _Progress, source: Source, offset: int) -> Ints:
@@ -100,6 +110,27 @@ def _enlarged(spans: Ints, progress: _Progress, source: Source, offset: int) -> 
     larger = np.zeros((rows, columns), np.int64)
     larger[: progress.spans, : spans.shape[1]] = spans[: progress.spans]
     return larger
+
+
+@driver
+def _scan_each(
+    data: NDArray[np.uint8],
+    offsets: Ints,
+    corners: Ints,
+    meanings: Ints,
+    states: int,
+    progress: Ints,
+    batch: Batch,
+) -> int:
+    for index in range(len(corners)):
+        body, room = data[offsets[index] : offsets[index + 1]], batch.spans[batch.starts[index] :]
+        status = _scan(body, meanings, room, progress[index])
+        spans, summary = room[: progress[index, 4]], batch.summaries[index]
+        batch.starts[index + 1] = batch.starts[index] + len(spans)
+        move(spans, corners[index, 0], corners[index, 1])
+        if not summarise(spans, summary) or status != _FINISHED or summary[1] >= states:
+            summary[0] = LEFT_OUT
+    return 0
 
 
 @driver

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -55,6 +55,7 @@ class Destination:
         self.format = self._fit_for_use(format, in_place, several, series)
         self._style, self._reporter, self._in_place = style, reporter, in_place
         self._is_shared = several or series
+        self.is_rle_stream = self.is_stream and self._is_shared and self.format in (None, table.RLE)
         self._holders: dict[str, str] = {}  # What each file holds, by its real path.
         self._frames: Frames | None = None
         self._device: IO[bytes] | None = None
@@ -118,20 +119,23 @@ class Destination:
             chunks = self._frames.chunks(self._style)
         else:
             chunks = self._format_for(item, pattern).chunks(pattern, self._style)
-        if self.template is None:
-            self._reporter.write(chunks)
-        elif self.is_stream:
-            self._write_to_device(self.template, chunks)
+        if self.is_stream:
+            self.write_to_stream(chunks)
         else:
             path = self.path(item.name, pattern.generation, last)
             self._require_free(item, path)
             files.save(path, chunks)
             self.reserve(path, f"the result of {item.name}")
 
-    def _write_to_device(self, name: str, chunks: Iterator[bytes]) -> None:
+    def write_to_stream(self, chunks: Iterable[bytes]) -> None:
+        if self.template is None:
+            self._reporter.write(chunks)
+            return
         # Opened once, since the reader of a named pipe takes its closing for the end.
-        self._device = self._device or self._closer.enter_context(files.writing(Path(name)))
-        with files.reporting("write", name):
+        self._device = self._device or self._closer.enter_context(
+            files.writing(Path(self.template))
+        )
+        with files.reporting("write", self.template):
             self._device.writelines(chunks)
             self._device.flush()
 

@@ -12,13 +12,13 @@ from incubator.jobs.destination import Destination
 from incubator.jobs.reporter import SILENT, Reporter, SavedRun, Timing
 from incubator.jobs.run_options import RunOptions
 from incubator.jobs.series import Series, open_series
-from incubator.jobs.setup import note_b0
+from incubator.jobs.setup import Setup, note_b0
 from incubator.jobs.sources import STANDARD_STREAM, Input
 from incubator.jobs.stopped import save_beside
 from incubator.limits import DEFAULT_SETTLING_LIMIT
 from incubator.pattern import Pattern
 from incubator.simulation import Simulation
-from incubator.simulation.advancing import short_run
+from incubator.simulation.advancing import SHORT_RUN_ENGINES, SHORT_RUN_GENERATIONS, short_run
 from incubator.simulation.simulation import checked_threads, stops
 from incubator.simulation.spacetime import Spacetime
 
@@ -66,11 +66,27 @@ class RunJob:
         streams_series = destination.is_stream and options.every and not is_replaced
         self._writes_series = bool(self._pieces or streams_series)
         self._needs_only_the_last = not (series or options.spacetime or self._writes_series)
-        self._generations = options.generations
-        if options.generations is None:
-            is_series = options.spacetime or destination.gathers_frames
-            usual = _DEFAULT_SERIES_LENGTH if is_series else 0
-            self._generations = DEFAULT_SETTLING_LIMIT if options.until_stable else usual
+        self._may_be_short = (
+            self._needs_only_the_last
+            and not options.until_stable
+            and options.engine in SHORT_RUN_ENGINES
+        )
+        is_series = options.spacetime or destination.gathers_frames
+        usual = _DEFAULT_SERIES_LENGTH if is_series else 0
+        usual = DEFAULT_SETTLING_LIMIT if options.until_stable else usual
+        self._generations = usual if options.generations is None else options.generations
+
+    def in_batches(self, items: Iterator[Input], setup: Setup) -> Iterator[Input]:
+        """Finish in batches what can be, with no timings, and give the inputs that are left."""
+        options, destination, generations = self._options, self._destination, self._generations
+        is_short = options.stop_at is None and generations <= SHORT_RUN_GENERATIONS
+        is_plain = self._may_be_short and setup == Setup(setup.rule)
+        if not (is_short and is_plain and destination and destination.is_rle_stream):
+            return items
+        from incubator.jobs.batches import run_in_batches  # Most runs never need to import it.
+
+        write = destination.write_to_stream
+        return run_in_batches(items, setup.rule, generations, options.style, write)
 
     def run(self, item: Input) -> None:
         options, began = self._options, perf_counter()
@@ -86,10 +102,9 @@ class RunJob:
             settler = self._settle(item, start, last)
             last, engines = settler.generation, settler.engines_used
             result = settler.pattern() if self._needs_only_the_last else None
-        elif self._needs_only_the_last:
-            result, engines = short_run(start, last - start.generation, options.engine), "tiles"
         else:
-            result = None
+            engines = "tiles"
+            result = short_run(start, last - start.generation) if self._may_be_short else None
         stepping = perf_counter() - loaded
         if (
             result is None

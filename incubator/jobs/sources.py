@@ -32,6 +32,8 @@ class Input(NamedTuple):
     format: Format = table.RLE
     path: Path | None = None
     shares_file: bool = False  # Whether its file holds other patterns.
+    source: Source | None = None  # Its text.
+    is_followed: bool = False  # Whether the next input has already arrived.
 
 
 def from_soup(setup: Setup, density: float, seed: int | None, one_row: bool = False) -> Input:
@@ -72,9 +74,12 @@ def from_file(
                 if not source.path:
                     raise pieces[1].error(0, "a second pattern starts here; `many` runs them all")
                 pieces[1].warn(0, "a second pattern starts here and is left out; `many` runs it")
+            shares_file = len(pieces) > 1
             for piece in pieces if many else pieces[:1]:
+                is_followed = many and piece is not pieces[-1]
+                loader = partial(load, chosen, piece)
                 yield Input(
-                    next(names), partial(load, chosen, piece), chosen, source.path, len(pieces) > 1
+                    next(names), loader, chosen, source.path, shares_file, piece, is_followed
                 )
     except IncubatorError as error:
         yield Input(stem, partial(_raise, error))

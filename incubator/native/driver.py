@@ -5,8 +5,8 @@ dialect. A driver, and every function that it calls,
 
 - takes integers, C-contiguous arrays, named tuples of those, and None. Code under a test that an
   argument `is not None` is left out when it is None, which saves compiling it;
-- never allocates or raises. Its buffers come from NumPy, and it returns an integer, which says so
-  when they are full;
+- never allocates or raises, and returns no array. Its buffers come from NumPy, and a driver returns
+  an integer, which says so when they are full;
 - never counts an index from the end of an array.
 
 `INCUBATOR_JIT=checked` adds bounds checks, and `numba` runs the same source as ordinary numba.

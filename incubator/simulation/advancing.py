@@ -1,16 +1,19 @@
 """A pattern some generations later, as one call."""
 
 from incubator import arguments
+from incubator.cells import NO_CELLS
+from incubator.cells.batch import Batch
 from incubator.engines import require_support
 from incubator.engines.tiles import Tiles
 from incubator.engines.tiles.short_run import ShortRuns
 from incubator.pattern import Pattern, with_rule
 from incubator.rules import Rule
 from incubator.simulation.simulation import Simulation, checked_threads
-from incubator.topology import Topology
+from incubator.topology import PLANE, Topology
 
 # A run that is larger than this spends most of its time on the cells, however it is set up.
-_SHORT_RUN_SPANS, _SHORT_RUN_GENERATIONS = 512, 2048
+_SHORT_RUN_SPANS, SHORT_RUN_GENERATIONS = 512, 2048
+SHORT_RUN_ENGINES = ("auto", "tiles")
 _MOST_SPARES = 8
 
 _spares: dict[Rule, ShortRuns] = {}  # One is taken out while in use, so threads never share it.
@@ -29,27 +32,38 @@ def advance(
     pattern, generations = with_rule(pattern, rule, topology), arguments.generations(generations)
     if threads is not None:
         checked_threads(threads)
-    if result := short_run(pattern, generations, engine):
+    may_be_short = isinstance(engine, str) and engine in SHORT_RUN_ENGINES
+    if may_be_short and (result := short_run(pattern, generations)):
         return result
     simulation = Simulation(pattern, engine=engine, threads=threads)
     simulation.step(generations)
     return simulation.pattern()
 
 
-def short_run(pattern: Pattern, generations: int, engine: str) -> Pattern | None:
+def short_run(pattern: Pattern, generations: int) -> Pattern | None:
     """The result, if this is a small pattern on the plane that tiles can finish in one call."""
     rule, cells, first = pattern.rule, pattern.packed, pattern.generation
-    is_short = 0 < generations <= _SHORT_RUN_GENERATIONS and cells.most_spans <= _SHORT_RUN_SPANS
-    is_on_tiles = isinstance(engine, str) and engine in ("auto", "tiles")
-    if not (is_short and is_on_tiles) or pattern.topology.has_edges:
+    is_short = 0 < generations <= SHORT_RUN_GENERATIONS and cells.most_spans <= _SHORT_RUN_SPANS
+    if not is_short or pattern.topology.has_edges:
         return None
-    if not (runs := _spares.pop(rule, None)):
-        require_support(Tiles, pattern)
-        if len(_spares) >= _MOST_SPARES:
-            _spares.clear()
-        runs = ShortRuns(pattern)
+    runs = _spares.pop(rule, None) or _new_runs(pattern)
     later = runs.run(cells.listed(), first & 1, generations)
     _spares[rule] = runs
     if later is None:
         return None
     return Pattern(later, rule, pattern.topology, first + generations, pattern.comments)
+
+
+def short_runs(cells: Batch, rule: Rule, generations: int) -> Batch:
+    """The same for a batch on the plane, from generation 0. Large runs are left out."""
+    runs = _spares.pop(rule, None) or _new_runs(Pattern(NO_CELLS, rule, PLANE))
+    later = runs.run_batch(cells, generations)
+    _spares[rule] = runs
+    return later
+
+
+def _new_runs(like: Pattern) -> ShortRuns:
+    require_support(Tiles, like)
+    if len(_spares) >= _MOST_SPARES:
+        _spares.clear()
+    return ShortRuns(like)

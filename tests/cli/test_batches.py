@@ -119,3 +119,35 @@ def test_comments_stay_text_on_a_terminal_and_whole_in_a_file(incubate, monkeypa
     assert incubator.loads(incubate("", stdin=text).out).comments == ("#C \x1b[2J",)
     monkeypatch.setattr("incubator.shell.console.is_terminal", lambda stream: True)
     assert "#C \\x1b[2J\n" in incubate("-i -", stdin=text).out
+
+
+def _variety():
+    soups = [incubator.soup(0.4, 9 + n % 50, 9, seed=n).shift(n**3, -n) for n in range(300)]
+    tidy = [dumps(advance(each, n % 3), bare=n % 4 == 0) for n, each in enumerate(soups)]
+    odd = [
+        "x = 1, y = 1\no!\n",
+        "x = 0, y = 0, rule = B3/S23\n!\n",
+        "x = 1, y = 1, rule = B3/S23\n3B!\n",
+        "x = 1, y = 1, rule = B3/S23\n0o!\n",
+        "x = 1, y = 1, rule = B3/S23\n99999o!\n",
+        "x = 1, y = 1, rule = B3/S23\n3o99999999999$3o!\n",
+        "x = 3, y = 1, rule = B3/S23:T5,5\n3o!\n",
+        "x = 3, y = 1, rule = B2/S\n3o!\n",
+        "x = 3, y = 1, rule = B3/S23\n3o?!\n",
+        "X=3,Y=1,rule=B3/S23\n3o!\n",
+        "#P 5 -5\n#C Hi\n#r 23/36\nx = 3, y = 1, rule = B3/S23\n3o!\n",
+        f"#CXRLE Pos={2**60 - 2},0\nx = 3, y = 3, rule = B3/S23\nbo$2bo$3o!\n",
+        f"#CXRLE Pos={2**70},0 Gen={2**70}\nx = 3, y = 1, rule = B3/S23\n3o!\n",
+    ]
+    return "".join(tidy[:20] + odd + tidy[20:] + ["#CXRLE Gen=x\n" + odd[0]] + tidy[:3])
+
+
+@pytest.mark.parametrize(
+    "options", ["", "-n 31", "-n 31 --bare", "-n 9 -R /2/3", "-n 3 -R B013/S24", "-n 90 -R Gnarl"]
+)
+def test_batches_give_what_single_runs_give(incubate, monkeypatch, each_way_to_compile, options):
+    text = _variety()
+    batched = incubate(f"--many {options}", stdin=text)
+    monkeypatch.setattr("incubator.jobs.batches._BATCH", 1)
+    assert batched == incubate(f"--many {options}", stdin=text)
+    assert (batched.status, batched.out.count("!") > 300) == (1, True)

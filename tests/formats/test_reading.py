@@ -142,3 +142,18 @@ def test_errors(text, message):
 def test_a_given_rule_wins_even_over_an_unknown_one_and_keeps_the_grid():
     pattern = loads("x = 1, y = 1, rule = Unheard:T5,5\no!", rule="Seeds")
     assert f"{pattern.rule}{pattern.topology}" == "B2/S:T5,5"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x = 9, y = 9\n3o!",
+        "#CXRLE Pos=-2,-2 Gen=5\n#C x = 1, y = 1\nx = 3, y = 1, rule = B3/S23:K6*+1,5\n3o!\n\n",
+        "#r 23/36\n#P 1 2\nx = 3, y = 1\n2\no$\nbo!\n",
+        "#r 23/36\nx = 3, y = 1, rule = //256\np\nA.yO!\n",
+    ],
+)
+def test_a_tidy_pattern_reads_as_it_does_untidied(text):
+    assert incubator.loads(text) == incubator.loads(
+        text.replace("\nx = ", "\nx  = ").replace("x = 9", "x=9")
+    )

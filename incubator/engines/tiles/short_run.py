@@ -1,4 +1,4 @@
-"""A small pattern on the plane, for a few generations, in one call of one driver.
+"""Small patterns on the plane, for a few generations, in one call of one driver.
 
 Such a run takes a few microseconds, which is far less than setting up `Tiles`. So the buffers are
 kept from one run to the next, and one call loads the cells, steps them and packs them again.
@@ -9,9 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from incubator.cells import Blocks, SpanList
+from incubator.cells.batch import LEFT_OUT, Batch
 from incubator.cells.blocks import pack, sort_and_count_rows
 from incubator.cells.cells import planes_for
-from incubator.cells.spans import PLANES, SUMMARY_BOX, SUMMARY_FIELDS, summarise
+from incubator.cells.spans import PLANES, SUMMARY_BOX, summarise
 from incubator.engines.column import Kernels
 from incubator.engines.thread_pool import WORK_PER_STEP
 from incubator.engines.tiles.stacks import Pass, Workspace, advance_tiles
@@ -22,70 +23,102 @@ from incubator.native import Ints, driver
 from incubator.pattern import Pattern
 
 _CAPACITY = 256  # In tiles. The buffers then take about half a megabyte for each bit plane.
-_GAVE_UP = -1
+_GROWTH = 8  # A batch's results have room for this many times the spans that it starts with.
 
 
 class _Buffers(NamedTuple):
-    """The result is left in `spans` and `summary`. `places` is for listing the tiles as blocks."""
-
     table: Table
     kernels: Kernels
     workspace: Workspace
-    budget: int  # The tiles that may be advanced by a pass, so that the call is soon over.
-    places: Ints
-    spans: Ints
-    summary: Ints
+    places: Ints  # For listing the tiles as blocks.
+    budget: int  # How many tiles one call may advance by a pass, so that it is soon over.
+    spent: Ints  # One number: how many this call has.
 
 
 class ShortRuns:
-    """For patterns under one rule, on one thread at a time."""
+    """For patterns under one rule, on one thread at a time. A run that is too large is left out."""
 
     def __init__(self, like: Pattern) -> None:
-        planes, kernels = planes_for(like.rule.states - 1), Kernels.of(like)
-        self._spans = np.empty((_CAPACITY * CORE, PLANES + planes), np.int64)
-        self._summary = np.empty(SUMMARY_FIELDS, np.int64)
+        self._planes, kernels = planes_for(like.rule.states - 1), Kernels.of(like)
         self._buffers = _Buffers(
-            Table.allocated(_CAPACITY, planes),
+            Table.allocated(_CAPACITY, self._planes),
             kernels,
-            Workspace.of(planes),
-            WORK_PER_STEP // (WINDOW_ROWS * MARGIN * kernels.cost),
+            Workspace.of(self._planes),
             np.empty((_CAPACITY, 3), np.int64),
-            self._spans,
-            self._summary,
+            WORK_PER_STEP // (WINDOW_ROWS * MARGIN * kernels.cost),
+            np.zeros(1, np.int64),
         )
+        self._starts = np.zeros(2, np.int64)
+        self._result = Batch.empty(1, _CAPACITY * CORE, self._planes)
+        self._summary = self._result.summaries[0]
 
     def run(self, cells: SpanList, parity: int, generations: int) -> SpanList | None:
-        """The cells later, or None if the run turns out to be too large for this."""
-        count = _run(self._buffers, cells.spans, parity, generations)
-        return None if count == _GAVE_UP else SpanList(self._spans[:count].copy(), self._summary)
+        self._starts[1], self._summary[0] = cells.most_spans, 0
+        count = _run_each(
+            self._buffers, cells.spans, self._starts, parity, generations, self._result
+        )
+        if self._summary[0] == LEFT_OUT:
+            return None
+        return SpanList(self._result.spans[:count].copy(), self._summary)
+
+    def run_batch(self, cells: Batch, generations: int) -> Batch:
+        """From an even generation."""
+        room = _CAPACITY * CORE + _GROWTH * int(cells.starts[-1])
+        results = Batch.empty(len(cells.summaries), room, self._planes)
+        results.summaries[:] = cells.summaries
+        _run_each(self._buffers, cells.spans, cells.starts, 0, generations, results)
+        return results
 
 
 @driver
-def _run(buffers: _Buffers, spans: Ints, parity: int, generations: int) -> int:
+def _run_each(
+    buffers: _Buffers, spans: Ints, starts: Ints, parity: int, generations: int, results: Batch
+) -> int:
+    """Run each set that `results` does not already leave out, and count the spans of them all."""
+    count = buffers.spent[0] = 0
+    for index in range(len(results.summaries)):
+        start, summary = spans[starts[index] : starts[index + 1]], results.summaries[index]
+        added = LEFT_OUT
+        if summary[0] != LEFT_OUT:
+            added = _run(buffers, start, parity, generations, results.spans[count:], summary)
+        if added == LEFT_OUT:
+            summary[0], added = LEFT_OUT, 0
+        count += added
+        results.starts[index + 1] = count
+    return count
+
+
+def _run(
+    buffers: _Buffers, spans: Ints, parity: int, generations: int, room: Ints, summary: Ints
+) -> int:
+    """Put the result's spans in `room`, fill in its summary, and count them."""
     table, workspace = buffers.table, buffers.workspace
     # The pattern starts in the middle of a tile, so that it stays in one for as long as it can.
-    summarise(spans, buffers.summary)
-    box = buffers.summary[SUMMARY_BOX:]
+    summarise(spans, summary)
+    box = summary[SUMMARY_BOX:]
     left, top = box[0] + (box[2] - CORE) // 2, box[1] + (box[3] - CORE) // 2
     clear(table)
     if load(table, spans, left, top) < len(spans):
-        return _GAVE_UP
+        return LEFT_OUT
 
-    budget = buffers.budget
     for made in range(0, generations, MARGIN):
         pass_ = Pass(buffers.kernels, parity + made, min(generations - made, MARGIN))
         begin_pass(table, pass_.kernels, pass_.parity, pass_.length)
-        budget -= table.counts[AWAKE]
-        if budget < 0 or not wake_the_disturbed(table, None, pass_.length, workspace.runs):
-            return _GAVE_UP
+        buffers.spent[0] += table.counts[AWAKE]
+        if buffers.spent[0] > buffers.budget:
+            return LEFT_OUT
+        if not wake_the_disturbed(table, None, pass_.length, workspace.runs):
+            return LEFT_OUT
         advance_tiles(table, None, pass_, workspace, 0, table.counts[AWAKE], None)
         keep_results(table)
 
     blocks = Blocks(table.words, buffers.places[: table.counts[TILES] - 1], 0, 1)
     list_tiles(table, left, top, blocks.places)
-    packed = buffers.spans[: sort_and_count_rows(blocks)]
-    for index in range(len(packed)):
-        for column in range(PLANES, packed.shape[1]):
-            packed[index, column] = 0
-    count = pack(blocks, packed)
-    return count if summarise(packed[:count], buffers.summary) else _GAVE_UP
+    most = sort_and_count_rows(blocks)
+    if most > len(room):
+        return LEFT_OUT
+    for index in range(most):
+        for column in range(PLANES, room.shape[1]):
+            room[index, column] = 0
+    count = pack(blocks, room)
+    return count if summarise(room[:count], summary) else LEFT_OUT

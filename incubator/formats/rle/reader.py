@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
+from incubator.cells import NO_CELLS
 from incubator.errors import excerpt
 from incubator.formats import runs
 from incubator.formats.parsed import Parsed
@@ -24,12 +25,12 @@ _BODY_LINE = rf"(?m){_COMMENT_LINES}{BLANKS}[0-9bo.$A-Xp-z](?:[0-9bo.$A-Xp-z]|[^
 _MARK_OF_RLE = rf"(?m)^{BLANKS}(?!!)[^!#\n0-9$b]*+[!0-9$b]"
 
 # A small pattern just as programs write it. One match reads all that the general code would find.
-_TIDY = re.compile(
+TIDY = re.compile(
     r"(?P<comments>(?:#.*\n)*+)x = (?P<x>[0-9]{1,9}), y = (?P<y>[0-9]{1,9})"
     r"(?:, rule = (?P<rule>[\w/:,+*-]{0,200}[\w*]))?\n(?P<body>[0-9bo.$A-Xp-y\n]{0,5000}+!)\n*+"
 )
 
-_DIALECT = runs.dialect(
+DIALECT = runs.dialect(
     "RLE has counts, b, o, $ and a final !",
     {b"b.": 0, b"oz": 1, b"pqrstuvwxy": runs.PREFIX, **runs.CAPITALS}
     | {b"$": runs.ROW_END, b"#": runs.COMMENT, b"!": runs.END},
@@ -84,7 +85,7 @@ def split(source: Source) -> list[Source]:
 
 def _tidy_starts(text: str) -> list[int] | None:
     starts = [0]
-    while tidy := _TIDY.match(text, starts[-1]):
+    while tidy := TIDY.match(text, starts[-1]):
         starts.append(tidy.end())
     return starts if starts[-1] == len(text) > 0 else None
 
@@ -111,8 +112,11 @@ def _start_of_comments(text: str, header: int) -> int:
 
 def read(source: Source) -> Parsed:
     text = source.text
-    if tidy := _TIDY.fullmatch(text):
-        return _read_tidy(source, tidy)
+    if tidy := TIDY.fullmatch(text):
+        scanned = runs.scan(source, tidy.start("body"), tidy["body"], DIALECT)
+        parsed = around_body(source, tidy)
+        parsed.cells, parsed.highest_state_offset = scanned.cells, scanned.highest_state_offset
+        return parsed
     parsed = Parsed(source)
     header = next(_headers(text), None)
     if (joined := text.find("\n!Generation: ", max(text.find("!") - 1, 0))) >= 0:
@@ -127,7 +131,7 @@ def read(source: Source) -> Parsed:
         raise source.error(first.end() if first else 0, message)
 
     body = header.end() if header else 0
-    scanned = runs.scan(source, body, text[body:], _DIALECT)
+    scanned = runs.scan(source, body, text[body:], DIALECT)
     if not header and not scanned.saw_cells:
         raise source.error(0, "this is not a pattern: it has no header and no cells")
     if scanned.end is None:
@@ -144,11 +148,10 @@ def read(source: Source) -> Parsed:
     return parsed
 
 
-def _read_tidy(source: Source, tidy: re.Match[str]) -> Parsed:
-    comments, width, height, rule, body = tidy.groups()
-    scanned = runs.scan(source, tidy.start("body"), body, _DIALECT)
-    parsed = Parsed(source, scanned.cells, (int(width), int(height)))
-    parsed.highest_state_offset = scanned.highest_state_offset
+def around_body(source: Source, tidy: re.Match[str]) -> Parsed:
+    """All that a tidy pattern says, but for its cells."""
+    comments, width, height, rule, _ = tidy.groups()
+    parsed = Parsed(source, NO_CELLS, (int(width), int(height)))
     if comments:
         _take_prose(parsed, 0, len(comments))
     if rule:

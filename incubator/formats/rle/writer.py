@@ -1,6 +1,6 @@
 """Writing RLE, a batch of spans at a time, so that memory does not grow with the output."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 
 import numpy as np
@@ -25,37 +25,46 @@ _MOST_BYTES_PER_SPAN = 3 * SPAN + 100  # Two letters a cell and line ends, and f
 
 def write(pattern: Pattern, style: Style) -> Iterator[bytes]:
     cells, rule = pattern.packed.listed(), pattern.rule
-    spans, (x, y, width, height) = cells.spans, cells.bounds
-    lines = []
-    if not style.bare:  # Golly reads this only as the first line.
-        lines = [f"#CXRLE Pos={x},{y} Gen={pattern.generation}", *map(as_comment, pattern.comments)]
-    lines.append(f"x = {width}, y = {height}, rule = {rule}{pattern.topology}")
-    header = comments.encode(
-        lines
-    )  # It goes with the first batch, so a small pattern is one chunk.
-
-    symbols, carried = _symbols(rule.states > 2), np.array((x, x, y, 0, 0), np.int64)
-    text = np.empty((min(len(spans), _SPANS_AT_A_TIME) + 1) * _MOST_BYTES_PER_SPAN, np.uint8)
+    spans, box = cells.spans, cells.bounds
+    # The header goes with the first spans, so that a small pattern is one chunk.
+    before = header(box, pattern.generation, pattern.comments, f"{rule}{pattern.topology}", style)
+    letters, carried = symbols(rule.states > 2), np.array((box.x, box.x, box.y, 0, 0), np.int64)
+    text = room_for(min(len(spans), _SPANS_AT_A_TIME) + 1)
     for start in range(0, len(spans) + 1, _SPANS_AT_A_TIME):
         batch = spans[start : start + _SPANS_AT_A_TIME]
         is_last = len(batch) < _SPANS_AT_A_TIME
-        yield header + text.data[: _encode(batch, x, is_last, symbols, carried, text)]
-        header = b""
+        yield before + text.data[: encode(batch, box.x, is_last, letters, carried, text)]
+        before = b""
+
+
+def header(
+    box: Sequence[int], generation: int, remarks: Sequence[str], rule: str, style: Style
+) -> bytes:
+    x, y, width, height = box
+    # Golly reads #CXRLE only as the first line.
+    lines = (
+        [] if style.bare else [f"#CXRLE Pos={x},{y} Gen={generation}", *map(as_comment, remarks)]
+    )
+    return comments.encode([*lines, f"x = {width}, y = {height}, rule = {rule}"])
+
+
+def room_for(spans: int) -> NDArray[np.uint8]:
+    return np.empty(spans * _MOST_BYTES_PER_SPAN, np.uint8)
 
 
 @cache
-def _symbols(multi_state: bool) -> NDArray[np.uint8]:
+def symbols(multi_state: bool) -> NDArray[np.uint8]:
     """Each symbol's prefix, or 0 if it has none, and its letter."""
     states = [divmod(state, LETTERS_PER_PREFIX) for state in range(MAX_STATES - 1)]
-    symbols = [(prefix and ord("o") + prefix, ord("A") + letter) for prefix, letter in states]
-    symbols = [(0, ord(".")), *symbols, (0, ord("$")), (0, ord("!"))]
+    table = [(prefix and ord("o") + prefix, ord("A") + letter) for prefix, letter in states]
+    table = [(0, ord(".")), *table, (0, ord("$")), (0, ord("!"))]
     if not multi_state:
-        symbols[:2] = (0, ord("b")), (0, ord("o"))
-    return np.array(symbols, np.uint8)
+        table[:2] = (0, ord("b")), (0, ord("o"))
+    return np.array(table, np.uint8)
 
 
 @driver
-def _encode(
+def encode(
     spans: Ints,
     left: int,
     is_last: int,
