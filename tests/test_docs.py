@@ -14,14 +14,14 @@ ROOT = Path(__file__).parent.parent
 PAGES = sorted(ROOT.glob("docs/*.md"))
 
 
-def blocks(language):
+def blocks(language, pages=PAGES):
     found = (
-        (page, re.findall(rf"(?s)```{language}\n(.*?)```", page.read_text())) for page in PAGES
+        (page, re.findall(rf"(?s)```{language}\n(.*?)```", page.read_text())) for page in pages
     )
     return [pytest.param(block, id=page.name) for page, texts in found for block in texts]
 
 
-@pytest.mark.parametrize("code", blocks("python"))
+@pytest.mark.parametrize("code", blocks("python", [ROOT / "README.md", *PAGES]))
 def test_python_examples(code, tmp_path):
     done = subprocess.run(
         [sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True

@@ -17,12 +17,12 @@ from incubator.storage.atomic import replacing
 
 _SEAL_BYTES = 8  # The hash is the one that Python uses for its own compiled files.
 _ROOT = Path(__file__).parent.parent
-_build_times: list[float] = []
+_build_seconds = 0.0
 
 
 def working_seconds() -> float:
     """A clock that stands still while code is being compiled."""
-    return time.perf_counter() - sum(_build_times)
+    return time.perf_counter() - _build_seconds
 
 
 def folder() -> Path:
@@ -35,6 +35,7 @@ def folder() -> Path:
 
 def fetch(key: object, builders: Sequence[str], build: Callable[[], bytes]) -> bytes:
     """The code stored under `key`, or else built now. `builders` name the packages behind it."""
+    global _build_seconds
     identity = repr((key, [*map(_package_digest, builders)], machine.identity())).encode()
     path = folder() / f"{source_hash(identity).hex()}.code"
     with suppress(OSError):
@@ -44,7 +45,7 @@ def fetch(key: object, builders: Sequence[str], build: Callable[[], bytes]) -> b
             return code
     began = time.perf_counter()
     code = build()
-    _build_times.append(time.perf_counter() - began)
+    _build_seconds += time.perf_counter() - began
     if not code:  # The failure may be mended by the next run.
         return code
     with suppress(OSError):  # A cache that cannot be written costs time, and nothing else.

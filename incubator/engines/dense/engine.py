@@ -13,8 +13,8 @@ from incubator.engines.column import COLUMN_ROWS, Kernels, new_columns
 from incubator.engines.dense.halo import plan_halo
 from incubator.engines.dense.layout import (
     Layout,
+    StatesReader,
     as_cells,
-    as_states,
     share_differing,
     weave_in,
     woven_blocks,
@@ -65,6 +65,7 @@ class Dense(Engine):
         self._work_per_generation = layout.strips * shape[3] * self._kernels.cost
         self._pool = ThreadPool(threads, partial(new_columns, shape[2]))
         self._progress = np.zeros(SIDE + 1, np.int64).data
+        self._reader: StatesReader | None = None
         self._grids: dict[tuple[int, int], Grid] = {}  # By the length of a pass, and its threads.
 
     def step(self, generations: int) -> None:
@@ -122,7 +123,9 @@ class Dense(Engine):
     def states(self, box: Box) -> NDArray[np.uint8]:
         if box != self._box:
             return super().states(box)
-        return as_states(box, self._layout, self._words[self._progress[SIDE]])
+        words = self._words[self._progress[SIDE]]
+        self._reader = self._reader or StatesReader(box, self._layout, words)
+        return self._reader.read(words)
 
     def _blocks(self) -> Blocks:
         return self._sides[self._progress[SIDE]]

@@ -88,16 +88,26 @@ def as_cells(box: Box, layout: Layout, words: Ints) -> SpanList:
     return SpanList(Blocks.in_a_line(plain, box.x, box.y, SPAN, 0).spans())
 
 
-def as_states(box: Box, layout: Layout, words: Ints) -> NDArray[np.uint8]:
-    require_memory(box.width * box.height * min(layout.planes, 2), "the grid as an array")
-    plain = _plain_words(box, layout, words, 64)
-    _reweave(layout, box.width, 64, plain, words, 0)
-    octets = plain.transpose(1, 2, 0).astype("<i8", order="C").view(np.uint8)
-    states = np.unpackbits(octets[0], 1, box.width, "little")
-    for plane in range(1, layout.planes):
-        bits = np.unpackbits(octets[plane], 1, box.width, "little")
-        states |= np.multiply(bits, 1 << plane, out=bits)
-    return states
+class StatesReader:
+    """Gives a grid as an array of states. It keeps its buffers, since callers read each step."""
+
+    def __init__(self, box: Box, layout: Layout, words: Ints) -> None:
+        require_memory(box.width * box.height * min(layout.planes, 2), "the grid as an array")
+        self._width, self._layout = box.width, layout
+        self._plain = _plain_words(box, layout, words, 64)
+        self._plain_by_row = self._plain.transpose(1, 2, 0)
+        self._rows = np.empty(self._plain_by_row.shape, "<i8")
+        self._octets = list(self._rows.view(np.uint8))  # For each plane, as [y, x // 8].
+
+    def read(self, words: Ints) -> NDArray[np.uint8]:
+        self._plain.fill(0)
+        _reweave(self._layout, self._width, 64, self._plain, words, 0)
+        self._rows[...] = self._plain_by_row
+        states = np.unpackbits(self._octets[0], 1, self._width, "little")
+        for plane in range(1, self._layout.planes):
+            bits = np.unpackbits(self._octets[plane], 1, self._width, "little")
+            states |= np.multiply(bits, 1 << plane, out=bits)
+        return states
 
 
 def share_differing(layout: Layout, sides: Ints) -> float:

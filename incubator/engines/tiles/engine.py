@@ -32,6 +32,7 @@ from incubator.topology.edges import Edges
 
 _FIRST_CAPACITY = 64  # Enough for most small patterns, and quick to allocate.
 _LEAST_CAPACITY = 1024  # Once it has filled. A spaceship should seldom fill it again.
+_FEW_TILES = 1024  # Measuring this many takes about as long as Python spends on a row.
 
 
 class Tiles(Engine):
@@ -66,7 +67,9 @@ class Tiles(Engine):
         self._advance(generations, 0, NO_ROWS)
 
     def record(self, every: int, rows: Ints) -> None:
-        self._advance(every * len(rows), every, rows)
+        """This measures every generation, which a large pattern repays only if most are wanted."""
+        if every <= 2 or self._table.counts[TILES] <= _FEW_TILES:
+            self._advance(every * len(rows), every, rows)
 
     def _advance(self, generations: int, every: int, rows: Ints) -> None:
         stepper, progress, capacity = self._stepper, self._progress, _LEAST_CAPACITY
