@@ -13,7 +13,6 @@ from incubator.native import Ints
 if TYPE_CHECKING:
     from incubator.cells.span_list import SpanList
 
-FEW_SPANS = 2**21  # This many can be listed in a fraction of a second.
 TOO_FAR = "a cell lies beyond the limit of 2^60 from the origin"
 
 Bits = TypeVar("Bits", int, Ints)

@@ -6,7 +6,6 @@ from numpy.typing import NDArray
 from incubator.cells import tree_algebra, tree_walks
 from incubator.cells.blocks import Blocks
 from incubator.cells.cells import (
-    FEW_SPANS,
     TOO_FAR,
     Cells,
     Operation,
@@ -22,7 +21,7 @@ from incubator.cells.nodes import (
     Store,
     resize_root,
 )
-from incubator.cells.span_list import NO_CELLS, SpanList
+from incubator.cells.span_list import NO_CELLS, SpanList, is_vast
 from incubator.cells.spans import PLANES
 from incubator.cells.tree_algebra import Tree
 from incubator.cells.tree_walks import BOTTOM, HIGH, LEFT, LOW, LOW_BITS, RIGHT, ROWS, STATE, TOP
@@ -89,10 +88,6 @@ class Quadtree:
     def __hash__(self) -> int:
         return hash((self.population, self.bounds))
 
-    @property
-    def is_vast(self) -> bool:
-        return self.most_spans > FEW_SPANS
-
     def listed(self) -> SpanList:
         if self._listed is None:
             require_memory(self.most_spans * _BYTES_PER_SPAN, f"listing {self.population:,} cells")
@@ -110,14 +105,14 @@ class Quadtree:
     def moved(self, dx: int, dy: int) -> Cells:
         if not (dx or dy):
             return self
-        if not self.is_vast:
+        if not is_vast(self):
             return self.listed().moved(dx, dy)
         require_within_reach(box := self.bounds.moved(dx, dy))
         tree = _with_level(self._tree, max(self.level, _level_holding(box)))
         return Quadtree(*tree_algebra.moved(tree, dx, dy))
 
     def transformed(self, transform: Transform) -> Cells:
-        if not self.is_vast:
+        if not is_vast(self):
             return self.listed().transformed(transform)
         # A root's middle is half a cell from the origin, so its image is a cell or two out.
         image = Quadtree(*tree_algebra.transformed(self._tree, transform))
@@ -125,7 +120,7 @@ class Quadtree:
         return image.moved(box.x - image.bounds.x, box.y - image.bounds.y)
 
     def cropped(self, box: Box) -> Cells:
-        if not self.is_vast:
+        if not is_vast(self):
             return self.listed().cropped(box)
         kept, (x, y) = self.bounds.overlap(box), self._corner
         return Quadtree(*tree_algebra.cropped(self._tree, kept.moved(-x, -y))) if kept else NO_CELLS
@@ -134,12 +129,12 @@ class Quadtree:
         return combined(self, other, operation)
 
     def states(self, blocks: Box, shrink: int = 1) -> NDArray[np.uint8]:
-        if not self.is_vast:
+        if not is_vast(self):
             return self.listed().states(blocks, shrink)
         return self._sample(blocks, shrink)[0]
 
     def populations(self, blocks: Box, shrink: int) -> NDArray[np.float32]:
-        if not self.is_vast:
+        if not is_vast(self):
             return self.listed().populations(blocks, shrink)
         return self._sample(blocks, shrink)[1]
 
@@ -164,11 +159,6 @@ class Quadtree:
         stack = np.zeros((4 * MOST_LEVELS, 3), np.int64)
         stack[0] = self.root, *self._corner
         return stack
-
-
-def is_vast(cells: Cells) -> bool:
-    """Whether these cells would take more than a moment to list."""
-    return isinstance(cells, Quadtree) and cells.is_vast
 
 
 def combined(first: Cells, second: Cells, operation: Operation) -> Cells:

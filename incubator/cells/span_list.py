@@ -23,6 +23,7 @@ from incubator.geometry import Box, Transform
 from incubator.limits import require_memory
 from incubator.native import Ints
 
+FEW_SPANS = 2**21  # This many can be listed in a fraction of a second.
 _SPANS_IN_A_BATCH = 2048
 
 
@@ -155,6 +156,11 @@ class SpanList:
     def _in_rows(self, box: Box) -> Ints:
         rows = self.spans[:, Y]
         return self.spans[bisect_left(rows, box.y) : bisect_left(rows, box.bottom + 1)]
+
+
+def is_vast(cells: Cells) -> bool:
+    """Whether these cells would take more than a moment to list."""
+    return cells.most_spans > FEW_SPANS and not isinstance(cells, SpanList)
 
 
 def of_pieces(pieces: Ints) -> SpanList:

@@ -30,14 +30,13 @@ class ResumingReporter(TerminalReporter):
         return f"{super().advice(saved)}; to go on, run: {self._command(saved)}"
 
     def _command(self, saved: SavedRun) -> str:
-        # The saved file has only the name of a rule that came from a file.
-        rule = ["-R", saved.start.rule.file] if saved.start.rule.file else []
+        rule = ["-R", saved.rule_file] if saved.rule_file else []
         words = ["incubate", "-i", str(saved.path), *rule]
         if saved.is_refused:  # The format would only refuse the result again.
             return shlex.join([*words, "--stop-at", str(saved.last)])
 
         before = ""
-        to_next = (saved.start.generation - saved.generation) % self._every
+        to_next = (saved.first - saved.generation) % self._every
         if "{gen}" in saved.output and 0 < to_next < saved.last - saved.generation:
             # --every counts from where a run starts, so first get back in step with the series.
             before, words = shlex.join([*words, "-n", str(to_next)]) + " | ", ["incubate", *rule]

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from incubator import arguments
-from incubator.cells.quadtree import is_vast
+from incubator.cells.span_list import is_vast
 from incubator.errors import ArgumentError, FormatError, LimitError, Place, excerpt, warn
 from incubator.formats import dblife, life, macrocell, mcell, npy, pictures, plaintext, rle, tdsl
 from incubator.formats.parsed import Parsed

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from incubator.errors import FileError
-from incubator.pattern import Pattern
 from incubator.storage.files import reporting
 
 
@@ -24,12 +23,13 @@ class Timing(NamedTuple):
 
 
 class SavedRun(NamedTuple):
-    """A run that stopped at `generation`, on its way from `start` to `last`, and is in `path`."""
+    """A run that stopped at `generation`, on its way from `first` to `last`, and is in `path`."""
 
     path: Path
     generation: int
-    start: Pattern
+    first: int
     last: int
+    rule_file: str | None  # Which the saved file names, but may not be able to find.
     output: str  # The name of its output, which may still hold {gen}.
     format: str | None  # Of that output, if its name does not say.
     is_refused: bool  # Whether it finished, and the format could not hold its result.

@@ -1,7 +1,7 @@
 """The main job: advance a pattern, write the generations wanted, and lose no work."""
 
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from time import perf_counter
 from typing import TYPE_CHECKING
 
@@ -11,7 +11,6 @@ from incubator.formats import table
 from incubator.jobs.destination import Destination
 from incubator.jobs.reporter import SILENT, Reporter, SavedRun, Timing
 from incubator.jobs.run_options import RunOptions
-from incubator.jobs.series import Series, open_series
 from incubator.jobs.setup import Setup, note_b0
 from incubator.jobs.sources import STANDARD_STREAM, Input
 from incubator.jobs.stopped import save_beside
@@ -24,6 +23,7 @@ from incubator.simulation.spacetime import Spacetime
 
 if TYPE_CHECKING:
     from incubator.analysis.settling import Settler
+    from incubator.jobs.series import Series
 
 _STOPS_A_RUN = KeyboardInterrupt, LimitError, FormatError, MemoryError
 _DEFAULT_SERIES_LENGTH = 100  # For a GIF or a spacetime diagram.
@@ -36,12 +36,12 @@ def open_run(
     options: RunOptions, destination: Destination, several: bool, reporter: Reporter = SILENT
 ) -> Iterator["RunJob"]:
     """A job to give each input to. Its table and chart are finished when the block ends."""
-    with (
-        closing(destination),
-        open_series(
-            options.stats, options.plot, reporter, named=several, by_state=options.by_state
-        ) as series,
-    ):
+    with closing(destination), ExitStack() as stack:
+        series = None
+        if options.stats or options.plot:
+            from incubator.jobs.series import open_series  # Most runs never need to import it.
+
+            series = stack.enter_context(open_series(options, several, reporter))
         yield RunJob(options, destination, series, several, reporter)
 
 
@@ -50,7 +50,7 @@ class RunJob:
         self,
         options: RunOptions,
         destination: Destination,
-        series: Series | None,
+        series: "Series | None",
         several: bool,
         reporter: Reporter,
     ) -> None:
@@ -230,5 +230,7 @@ class RunJob:
         output = (destination.template or "").replace("{name}", item.name)
         format = None if destination.format else table.rewritable(item.format).names[0]
         is_refused = generation == last and isinstance(failure, IncubatorError)
-        saved = SavedRun(path, generation, start, last, output, format, is_refused)
+        saved = SavedRun(
+            path, generation, start.generation, last, start.rule.file, output, format, is_refused
+        )
         failure.add_note(self._reporter.advice(saved))

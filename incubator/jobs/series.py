@@ -10,6 +10,7 @@ import numpy as np
 
 from incubator.errors import FormatError, printable
 from incubator.jobs.reporter import Reporter
+from incubator.jobs.run_options import RunOptions
 from incubator.jobs.tables import Table, open_table
 from incubator.render import plots
 from incubator.rules import Rule
@@ -74,13 +75,11 @@ class Series:
 
 
 @contextmanager
-def open_series(
-    table_name: str | None, plot: str | None, reporter: Reporter, *, named: bool, by_state: bool
-) -> Iterator[Series | None]:
-    if plot:
-        plots.require_drawable(Path(plot))
-    with open_table(table_name, reporter) if table_name else nullcontext() as table:
-        series = Series(table, bool(plot), named, by_state)
-        yield series if table or plot else None
-    if plot:
-        series.draw(Path(plot))
+def open_series(options: RunOptions, named: bool, reporter: Reporter) -> Iterator[Series]:
+    if options.plot:
+        plots.require_drawable(Path(options.plot))
+    with open_table(options.stats, reporter) if options.stats else nullcontext() as table:
+        series = Series(table, bool(options.plot), named, options.by_state)
+        yield series
+    if options.plot:
+        series.draw(Path(options.plot))

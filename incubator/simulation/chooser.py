@@ -7,7 +7,7 @@ nothing tells which a pattern is but trying. So it gets a trial, with a credit i
 what the bit-packed engine would have spent on its generations, and pays its own time.
 """
 
-from incubator.cells.quadtree import Quadtree
+from incubator.cells import SpanList
 from incubator.cells.spans import SPAN
 from incubator.engines import Engine, engine_named
 from incubator.engines.dense import Dense
@@ -44,7 +44,7 @@ def first_engine(pattern: Pattern, generations: int) -> type[Engine]:
         return Tiles if is_sparse and not Tiles.why_unsupported(pattern) else Dense
     if grid.has_edges:
         return Tiles
-    if isinstance(cells, Quadtree):
+    if not isinstance(cells, SpanList):  # A quadtree, which may be too vast for any other.
         return engine_named("hashlife")
     is_large = generations >= _LONG_STEP and box.width * box.height >= _LARGE_AREA
     return PaddedDense if is_large and _is_active(pattern, box, covered) else Tiles

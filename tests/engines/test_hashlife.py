@@ -184,7 +184,7 @@ def test_a_vast_tree_is_sampled_as_it_is(monkeypatch, shrink):
     cells = Pattern.from_array(oracle.random_grid(1, 200, 150, 0.2, 3), "//3").packed.moved(
         -64, -63
     )
-    monkeypatch.setattr("incubator.cells.quadtree.FEW_SPANS", 0)
+    monkeypatch.setattr("incubator.cells.span_list.FEW_SPANS", 0)
     tree, blocks = Quadtree.of(cells), Box(-70, -70, 220, 220)
     assert tree.populations(blocks, shrink).sum() == cells.population
     if shrink < 32:

@@ -52,7 +52,7 @@ def stored(request, monkeypatch):
     """Gives a pattern one of the forms. The tree is treated as too vast to list."""
     if request.param == "spans":
         return lambda pattern: pattern
-    monkeypatch.setattr("incubator.cells.quadtree.FEW_SPANS", 0)
+    monkeypatch.setattr("incubator.cells.span_list.FEW_SPANS", 0)
     return lambda pattern: replace(pattern, packed=Quadtree.of(pattern.packed))
 
 

@@ -1,4 +1,4 @@
-"""Golly's macrocell format: a quadtree, a node to a line, children first, numbered from 1.
+"""The lines of a macrocell file: a node to a line, children first, numbered from 1.
 
 A line is a level and four earlier lines, or 0 for empty. Two-state trees stop at pictures of 8×8,
 and others at level 1, whose four numbers are states. Up to our own 16×16 leaves, a square is one
@@ -30,10 +30,6 @@ _ROW_TEXTS = [
     f"{row:08b}"[::-1].rstrip("0").translate(str.maketrans("01", ".*")) for row in range(256)
 ]
 _BYTES_PER_LINE = 400
-
-
-def claims(text: str) -> bool:
-    return bool(re.match(r"\s*+\[M2\]", text))
 
 
 def _quarter_shifts(level: int) -> tuple[int, int, int, int]:
@@ -103,8 +99,6 @@ class _Tree:
 
 
 def read(source: Source) -> Parsed:
-    if not claims(source.text):
-        raise source.error(0, "this is not a macrocell file, which starts with [M2]")
     require_memory(source.text.count("\n") * _BYTES_PER_LINE, f"reading {source.name}")
     parsed, tree = Parsed(source, is_in_place=True), _Tree(source)
     lines = re.finditer(r"\S.*", source.text)
