@@ -1,4 +1,4 @@
-"""What becomes of a pattern, and of many. Every verdict of settling rests on comparing cells."""
+"""Settling, periods, censuses and soup searches. Settling is always proved by comparing cells."""
 
 from incubator.analysis.report import Analysis, analyze
 

@@ -1,4 +1,4 @@
-"""A pattern as separate objects, each on its course, and when any of those would meet."""
+"""A pattern as separate periodic objects, with their trajectories and collisions."""
 
 from collections import Counter
 from dataclasses import dataclass, replace
@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from incubator.analysis.cycles import Cycle
+from incubator.analysis.object_types import ObjectType, identify
 from incubator.analysis.separation import separate
-from incubator.analysis.species import Species, identify
 from incubator.cells import Cells, arrays
 from incubator.geometry import Box
 from incubator.native import Ints, driver
@@ -19,33 +19,35 @@ from incubator.pattern import Pattern
 from incubator.pattern.pattern import background_alternates
 from incubator.simulation import advance
 
-LEAST_WATCH = 4  # Most periods divide it, and objects that it has shown apart need no more proof.
+# Most periods divide it. Stationary objects with such a period need no check after separation.
+LEAST_TRACE_LENGTH = 4
+TRACE_GROWTH = 4  # A trace that proves nothing is retried this many times longer.
 ONE, OTHER, FIRST, LAST = range(4)  # An encounter: two objects, and the ages when they are near.
 _ALWAYS = 2**62
 _NEAR = 2.001  # Cells this far apart have a neighbour in common. The excess is for rounding.
-_ROUNDING = 1e-15
+_ROUNDING = 1e-15  # Bounds the relative error of a distance held as a float.
 
 
 @dataclass(frozen=True)
 class Ash:
-    """Object k is `species[kinds[k]]` at `places[k]`, roughly in reading order.
+    """Object k is `types[type_ids[k]]` at `places[k]`, roughly in reading order.
 
-    The objects left each other alone for `watch` generations. A species is None if it did not
-    repeat in that time. Objects of different `families` are in different worlds, and never meet.
+    The objects did not interact for `trace_length` generations. A type is None if it did not
+    repeat in that time. Objects with different `soup_ids` are in separate soups, and never meet.
     An age counts generations from the pattern's own, and may be negative.
     """
 
     pattern: Pattern
-    watch: int
-    species: list[Species | None]
-    kinds: Ints
+    trace_length: int
+    types: list[ObjectType | None]
+    type_ids: Ints
     places: Ints
-    families: Ints
+    soup_ids: Ints
 
     @classmethod
-    def of(cls, pattern: Pattern, watch: int, within: Box | None = None) -> "Ash":
+    def of(cls, pattern: Pattern, trace_length: int, within: Box | None = None) -> "Ash":
         """The objects of a slightly later pattern, or those whose first cell is `within` a box."""
-        pattern, rows, groups = separate(pattern, watch)
+        pattern, rows, groups = separate(pattern, trace_length)
         if within:
             _, firsts, numbered = np.unique(groups, return_index=True, return_inverse=True)
             offsets = rows[firsts[numbered], :2] - within[:2]
@@ -59,20 +61,20 @@ class Ash:
         shapes = (rows - np.repeat(places, np.diff(limits), axis=0)).tobytes()
 
         numbers: dict[bytes, int] = {}
-        kinds = [
+        type_ids = [
             numbers.setdefault(shapes[start:end], len(numbers))
             for start, end in pairwise((limits * rows.strides[0]).tolist())
         ]
         parity = pattern.generation % 2 if background_alternates(pattern) else 0
-        species = [identify(shape, pattern.rule, grid, parity, watch) for shape in numbers]
-        families = np.zeros(len(kinds), np.int64)
-        return cls(pattern, watch, species, np.array(kinds, np.int64), places, families)
+        types = [identify(shape, pattern.rule, grid, parity, trace_length) for shape in numbers]
+        soup_ids = np.zeros(len(type_ids), np.int64)
+        return cls(pattern, trace_length, types, np.array(type_ids, np.int64), places, soup_ids)
 
     @cached_property
     def periods(self) -> Ints:
         """Of each object, with 0 for one that did not repeat."""
-        periods = [species.cycle.period if species else 0 for species in self.species]
-        return np.array(periods, np.int64)[self.kinds]
+        periods = [each.cycle.period if each else 0 for each in self.types]
+        return np.array(periods, np.int64)[self.type_ids]
 
     @property
     def period(self) -> int:
@@ -80,85 +82,88 @@ class Ash:
 
     @property
     def cycle(self) -> Cycle | None:
-        """Of the whole, if all its objects keep pace."""
-        period, cycles = self.period, (each.cycle for each in self.species if each)
-        wholes = {Cycle(period, dx * period // own, dy * period // own) for own, dx, dy in cycles}
-        return wholes.pop() if len(wholes) == 1 else None
+        """The whole pattern's cycle, if all its objects have the same velocity."""
+        period, cycles = self.period, (each.cycle for each in self.types if each)
+        scaled = {Cycle(period, dx * period // own, dy * period // own) for own, dx, dy in cycles}
+        return scaled.pop() if len(scaled) == 1 else None
 
     @cached_property
-    def doubtful(self) -> NDArray[np.bool_]:
-        """The objects that did not repeat, or whose every phase has not been seen by a fellow's."""
+    def unproved(self) -> NDArray[np.bool_]:
+        """Objects with no period, or whose joint period with neighbours exceeds the trace."""
         joint = self.periods.copy()
-        fellows = self._nearness[self._nearness[:, LAST] == _ALWAYS]
+        always_near = self._near_intervals[self._near_intervals[:, LAST] == _ALWAYS]
         for one, other in ((ONE, OTHER), (OTHER, ONE)):
-            np.lcm.at(joint, fellows[:, one], self.periods[fellows[:, other]])
-        return np.asarray((joint == 0) | (joint > self.watch))
+            np.lcm.at(joint, always_near[:, one], self.periods[always_near[:, other]])
+        return np.asarray((joint == 0) | (joint > self.trace_length))
 
     @cached_property
     def encounters(self) -> Ints:
-        """Every passing, past and future, in which objects come near enough that they may touch."""
-        return self._nearness.compress(self._nearness[:, LAST] != _ALWAYS, axis=0)
+        """Every interval, past or future, in which two objects are near enough to interact."""
+        return self._near_intervals.compress(self._near_intervals[:, LAST] != _ALWAYS, axis=0)
 
     @cached_property
-    def _nearness(self) -> Ints:
-        courses = np.array([each.course if each else np.zeros((2, 3)) for each in self.species])
-        courses = courses.reshape(-1, 2, 3)[self.kinds]
-        is_plain = (LEAST_WATCH % np.maximum(self.periods, 1) == 0) & ~courses[:, :, 0].any(axis=1)
-        watched = np.flatnonzero(~is_plain)
-        relatives = np.searchsorted(self.families, self.families[watched, None] + (0, 1))
-        pairings = np.column_stack([watched, relatives])
-        found = np.empty((len(self.kinds), 4), np.int64)
-        while (count := _pair(pairings, courses, self.places, self.periods, found)) > len(found):
+    def _near_intervals(self) -> Ints:
+        by_type = np.array([each.trajectory if each else np.zeros((2, 3)) for each in self.types])
+        trajectories = by_type.reshape(-1, 2, 3)[self.type_ids]
+        has_usual_period = LEAST_TRACE_LENGTH % np.maximum(self.periods, 1) == 0
+        moves = trajectories[:, :, 0].any(axis=1)
+        checked = np.flatnonzero(moves | ~has_usual_period)
+        soup_ranges = np.searchsorted(self.soup_ids, self.soup_ids[checked, None] + (0, 1))
+        pairings = np.column_stack([checked, soup_ranges])
+        found = np.empty((len(self.type_ids), 4), np.int64)
+        inputs = pairings, trajectories, self.places, self.periods
+        while (count := _list_encounters(*inputs, found)) > len(found):
             found = np.empty((count, 4), np.int64)
         return found[:count]
 
     def census(self) -> dict[str, int]:
         """How many there are of each apgcode, commonest first."""
         counts: Counter[str] = Counter()
-        for species, count in zip(self.species, np.bincount(self.kinds).tolist(), strict=True):
-            assert species
-            counts[species.apgcode] += count
+        for object_type, count in zip(self.types, np.bincount(self.type_ids).tolist(), strict=True):
+            assert object_type
+            counts[object_type.apgcode] += count
         return dict(sorted(counts.items(), key=lambda entry: (-entry[1], entry[0])))
 
     def at(self, age: int, objects: Ints | slice = np.s_[:]) -> Cells:
-        """Where these objects' cells would be, if nothing ever disturbed them."""
-        kinds, places = self.kinds[objects], self.places[objects]
+        """Where these objects' cells would be, if they never interacted."""
+        type_ids, places = self.type_ids[objects], self.places[objects]
         parts = [np.zeros((0, 3), np.int64)]
-        for kind in set(kinds.tolist()):
-            species = self.species[kind]
-            assert species
-            parts.append((places[kinds == kind, None] + species.rows_at(age)).reshape(-1, 3))
+        for type_id in set(type_ids.tolist()):
+            object_type = self.types[type_id]
+            assert object_type
+            copies = places[type_ids == type_id, None] + object_type.rows_at(age)
+            parts.append(copies.reshape(-1, 3))
         rows = np.concatenate(parts)
         if self.pattern.rule.states > 2:  # Objects that overlap may disagree on a cell's state.
             rows = rows[np.unique(rows[:, :2], axis=0, return_index=True)[1]]
         return arrays.from_rows(rows)
 
-    def last_clash(self, earliest: int, latest: int = _ALWAYS) -> int | None:
-        """The last age in a range at which the rule would not keep every object on its course."""
-        passings, age = self.encounters, latest
-        while (passings := passings[passings[:, FIRST] <= age]).size:
-            age = min(age, int(passings[:, LAST].max()))
+    def last_collision(self, earliest: int, latest: int = _ALWAYS) -> int | None:
+        """The last age in a range at which the objects would not evolve independently."""
+        encounters, age = self.encounters, latest
+        while (encounters := encounters[encounters[:, FIRST] <= age]).size:
+            age = min(age, int(encounters[:, LAST].max()))
             if age < earliest:
                 break
-            near = np.unique(passings[passings[:, LAST] >= age, :FIRST])
-            if not (self._keeps_course(age, near) or self._keeps_course(age, np.s_[:])):
+            near = np.unique(encounters[encounters[:, LAST] >= age, :FIRST])
+            if not (self._are_independent(age, near) or self._are_independent(age, np.s_[:])):
                 return age
             age -= 1
         return None
 
-    def _keeps_course(self, age: int, objects: Ints | slice) -> bool:
+    def _are_independent(self, age: int, objects: Ints | slice) -> bool:
         parity = (self.pattern.generation + age) % 2
         now = replace(self.pattern, packed=self.at(age, objects), generation=parity)
         return advance(now, 1, engine="tiles", threads=1).packed == self.at(age + 1, objects)
 
 
 @driver
-def _pair(
-    pairings: Ints, courses: NDArray[np.float64], places: Ints, periods: Ints, found: Ints
+def _list_encounters(
+    pairings: Ints, trajectories: NDArray[np.float64], places: Ints, periods: Ints, found: Ints
 ) -> int:
     """List the encounters of some objects, each with a range of others, and count them all.
 
-    Objects that keep pace with each other are near always or never.
+    Objects with the same velocity are near always or never.
     """
     count = 0
     for pairing in pairings:
@@ -166,7 +171,7 @@ def _pair(
         for other in range(pairing[1], pairing[2]):
             first, last = -float(_ALWAYS), float(_ALWAYS)
             for axis in range(2):
-                ours, theirs = courses[one, axis], courses[other, axis]
+                ours, theirs = trajectories[one, axis], trajectories[other, axis]
                 gap, closing = places[other, axis] - places[one, axis], ours[0] - theirs[0]
                 near = _NEAR + _ROUNDING * abs(gap)
                 least, most = gap + theirs[1] - ours[2] - near, gap + theirs[2] - ours[1] + near

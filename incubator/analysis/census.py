@@ -1,4 +1,4 @@
-"""What a search has found in its first so many soups, and the JSON file that keeps it."""
+"""The results of a search so far, and their JSON file."""
 
 import json
 from dataclasses import dataclass, field, fields
@@ -39,7 +39,7 @@ class Census:
         return soup_as_pattern(Rule.parse(self.rule), self.seed, number, self.symmetry)
 
     def add(self, later: "Census") -> None:
-        """Take in the soups that come next."""
+        """Merge in the census of the soups that come next."""
         self.soups += later.soups
         self.unsettled += later.unsettled
         for code, numbers in later.samples.items():

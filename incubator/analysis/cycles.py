@@ -8,8 +8,8 @@ from incubator.pattern import Pattern
 from incubator.pattern.pattern import background_alternates
 from incubator.simulation import Simulation, advance
 
-_MOST_SWELLING = 256  # A pattern whose box grows by more cells is not coming back.
-_TIME_TO_SWELL = 600  # An escaping glider needs less.
+_MOST_BOX_GROWTH = 256  # If its width plus height grows by more, a pattern is taken as aperiodic.
+_PROBE_GENERATIONS = 600  # An escaping glider exceeds that growth in fewer generations.
 _BABY_STEP_COST = 3  # In giant steps, which seldom need the cells.
 
 
@@ -35,25 +35,25 @@ def cycle_between(earlier: Pattern, later: Pattern) -> Cycle | None:
     """The cycle, if the later pattern is the earlier one again."""
     period = later.generation - earlier.generation
     (x, y), (later_x, later_y) = corner(earlier), corner(later)
-    is_back = (
+    repeats = (
         later.population == earlier.population
         and not (period % 2 and background_alternates(earlier) and earlier.population)
         and later.packed == earlier.packed.moved(later_x - x, later_y - y)
     )
-    return Cycle(period, later_x - x, later_y - y) if is_back else None
+    return Cycle(period, later_x - x, later_y - y) if repeats else None
 
 
-def find_cycle(pattern: Pattern, longest: int, pulse: Callable[[], None]) -> Cycle | None:
+def find_cycle(pattern: Pattern, longest: int, on_progress: Callable[[], None]) -> Cycle | None:
     """The cycle that the pattern is in, if its period is at most about `longest`.
 
     Baby steps note a digest of each of n generations, and giant steps of n look for one of those.
-    So about 2√p looks find a period p, which the cells themselves then confirm.
+    So about 2√p samples find a period p, which the cells themselves then confirm.
     """
-    most_girth = sum(pattern.bounds[2:]) + _MOST_SWELLING
-    if longest > _TIME_TO_SWELL and not pattern.topology.is_finite:  # It spares the baby steps.
-        scout = Simulation(pattern, threads=1)
-        scout.step_to(pattern.generation + _TIME_TO_SWELL, pulse)
-        if sum(scout.measure()[1][2:]) > most_girth:
+    most_width_plus_height = sum(pattern.bounds[2:]) + _MOST_BOX_GROWTH
+    if longest > _PROBE_GENERATIONS and not pattern.topology.is_finite:  # Quick rejection.
+        probe = Simulation(pattern, threads=1)
+        probe.step_to(pattern.generation + _PROBE_GENERATIONS, on_progress)
+        if sum(probe.measure()[1][2:]) > most_width_plus_height:
             return None
     stride = isqrt(longest // _BABY_STEP_COST) + 1
     run = Simulation(pattern, threads=1)
@@ -61,9 +61,9 @@ def find_cycle(pattern: Pattern, longest: int, pulse: Callable[[], None]) -> Cyc
     seen: dict[int, int] = {}
     sizes = set()
     for age in (*range(stride), *range(2 * stride - 1, longest + 2 * stride, stride)):
-        run.step_to(first + age, pulse)
+        run.step_to(first + age, on_progress)
         population, box = run.measure()
-        if box.width + box.height > most_girth:
+        if box.width + box.height > most_width_plus_height:
             return None
         size = population, box.width, box.height
         if age >= stride and size not in sizes:

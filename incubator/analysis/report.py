@@ -1,4 +1,4 @@
-"""What a pattern is, and what becomes of it."""
+"""`analyze`: a pattern's kind, period, speed, apgcode, lifespan and census."""
 
 from dataclasses import dataclass, replace
 from math import gcd
@@ -8,8 +8,8 @@ import numpy as np
 from incubator import arguments
 from incubator.analysis.ash import Ash
 from incubator.analysis.cycles import Cycle
-from incubator.analysis.settling import Outcome, Settler, sure_ash
-from incubator.analysis.species import Species, is_oversized, oversized_apgcode
+from incubator.analysis.object_types import ObjectType, is_oversized, oversized_apgcode
+from incubator.analysis.settling import Outcome, SettlingRun, proved_ash
 from incubator.cells import arrays
 from incubator.formats.apgcode import EMPTY
 from incubator.limits import DEFAULT_SETTLING_LIMIT
@@ -20,7 +20,7 @@ from incubator.topology import Topology
 _MOST_CELLS_TRACED = 2**26  # Over all the generations of a census.
 _LONGEST_TRACE = 2**14
 _PERIODS_TRACED = 8  # A glider in a loop may fly for several before it meets anything.
-_LONGEST_ON_A_GRID = 64  # There the whole period is no guide, since a glider's lap is in it.
+_LONGEST_ON_A_GRID = 64  # A grid's period includes its gliders' laps, so it is too long to use.
 
 
 @dataclass(frozen=True)
@@ -48,8 +48,8 @@ def analyze(
 ) -> Analysis:
     """Run a pattern until it settles, or for this many generations at most."""
     start = with_rule(pattern, rule, topology)
-    settler = Settler(start, engine, threads)
-    return describe(start, settler.settle(arguments.generations(generations), may_give_up=True))
+    run = SettlingRun(start, engine, threads)
+    return describe(start, run.settle(arguments.generations(generations), may_give_up=True))
 
 
 def describe(start: Pattern, outcome: Outcome) -> Analysis:
@@ -57,24 +57,24 @@ def describe(start: Pattern, outcome: Outcome) -> Analysis:
     if not proof:
         return Analysis("grows", growth.period) if growth else Analysis("unknown")
     lifespan = end.generation - start.generation
-    is_named = end.rule.has_apgcodes
-    fate = Analysis(
+    has_apgcodes = end.rule.has_apgcodes
+    analysis = Analysis(
         "settles",
         proof.period,
         lifespan=lifespan,
         final_population=end.population,
-        census=_census(end, proof) if is_named else None,
+        census=_census(end, proof) if has_apgcodes else None,
     )
     if not end.population and proof.period == 1:  # Under B0 an empty grid may fill again.
-        code = EMPTY if is_named and not lifespan else None
-        return replace(fate, kind="dies", period=None, apgcode=code, census={})
+        code = EMPTY if has_apgcodes and not lifespan else None
+        return replace(analysis, kind="dies", period=None, apgcode=code, census={})
     cycle = proof.cycle if isinstance(proof, Ash) else proof
     if lifespan or not cycle:
-        return fate
-    fate = replace(fate, apgcode=_apgcode(end, cycle) if is_named else None)
+        return analysis
+    analysis = replace(analysis, apgcode=_apgcode(end, cycle) if has_apgcodes else None)
     if cycle.moves:
-        return replace(fate, kind="spaceship", displacement=cycle[1:], speed=_speed(cycle))
-    return replace(fate, kind="oscillator" if cycle.period > 1 else "still_life")
+        return replace(analysis, kind="spaceship", displacement=cycle[1:], speed=_speed(cycle))
+    return replace(analysis, kind="oscillator" if cycle.period > 1 else "still_life")
 
 
 def _speed(cycle: Cycle) -> str:
@@ -87,13 +87,14 @@ def _speed(cycle: Cycle) -> str:
 
 
 def _apgcode(pattern: Pattern, cycle: Cycle) -> str | None:
-    """An apgcode speaks of the plane, so on a grid the pattern must not depend on an edge."""
+    """An apgcode is defined on the plane, so on a grid the pattern must not depend on an edge."""
     if is_oversized(pattern, cycle):
         return None if pattern.topology.has_edges else oversized_apgcode(pattern, cycle)
-    species = Species.of(replace(pattern, topology=Topology()), min(cycle.period, _LONGEST_TRACE))
-    if not species and not pattern.topology.has_edges:
+    on_plane = replace(pattern, topology=Topology())
+    object_type = ObjectType.of(on_plane, min(cycle.period, _LONGEST_TRACE))
+    if not object_type and not pattern.topology.has_edges:
         return oversized_apgcode(pattern, cycle)
-    return species.apgcode if species and species.cycle == cycle else None
+    return object_type.apgcode if object_type and object_type.cycle == cycle else None
 
 
 def _census(pattern: Pattern, proof: Cycle | Ash) -> dict[str, int] | None:
@@ -106,9 +107,9 @@ def _census(pattern: Pattern, proof: Cycle | Ash) -> dict[str, int] | None:
     elif min(longest, proof.period) * pattern.population > _MOST_CELLS_TRACED:
         return None
     elif grid.kind in ("infinite", "bordered"):
-        ash = sure_ash(replace(pattern, topology=Topology()), longest)
+        ash = proved_ash(replace(pattern, topology=Topology()), longest)
     elif grid == Topology("torus", grid.width, grid.height):
-        ash = sure_ash(_unrolled(pattern), longest, frame(pattern))
+        ash = proved_ash(_unrolled(pattern), longest, frame(pattern))
     return ash.census() if ash else None
 
 

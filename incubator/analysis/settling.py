@@ -10,7 +10,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
-from incubator.analysis.ash import LEAST_WATCH, Ash
+from incubator.analysis.ash import LEAST_TRACE_LENGTH, TRACE_GROWTH, Ash
 from incubator.analysis.cycles import Cycle, cycle_between, find_cycle
 from incubator.analysis.trend import Trend
 from incubator.geometry import Box
@@ -18,12 +18,14 @@ from incubator.pattern import Pattern
 from incubator.simulation import Simulation
 
 _FIRST_STRIDE = _LEAST_WINDOW = 64
-_CELLS_PER_FIRST_STRIDE = 2**28  # On a small grid, stepping is far cheaper than looking.
-_LAST_CHANCE = 1024  # However short the run, its end is searched for periods up to this.
+_CELLS_PER_FIRST_STRIDE = 2**28  # On a small grid, stepping is far cheaper than a proof.
+_FINAL_MAX_PERIOD = 1024  # However short the run, its end is searched for periods up to this.
+_WINDOW_DIVISOR = 8  # The window is this much shorter than the run, since it counts every step.
 _MOST_WINDOW = 2**14
 # In generations of one span of cells. A pattern that starts large is allowed more.
 _WINDOW_BUDGET, _BUDGET_PER_FIRST_SPAN = 2**26, 2**12
-_WATCH_PER_RHYTHM = 8  # A population can repeat sooner than its cells, as a glider's does.
+_PERIODS_TRACED = 8  # A population can repeat sooner than the cells, as a glider's does.
+_GLIDER_GENERATIONS_PER_CELL = 4
 
 
 class Outcome(NamedTuple):
@@ -34,8 +36,8 @@ class Outcome(NamedTuple):
     growth: Trend | None = None
 
 
-class Settler:
-    """`pattern()` is its outcome, or until it has one, the latest unsettled checkpoint.
+class SettlingRun:
+    """Runs a pattern until it settles. `pattern()` is the result, or else the latest checkpoint.
 
     `report` is called often, with the generations made.
     """
@@ -50,7 +52,7 @@ class Settler:
         self.start = self._checkpoint = start
         self._run = Simulation(start, engine=engine, threads=threads)
         self._engine, self._threads = engine, threads
-        self._pulse = lambda: report(self._run.progress - start.generation)
+        self._on_progress = lambda: report(self._run.progress - start.generation)
         self._budget = _WINDOW_BUDGET + _BUDGET_PER_FIRST_SPAN * start.packed.most_spans
         self._trend: Trend | None = None
 
@@ -66,7 +68,7 @@ class Settler:
         return self._run.engines_used
 
     def settle(self, limit: int, may_give_up: bool = False) -> Outcome:
-        """Run for at most `limit` generations. It may give up once the pattern is past proving."""
+        """Run for at most `limit` generations. `may_give_up` stops it if too large to prove."""
         outcome = self._outcome(limit, may_give_up)
         self._checkpoint = outcome.pattern
         return outcome
@@ -76,43 +78,44 @@ class Settler:
         while True:
             now = self._run.pattern()
             age = now.generation - first
-            trend = self._trend if self._trend and self._trend.foretells_growth(now) else None
-            patience = max(age, _LAST_CHANCE if age == limit else _FIRST_STRIDE)
-            if not trend and (proof := self._prove(now, patience)):
+            trend = self._trend if self._trend and self._trend.growth_holds_for(now) else None
+            max_period = max(age, _FINAL_MAX_PERIOD if age == limit else _FIRST_STRIDE)
+            if not trend and (proof := self._prove(now, max_period)):
                 settled = self._first_settled(now, proof)
                 if settled.generation <= first + limit:  # A proof may look a little way ahead.
                     return Outcome(settled, proof)
-            if age == limit or (may_give_up and not trend and self._is_past_proving(now)):
-                # Growth inside a box that stays the same is heading for something.
+            if age == limit or (may_give_up and not trend and self._is_too_large_to_prove(now)):
+                # Growth inside a fixed box must end, so it is not reported.
                 spreads = sum(now.bounds[2:]) > sum(self._checkpoint.bounds[2:])
                 return Outcome(now, growth=trend if spreads else None)
             self._checkpoint = now
             area = now.topology.width * now.topology.height
-            stride = max(patience, area and _CELLS_PER_FIRST_STRIDE // area)
-            self._run.step_to(first + min(age + stride, limit), self._pulse)
+            stride = max(max_period, area and _CELLS_PER_FIRST_STRIDE // area)
+            self._run.step_to(first + min(age + stride, limit), self._on_progress)
 
-    def _is_past_proving(self, now: Pattern) -> bool:
+    def _is_too_large_to_prove(self, now: Pattern) -> bool:
         return now.packed.most_spans * _LEAST_WINDOW > self._budget and not now.topology.is_finite
 
-    def _prove(self, now: Pattern, patience: int) -> Cycle | Ash | None:
-        if self._is_past_proving(now):
+    def _prove(self, now: Pattern, max_period: int) -> Cycle | Ash | None:
+        if self._is_too_large_to_prove(now):
             return None
         now = replace(now, packed=now.packed.listed())
-        cycle = find_cycle(now, patience, self._pulse)
+        cycle = find_cycle(now, max_period, self._on_progress)
         if cycle or now.topology.is_finite:
             return cycle
 
         affordable = self._budget // (now.packed.most_spans + 1)
-        window = min(_LEAST_WINDOW + patience // 8, _MOST_WINDOW, affordable)
-        self._trend = trend = Trend.of(now, window, self._pulse)
+        window = min(_LEAST_WINDOW + max_period // _WINDOW_DIVISOR, _MOST_WINDOW, affordable)
+        self._trend = trend = Trend.of(now, window, self._on_progress)
         if not trend or trend.rise:
             return None
-        lap = 4 * (now.topology.width + now.topology.height)  # A glider's way round a tube.
-        longest = max(_WATCH_PER_RHYTHM * trend.period, _LEAST_WINDOW, min(lap, patience))
-        return sure_ash(now, longest)
+        # The time that a glider takes to go round a tube.
+        lap = _GLIDER_GENERATIONS_PER_CELL * (now.topology.width + now.topology.height)
+        longest = max(_PERIODS_TRACED * trend.period, _LEAST_WINDOW, min(lap, max_period))
+        return proved_ash(now, longest)
 
     def _first_settled(self, now: Pattern, proof: Cycle | Ash) -> Pattern:
-        if isinstance(proof, Cycle):  # A pattern and its double, one period ahead, go in step.
+        if isinstance(proof, Cycle):  # Compare each generation with the one a period later.
             return self._bisect(
                 self.start.generation,
                 now,
@@ -120,9 +123,9 @@ class Settler:
                 lambda pair: cycle_between(*pair) is not None,
             )
         now = proof.pattern
-        clash = proof.last_clash(self.start.generation - now.generation, -1)
+        collision = proof.last_collision(self.start.generation - now.generation, -1)
         return self._bisect(
-            self.start.generation if clash is None else now.generation + clash + 1,
+            self.start.generation if collision is None else now.generation + collision + 1,
             now,
             lambda pattern: [pattern],
             lambda one: one[0].packed == proof.at(one[0].generation - now.generation),
@@ -132,12 +135,12 @@ class Settler:
         self,
         earliest: int,
         settled: Pattern,
-        accompanied: Callable[[Pattern], list[Pattern]],
+        to_compare: Callable[[Pattern], list[Pattern]],
         is_settled: Callable[[list[Pattern]], bool],
     ) -> Pattern:
         """From `earliest` on, `is_settled` stays true once it is true."""
         for known in (self._checkpoint, self.start):
-            before = accompanied(self._advance(known, max(earliest - known.generation, 0)))
+            before = to_compare(self._advance(known, max(earliest - known.generation, 0)))
             if not is_settled(before):
                 break
             settled = before[0]
@@ -148,18 +151,20 @@ class Settler:
 
     def _advance(self, pattern: Pattern, generations: int) -> Pattern:
         run = Simulation(pattern, engine=self._engine, threads=self._threads)
-        run.step_to(pattern.generation + generations, self._pulse)
+        run.step_to(pattern.generation + generations, self._on_progress)
         return run.pattern()
 
 
-def sure_ash(pattern: Pattern, longest: int, within: Box | None = None) -> Ash | None:
-    """The pattern's objects, if all repeat within about `longest` generations and never clash.
+def proved_ash(pattern: Pattern, longest: int, within: Box | None = None) -> Ash | None:
+    """The pattern's objects, if all repeat within about `longest` generations and never collide.
 
-    A clash may be part of a larger object, such as a loop of gliders, which a longer watch reveals.
+    A collision may be part of a larger object, such as a glider loop, which a longer trace finds.
     """
-    watch = LEAST_WATCH
-    while (ash := Ash.of(pattern, watch, within)).doubtful.any() or ash.last_clash(0) is not None:
-        if watch >= longest:
+    trace_length = LEAST_TRACE_LENGTH
+    while True:
+        ash = Ash.of(pattern, trace_length, within)
+        if not ash.unproved.any() and ash.last_collision(0) is None:
+            return ash
+        if trace_length >= longest:
             return None
-        watch *= 4
-    return ash
+        trace_length *= TRACE_GROWTH

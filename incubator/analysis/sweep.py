@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from incubator.analysis.settling import Settler
+from incubator.analysis.settling import SettlingRun
 from incubator.pattern.soups import soup
 from incubator.rules import Rule
 from incubator.simulation import advance
@@ -41,7 +41,7 @@ class Trial(NamedTuple):
     def run(self) -> tuple[Any, ...]:
         label, rule, grid, width, height = self.space
         start = soup(self.density, width, height, seed=self.seed, rule=rule, topology=grid)
-        end, proof, _ = Settler(start, threads=1).settle(self.generations)
+        end, proof, _ = SettlingRun(start, threads=1).settle(self.generations)
         settled = (end.generation, proof.period) if proof else (None, None)
         if proof:
             end = advance(end, (self.generations - end.generation) % proof.period, threads=1)

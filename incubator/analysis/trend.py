@@ -1,4 +1,4 @@
-"""Rhythm in a population. It hints at a period, and it is what defines a gun or a puffer."""
+"""Periodicity of a population. It hints at the cells' period, and defines a gun or a puffer."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -6,7 +6,7 @@ from typing import NamedTuple
 from incubator.pattern import Pattern
 from incubator.simulation import Simulation
 
-_REPEATS = 3
+_REPEATS = 3  # A period must fit this many times in the generations counted.
 
 
 class Trend(NamedTuple):
@@ -17,11 +17,13 @@ class Trend(NamedTuple):
     rise: int
 
     @classmethod
-    def of(cls, pattern: Pattern, generations: int, pulse: Callable[[], None]) -> "Trend | None":
-        """The shortest rhythm that lasts through so many generations."""
+    def of(
+        cls, pattern: Pattern, generations: int, on_progress: Callable[[], None]
+    ) -> "Trend | None":
+        """The trend of shortest period that holds for this many generations."""
         run, counts = Simulation(pattern, engine="tiles", threads=1), [pattern.population]
         for _ in range(generations):
-            run.step_to(run.generation + 1, pulse)
+            run.step_to(run.generation + 1, on_progress)
             counts.append(run.measure()[0])
         for period in range(1, generations // _REPEATS + 1):
             rise = counts[period] - counts[0]
@@ -33,6 +35,6 @@ class Trend(NamedTuple):
     def period(self) -> int:
         return len(self.populations)
 
-    def foretells_growth(self, pattern: Pattern) -> bool:
-        laps, phase = divmod(pattern.generation - self.first, self.period)
-        return self.rise > 0 and pattern.population == self.populations[phase] + laps * self.rise
+    def growth_holds_for(self, pattern: Pattern) -> bool:
+        cycles, phase = divmod(pattern.generation - self.first, self.period)
+        return self.rise > 0 and pattern.population == self.populations[phase] + cycles * self.rise

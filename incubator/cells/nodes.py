@@ -26,7 +26,7 @@ LEVEL_BITS = 0xFF  # HashLife keeps a tag in the rest of that word.
 NODES, LEAVES = range(2)  # The entries of `Store.counts`.
 MOST_NODES = 2**31 - 1
 _BYTES_PER_NODE = 40  # Its row, and up to two buckets.
-_MIX = 0x2545F4914F6CDD1D
+_MIX = 0x2545F4914F6CDD1D  # An odd multiplier for hashing.
 
 
 class Store(NamedTuple):
@@ -65,9 +65,9 @@ class Store(NamedTuple):
         return larger
 
     def extract(self, roots: Ints, planes: int, spare: tuple[int, int]) -> "Store":
-        """A store of just what these roots reach, and renumber them. It has no results.
+        """Copy the nodes that `roots` reach, without results, and renumber `roots` in place.
 
-        It has room for all that is here, and for so many `spare` nodes and leaves.
+        The copy has room for all of this store, and for `spare` more nodes and leaves.
         """
         copy = Store.empty(
             int(self.counts[NODES]) + spare[NODES], int(self.counts[LEAVES]) + spare[LEAVES], planes

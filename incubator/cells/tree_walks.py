@@ -102,7 +102,7 @@ def _descend(store: Store, stack: Ints, depth: int, node: int, x: int, y: int) -
 
 @driver
 def list_leaves(store: Store, stack: Ints, found: Ints) -> int:
-    """Note the x, y and place of each leaf under the node, x and y in `stack[0]`."""
+    """List the x, y and place of each leaf of a tree. `stack[0]` holds the root, its x and y."""
     depth, count = 1, 0
     while depth:
         depth -= 1

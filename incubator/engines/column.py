@@ -1,8 +1,8 @@
 """The pass that every CPU engine makes: several generations of a column, while it is in cache.
 
 An engine copies cells into a column, with a margin of their neighbours on all four sides. Each
-generation spoils one more cell of the margin, and the engine keeps the middle. So memory is
-touched, and threads meet, only once in a pass.
+generation invalidates one more cell of the margin, and the engine keeps the middle. So memory is
+touched, and threads synchronise, only once in a pass.
 
 A thread's scratch space is `columns[plane, row]`. Each generation overwrites the last, a vector
 higher up, so that it writes to memory that it has just read. The last one starts at `row_of(0)`.

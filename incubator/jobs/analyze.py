@@ -1,7 +1,7 @@
 """Analysing one input, with a note on anything that could not be told."""
 
 from incubator.analysis.report import Analysis, describe
-from incubator.analysis.settling import Settler
+from incubator.analysis.settling import SettlingRun
 from incubator.jobs.reporter import Reporter
 from incubator.jobs.setup import note_b0
 from incubator.jobs.sources import Input
@@ -14,7 +14,7 @@ def analyze_input(
     start = item.load()
     note_b0(start.rule, start.topology, reporter)
     with reporter.progress(item.name, limit) as show:
-        outcome = Settler(start, engine, threads, show).settle(limit, may_give_up=True)
+        outcome = SettlingRun(start, engine, threads, show).settle(limit, may_give_up=True)
         analysis = describe(start, outcome)
 
     age = outcome.pattern.generation - start.generation

@@ -22,7 +22,7 @@ from incubator.simulation.simulation import checked_threads, stops
 from incubator.simulation.spacetime import Spacetime
 
 if TYPE_CHECKING:
-    from incubator.analysis.settling import Settler
+    from incubator.analysis.settling import SettlingRun
     from incubator.jobs.series import Series
 
 _STOPS_A_RUN = KeyboardInterrupt, LimitError, FormatError, MemoryError
@@ -125,12 +125,12 @@ class RunJob:
             raise IncubatorError(f"`stop_at={last}`: the pattern is already at generation {first}")
         return first + arguments.generations(last - first)
 
-    def _settle(self, item: Input, start: Pattern, last: int) -> "Settler":
-        from incubator.analysis.settling import Settler  # Most runs never need to import it.
+    def _settle(self, item: Input, start: Pattern, last: int) -> "SettlingRun":
+        from incubator.analysis.settling import SettlingRun  # Most runs never need to import it.
 
         limit = last - start.generation
         with self._reporter.progress(item.name, limit) as show:
-            settler = Settler(start, self._options.engine, self._threads, show)
+            settler = SettlingRun(start, self._options.engine, self._threads, show)
             try:
                 outcome = settler.settle(limit)
             except _STOPS_A_RUN as failure:

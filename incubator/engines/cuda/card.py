@@ -114,7 +114,7 @@ class Card:
         return self._functions[recipe]
 
     def _free(self, address: c_uint64) -> None:
-        with suppress(IncubatorError):  # A card that has failed said so at the time.
+        with suppress(IncubatorError):  # A failure of the card has already been raised.
             self._call("cuMemFree_v2", address)
 
     def _call(self, name: str, *arguments: object) -> None:

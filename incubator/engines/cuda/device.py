@@ -17,14 +17,14 @@ class Device(Protocol):
     def free_memory(self) -> float: ...
 
     def allocate(self, count: int, kind: DTypeLike) -> Buffer:
-        """A buffer that holds anything at first, and is freed with its last reference."""
+        """An uninitialised buffer, which is freed with its last reference."""
 
     def upload(self, array: NDArray[Any], buffer: Buffer, start: int = 0) -> None: ...
 
     def download(self, array: NDArray[Any], buffer: Buffer, start: int = 0) -> None: ...
 
     def load(self, recipe: Recipe) -> object:
-        """Make a kernel ready, so that a launch of it cannot fail for want of it."""
+        """Compile and load a kernel, so that a later launch cannot fail to load it."""
 
     def launch(self, recipe: Recipe, blocks: int, *arguments: Buffer | int) -> None: ...
 

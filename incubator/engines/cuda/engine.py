@@ -32,8 +32,8 @@ class Cuda(Engine):
 
     @staticmethod
     def why_unsupported(pattern: Pattern) -> str | None:
-        if job := _job_beyond_it(pattern):
-            return f"the cuda engine {job}; use `engine=auto`"
+        if reason := _why_grid_unsupported(pattern):
+            return f"the cuda engine {reason}; use `engine=auto`"
         try:
             find_device()
         except EngineError as missing:
@@ -50,7 +50,7 @@ class Cuda(Engine):
         self._stage = stage_for(pattern.rule, self._walled)
 
         words = grid.height * self._planes * (self._columns + 2)
-        if (needed := 2 * 4 * words) > (free := device.free_memory()):
+        if (needed := 2 * 4 * words) > (free := device.free_memory()):  # Two copies, 4-byte words.
             raise LimitError(
                 f"the {pattern.topology.size} grid needs {in_units(needed)} on the GPU, and the "
                 f"{device.name} has {in_units(free)} free; use a smaller grid, or --engine auto"
@@ -65,7 +65,7 @@ class Cuda(Engine):
         deadline = time.perf_counter() + _SECONDS_PER_STEP
         made = 0
         while made + depth <= generations and (not made or time.perf_counter() < deadline):
-            with interrupts.deferred():  # Within a pass, the halo would be taken for cells.
+            with interrupts.deferred():  # Mid-pass, the halo would be read as live cells.
                 self._make_pass(depth)
             made += depth
 
@@ -90,7 +90,7 @@ class Cuda(Engine):
         width, lines = self._grid.width, self._grid.height * self._planes
         recipe = Recipe(advancing, (self._planes, self._stage, depth))
         threads_across = -(-self._columns // STRIP) * WARP
-        self._device.load(recipe)  # Until that has run, the halo would be taken for cells.
+        self._device.load(recipe)  # First, so that a failure cannot leave the halo filled.
         if not self._walled:
             blocks = -(-lines // BLOCK)
             self._device.launch(Recipe(wrapping, ()), blocks, self._current, width, lines, depth)
@@ -107,7 +107,7 @@ class Cuda(Engine):
         self._device.launch(recipe, -(-threads // BLOCK), *arguments, height, band)
 
 
-def _job_beyond_it(pattern: Pattern) -> str | None:
+def _why_grid_unsupported(pattern: Pattern) -> str | None:
     grid = pattern.topology
     if not grid.is_finite:
         return "needs a grid with a width and a height"

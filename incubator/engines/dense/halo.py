@@ -22,12 +22,13 @@ _BYTES_PER_PIECE = 200  # While the list is being made.
 
 @lru_cache(maxsize=64)
 def plan_halo(edges: Edges, layout: Layout, depth: int, shape: tuple[int, ...]) -> Ints:
-    """For one side of a grid, whose words have this shape."""
+    """The copies for one of a grid's two buffers, whose words have this shape."""
     if edges.kind in (WALLED, UNREACHED):
         return np.zeros((0, STEP + 1), np.int64)
     stored = CORE_BITS * layout.weave
     count = _list_runs(edges, depth, stored, np.zeros((0, RUN_FIELDS), np.int64))
     most_pieces = min(count * layout.weave, 2 * depth * (edges.width + edges.height + 2 * depth))
+    # The grid is two buffers of 8-byte words.
     require_memory(16 * prod(shape) + most_pieces * _BYTES_PER_PIECE, "the grid with its halo")
     runs = np.zeros((count, RUN_FIELDS), np.int64)
     _list_runs(edges, depth, stored, runs)
@@ -64,7 +65,7 @@ def _list_runs(edges: Edges, depth: int, stored: int, runs: Ints) -> int:
 
 
 def fill_halo(words: Ints, layout: Layout, rows: int, halo: Ints) -> None:
-    """`words` is one side of the grid, flattened, with so many `rows` in each plane."""
+    """`words` is one of the grid's two buffers, flattened, with so many `rows` in each plane."""
     for plane in range(layout.planes):
         for copy in halo:
             to, source = plane * rows + copy[TO], plane * rows + copy[FROM]
@@ -72,7 +73,7 @@ def fill_halo(words: Ints, layout: Layout, rows: int, halo: Ints) -> None:
             # A twisted edge has a copy for each cell, so those must start quickly.
             if copy[COUNT] == 1:
                 _copy(words, to, source, up, down, mask)
-            elif copy[STEP] > 0:  # Vectors need to know the direction.
+            elif copy[STEP] > 0:  # The loop vectorises only if its direction is fixed.
                 for index in range(copy[COUNT]):
                     _copy(words, to + index, source + index, up, down, mask)
             else:

@@ -1,4 +1,4 @@
-"""The tiles engine: only the parts of a surface where something happens.
+"""The tiles engine: it steps only the parts of a surface that change.
 
 A tile is a square of `CORE` × `CORE` cells. If a pass changed nothing within reach of a row,
 another pass of that length cannot change it, so it sleeps. A full pass is six generations, so

@@ -45,7 +45,7 @@ def new_measures(table: Table) -> Ints:
 
 def wake_whole_tiles(table: Table) -> None:
     for position in range(table.counts[AWAKE]):
-        table.disturbed[table.awake[0, position]] = -1
+        table.nearby_changes[table.awake[0, position]] = -1
 
 
 def measure_tile(table: Table, log: Log, tile: int, step: int, columns: Ints, start: int) -> None:

@@ -15,7 +15,7 @@ from incubator.engines.thread_pool import (
 from incubator.engines.tiles.measures import Log, fill_rows, wake_whole_tiles
 from incubator.engines.tiles.stacks import Pass, Workspace, advance_tiles
 from incubator.engines.tiles.table import AWAKE, TILES, Table
-from incubator.engines.tiles.waking import begin_pass, keep_results, wake_the_disturbed
+from incubator.engines.tiles.waking import begin_pass, keep_results, wake_near_changes
 from incubator.native import Ints, driver
 from incubator.topology.edges import Edges
 
@@ -96,7 +96,7 @@ def _between_passes(
         progress[LENGTH] = length = min(left, stepper.longest_pass)
         begin_pass(table, stepper.kernels, parity + progress[MADE], length)
         if counts[AWAKE]:
-            if not wake_the_disturbed(table, edges, length, workspace.runs):
+            if not wake_near_changes(table, edges, length, workspace.runs):
                 return FULL
             if len(log.rows):
                 wake_whole_tiles(table)

@@ -17,7 +17,7 @@ from incubator.engines.column import Kernels
 from incubator.engines.thread_pool import WORK_PER_STEP
 from incubator.engines.tiles.stacks import Pass, Workspace, advance_tiles
 from incubator.engines.tiles.table import AWAKE, CORE, MARGIN, TILES, Table, clear, list_tiles, load
-from incubator.engines.tiles.waking import begin_pass, keep_results, wake_the_disturbed
+from incubator.engines.tiles.waking import begin_pass, keep_results, wake_near_changes
 from incubator.engines.tiles.window import WINDOW_ROWS
 from incubator.native import Ints, driver
 from incubator.pattern import Pattern
@@ -107,7 +107,7 @@ def _run(
         buffers.spent[0] += table.counts[AWAKE]
         if buffers.spent[0] > buffers.budget:
             return LEFT_OUT
-        if not wake_the_disturbed(table, None, pass_.length, workspace.runs):
+        if not wake_near_changes(table, None, pass_.length, workspace.runs):
             return LEFT_OUT
         advance_tiles(table, None, pass_, workspace, 0, table.counts[AWAKE], None)
         keep_results(table)

@@ -1,4 +1,4 @@
-"""Advancing the rows that are awake: they are stacked in a column, stepped together, and put back.
+"""Advancing the rows that are awake: they are stacked in a column, stepped together, and stored.
 
 Each stretch of rows needs a margin above and below. Where a stretch carries on into the tile below,
 the two are stacked as one and need none between them.
@@ -18,7 +18,7 @@ from incubator.engines.tiles.window import (
     WINDOW_ROWS,
     halo_of_tile,
     is_at_edge,
-    put_back,
+    store_rows,
     window_corner,
 )
 from incubator.native import Ints
@@ -71,14 +71,14 @@ def advance_tiles(
             _step(table, edges, pass_, workspace, rows, placed, log)
             for tile, offset in workspace.placed[:placed]:
                 low, high = rows_awake(table, tile)
-                put_back(table, tile, workspace.columns, row_of(0) + offset, low, high)
+                store_rows(table, tile, workspace.columns, row_of(0) + offset, low, high)
             rows = placed = 0
 
 
 def _are_stacked(table: Table, edges: Edges | None, upper: int, lower: int) -> bool:
     """If both are awake, and the rows between them are no more than two margins."""
-    near_bottom = shift_down(table.disturbed[upper], CORE - MARGIN) != 0
-    near_top = table.disturbed[lower] & low_bits(3 * MARGIN) != 0
+    near_bottom = shift_down(table.nearby_changes[upper], CORE - MARGIN) != 0
+    near_top = table.nearby_changes[lower] & low_bits(3 * MARGIN) != 0
     if not near_bottom & near_top & (table.places[lower, 1] & _LONGEST_STACK - 1 != 0):
         return False
     return not (is_at_edge(table, upper, edges) or is_at_edge(table, lower, edges))

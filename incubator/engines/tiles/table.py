@@ -26,10 +26,10 @@ CORE = 64 - 2 * MARGIN
 CORE_MASK = low_bits(CORE) << MARGIN
 
 ITSELF = 4  # Directions are 3 * (dy + 1) + dx + 1, so the opposite of d is 8 - d.
-WESTWARD, ANYWHERE, EASTWARD = range(3)  # Where in a row a change can be seen from.
+WESTWARD, ANYWHERE, EASTWARD = range(3)  # A row's west margin, all of it, and its east margin.
 # The entries of `Table.counts`. The kind of the latest pass is 0 if there has been none.
 TILES, AWAKE, PASS_KIND = range(3)
-_BOOKKEEPING_BYTES = 120
+_BOOKKEEPING_BYTES = 120  # A tile's share of the arrays other than `words`.
 
 
 class Table(NamedTuple):
@@ -43,8 +43,10 @@ class Table(NamedTuple):
     links: NDArray[np.int32]  # [tile, direction] is the tile there.
     slots: NDArray[np.int32]  # Where in `words` a tile is: 2 * tile, or the slot after, by turns.
     changes: Ints  # [tile, where] has a bit for each row that its latest pass changed.
-    disturbed: Ints  # The same for all that it sees in this pass, from `MARGIN` rows above it.
-    awake: NDArray[np.int32]  # [0] lists the tiles of the latest pass. [1] is room to work in.
+    nearby_changes: (
+        Ints  # A bit for each changed row in its window. Bit 0 is `MARGIN` rows above it.
+    )
+    awake: NDArray[np.int32]  # [0] lists the tiles of the latest pass. [1] is scratch space.
     words: Ints  # [slot, plane, row]
     buckets: NDArray[np.int32]  # A hash table of tiles by place, with linear probing.
     counts: Ints
@@ -63,7 +65,7 @@ class Table(NamedTuple):
             links=np.zeros((capacity, 9), np.int32),
             slots=np.arange(0, 2 * capacity, 2, dtype=np.int32),
             changes=np.zeros((capacity, 3), np.int64),
-            disturbed=np.zeros(capacity, np.int64),
+            nearby_changes=np.zeros(capacity, np.int64),
             awake=np.zeros((2, capacity), np.int32),
             words=np.zeros((2 * capacity, planes, CORE), np.int64),
             buckets=np.zeros(2 << capacity.bit_length(), np.int32),
@@ -71,7 +73,7 @@ class Table(NamedTuple):
         )
 
     def rebuilt(self, least_capacity: int) -> "Table":
-        """The tiles that still matter, column by column, with as much room again."""
+        """The tiles that are occupied or just changed, by column, in a table twice their number."""
         tiles = np.arange(1, self.counts[TILES])
         occupied = np.asarray(self.words[: 2 * self.counts[TILES]].any(axis=(1, 2)))
         kept = tiles[occupied[self.slots[tiles]] | (self.changes[tiles, ANYWHERE] != 0)]
@@ -99,7 +101,7 @@ def find(table: Table, x: int, y: int) -> int:
     return int(table.buckets[_bucket(table, x, y)])
 
 
-def obtain(table: Table, x: int, y: int) -> int:
+def find_or_add(table: Table, x: int, y: int) -> int:
     """The tile at this place, added if need be, or 0 if the table is full."""
     bucket = _bucket(table, x, y)
     tile: int = table.counts[TILES]
@@ -120,7 +122,7 @@ def clear(table: Table) -> None:
     """Remove every tile. The latest goes first, so that the others can still be found."""
     for tile in range(table.counts[TILES] - 1, 0, -1):
         table.buckets[_bucket(table, table.places[tile, 0], table.places[tile, 1])] = 0
-        table.disturbed[tile] = 0
+        table.nearby_changes[tile] = 0
         for direction in range(9):
             table.links[tile, direction] = 0
         for plane in range(table.words.shape[1]):
@@ -135,7 +137,7 @@ def load(table: Table, spans: Ints, left: int, top: int) -> int:
     for index in range(len(spans)):
         x, y = spans[index, X] - left, spans[index, Y] - top
         for column in range(x // CORE, (x + highest_bit(live_bits(spans, index))) // CORE + 1):
-            tile = obtain(table, column, y // CORE)
+            tile = find_or_add(table, column, y // CORE)
             if not tile:
                 return index
             for plane in range(spans.shape[1] - PLANES):
@@ -158,7 +160,7 @@ def list_tiles(table: Table, left: int, top: int, places: Ints) -> int:
 def _copy_tiles(old: Table, kept: Ints, new: Table) -> int:
     for position in range(len(kept)):
         was = kept[position]
-        tile = obtain(new, old.places[was, 0], old.places[was, 1])
+        tile = find_or_add(new, old.places[was, 0], old.places[was, 1])
         for where in range(3):
             new.changes[tile, where] = old.changes[was, where]
         new.awake[0, position] = tile

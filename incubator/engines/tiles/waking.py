@@ -10,9 +10,9 @@ from incubator.engines.tiles.table import (
     PASS_KIND,
     TILES,
     Table,
-    obtain,
+    find_or_add,
 )
-from incubator.engines.tiles.window import halo_of_tile, put_back
+from incubator.engines.tiles.window import halo_of_tile, store_rows
 from incubator.native import Ints
 from incubator.native.primitives import (
     QUAD,
@@ -27,15 +27,15 @@ _MOSTLY_AWAKE = 16  # With more than one tile in this many awake, memory order p
 
 
 def begin_pass(table: Table, kernels: Kernels, generation: int, length: int) -> None:
-    """A tile may sleep only while every pass is like the one that left it unchanged."""
+    """A tile may sleep only while passes keep the length and kernel that left it unchanged."""
     kind = length + MARGIN * (generation & (kernels.odd != kernels.even))
     if table.counts[PASS_KIND] != kind:
         table.counts[PASS_KIND] = kind
-        disturb_all(table)
+        mark_all_changed(table)
 
 
-def disturb_all(table: Table) -> None:
-    """Treat every cell as newly born."""
+def mark_all_changed(table: Table) -> None:
+    """Mark every row that has a live cell as changed."""
     for tile in range(1, table.counts[TILES]):
         slot = table.slots[tile]
         for plane in range(table.words.shape[1]):
@@ -43,7 +43,7 @@ def disturb_all(table: Table) -> None:
                 table.words[slot ^ 1, plane, row] = 0
         # For a moment the empty spare is current, so that every live row counts as changed.
         table.slots[tile], table.awake[0, tile - 1] = slot ^ 1, tile
-        put_back(table, tile, table.words[slot], 0, 0, CORE)
+        store_rows(table, tile, table.words[slot], 0, 0, CORE)
         table.slots[tile] = slot
     table.counts[AWAKE] = table.counts[TILES] - 1
 
@@ -51,25 +51,25 @@ def disturb_all(table: Table) -> None:
 def rows_awake(table: Table, tile: int) -> tuple[int, int]:
     """The first row of a tile that a change can reach, and the row after the last.
 
-    There are a quad of them at least, and each margin lies wholly in one tile.
+    They span at least `QUAD` rows, and each margin lies wholly in one tile.
     """
-    seen = table.disturbed[tile]
+    seen = table.nearby_changes[tile]
     first, end = lowest_bit(seen) - 2 * MARGIN, highest_bit(seen) + 1
     first = min(first, CORE - QUAD) if first >= MARGIN else 0
     return first, max(end, QUAD) if end <= CORE - MARGIN else CORE
 
 
-def wake_the_disturbed(table: Table, edges: Edges | None, depth: int, runs: Ints) -> bool:
-    """List the tiles that can see a change of the latest pass, unless the table fills."""
+def wake_near_changes(table: Table, edges: Edges | None, depth: int, runs: Ints) -> bool:
+    """List the tiles within reach of the latest pass's changes. False if the table fills."""
     count = 0
     for tile in table.awake[0, : table.counts[AWAKE]]:
         if edges is not None and table.changes[tile, ANYWHERE]:
             for run in range(halo_of_tile(table, tile, edges, depth, runs)):
-                across_edge = obtain(table, runs[run, 2] // CORE, runs[run, 3] // CORE)
+                across_edge = find_or_add(table, runs[run, 2] // CORE, runs[run, 3] // CORE)
                 if not across_edge:
                     return False
                 count = _wake(table, across_edge, -1, count)
-        directions = 0
+        directions = 0  # A bit for each direction, so 8 and 64 move down one and two rows.
         for side in range(3):
             rows = table.changes[tile, side]
             north, south = rows & low_bits(MARGIN) != 0, rows >> _SOUTH_MARGIN != 0
@@ -83,7 +83,7 @@ def wake_the_disturbed(table: Table, edges: Edges | None, depth: int, runs: Ints
                 x, y = table.places[tile, 0] + side - 1, table.places[tile, 1] + level - 1
                 if edges is not None and not is_inside(edges, x * CORE, y * CORE):
                     continue
-                neighbour = obtain(table, x, y)
+                neighbour = find_or_add(table, x, y)
                 if not neighbour:
                     return False
             rows = table.changes[tile, side] << MARGIN
@@ -95,7 +95,7 @@ def wake_the_disturbed(table: Table, edges: Edges | None, depth: int, runs: Ints
         position = 0
         for tile in range(1, table.counts[TILES]):
             table.awake[0, position] = tile
-            position += table.disturbed[tile] != 0
+            position += table.nearby_changes[tile] != 0
     else:
         for position in range(count):
             table.awake[0, position] = table.awake[1, position]
@@ -103,8 +103,8 @@ def wake_the_disturbed(table: Table, edges: Edges | None, depth: int, runs: Ints
 
 
 def _wake(table: Table, tile: int, rows: int, count: int) -> int:
-    wakes: bool = table.disturbed[tile] == 0
-    table.disturbed[tile] |= rows
+    wakes: bool = table.nearby_changes[tile] == 0
+    table.nearby_changes[tile] |= rows
     table.awake[1, count] = tile
     return count + wakes
 
@@ -113,4 +113,4 @@ def keep_results(table: Table) -> None:
     """Make the slots that a pass wrote the current ones."""
     for tile in table.awake[0, : table.counts[AWAKE]]:
         table.slots[tile] ^= 1
-        table.disturbed[tile] = 0
+        table.nearby_changes[tile] = 0

@@ -25,7 +25,7 @@ _WEST_MARGIN = low_bits(MARGIN) << MARGIN
 _EAST_MARGIN = low_bits(MARGIN) << CORE
 
 
-def put_back(table: Table, tile: int, source: Ints, top: int, first: int, end: int) -> None:
+def store_rows(table: Table, tile: int, source: Ints, top: int, first: int, end: int) -> None:
     """Put these rows of `source[plane, top + row]` in the spare slot, and record which differ."""
     slot, west, anywhere, east = table.slots[tile], 0, 0, 0
     for plane in range(len(source)):
