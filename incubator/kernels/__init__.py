@@ -15,8 +15,8 @@ A column may be woven from several strands, whose planes follow one another. The
 dealt out to the strands in turn, so a cell's neighbours are the same bit of the strands beside its
 own, and only the first and last strand need shifts. A weave of 1 is the plain column above.
 
-A kernel knows nothing of what lies beside its column, so each generation spoils one more cell on
-every side. An engine gives it a margin, and keeps the middle.
+A kernel knows nothing of what lies beside its column, so each generation invalidates one more cell
+on every side. An engine gives it a margin, and keeps the middle.
 """
 
 from collections.abc import Callable
@@ -30,9 +30,9 @@ from incubator.native import cache, machine
 from incubator.rules import Rule
 from incubator.rules.diagram import DiagramRule
 
-PLANE_STRIDE = 1576  # Planes lie five cache lines out of step, so none evicts or stalls another.
+PLANE_STRIDE = 1576  # 3 pages and 5 cache lines, so planes do not evict or stall each other.
 WIDEST_LANES = machine.WIDEST_LANES
-_LOOP_COST, _WALK_COST = 4, 5000
+_LOOP_COST, _WALK_COST = 4, 5000  # Instructions a row: a circuit's loop, and a diagram walk.
 
 
 class Kernel(NamedTuple):

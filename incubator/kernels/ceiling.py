@@ -16,13 +16,14 @@ from incubator.kernels.vector import ternary_gate, vector_type
 from incubator.native import machine
 
 _CHAINS = 12  # Enough to keep every port busy, and few enough for 16 registers.
-_GATES_PER_LAP = 2 * _CHAINS
-_LAPS = 2**23
+_GATES_PER_ITERATION = 2 * _CHAINS
+_ITERATIONS = 2**23
 _XOR_OF_THREE, _MAJORITY = 0x96, 0xE8
+_LIFE_TERNARY_GATES, _LIFE_BINARY_GATES = 9, 19
 
 
 def loop_ir(target: machine.Target) -> str:
-    """It follows the kernel's contract, with a lap for each row."""
+    """It follows the kernel's contract, with an iteration for each row."""
     vector, frame = vector_type(target), Frame(target.lanes)
     emit = frame.emit
     one, other, *starts = (frame.constant(vector, plane) for plane in range(_CHAINS + 2))
@@ -48,7 +49,7 @@ def gate_ceiling(threads: int = 1) -> float:
     loop = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 4)(_loop_address())
     words = np.arange(threads * (_CHAINS + 2) * target.lanes).reshape(threads, -1)
     runners = [
-        threading.Thread(target=loop, args=(own.ctypes.data, own.ctypes.data, _LAPS, 0))
+        threading.Thread(target=loop, args=(own.ctypes.data, own.ctypes.data, _ITERATIONS, 0))
         for own in words
     ]
     began = time.perf_counter()
@@ -56,5 +57,6 @@ def gate_ceiling(threads: int = 1) -> float:
         runner.start()
     for runner in runners:
         runner.join()
-    gates_a_second = threads * _LAPS * _GATES_PER_LAP / (time.perf_counter() - began)
-    return gates_a_second * 64 * target.lanes / (9 if target.has_ternary_gates else 19)
+    gates_a_second = threads * _ITERATIONS * _GATES_PER_ITERATION / (time.perf_counter() - began)
+    life_gates = _LIFE_TERNARY_GATES if target.has_ternary_gates else _LIFE_BINARY_GATES
+    return gates_a_second * 64 * target.lanes / life_gates

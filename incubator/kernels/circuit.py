@@ -100,7 +100,7 @@ class Wire:
         return self.builder.add(Gate("west" if dx < 0 else "east", (self.number,)))
 
     def choose(self, if_clear: "Wire", if_set: "Wire") -> "Wire":
-        """A multiplexer that this wire steers."""
+        """A multiplexer, with this wire as its selector."""
         if if_clear is if_set:
             return if_set
         if if_set is if_clear.opposite:

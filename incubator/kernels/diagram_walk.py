@@ -1,7 +1,7 @@
-"""A kernel for a rule too intricate for a circuit: it walks the diagram, a cell at a time.
+"""A kernel for a rule too complex for a circuit: it walks the diagram, a cell at a time.
 
-For each row it spreads three rows of bit planes into 64 bytes each, answers the cells that have
-anything around them, and packs the answers into planes again.
+For each row it spreads three rows of bit planes into 64 bytes each, looks up the next state of each
+cell near a live one, and packs the results into planes again.
 """
 
 from functools import reduce
@@ -14,7 +14,7 @@ from incubator.rules.diagram import Diagram
 
 _BYTE, _BIT = ir.IntType(8), ir.IntType(1)
 _BYTES, _BITS = ir.VectorType(_BYTE, 64), ir.VectorType(_BIT, 64)
-_INNER_CELLS = 2**63 - 2  # The two outermost are spoilt anyway, and their neighbours are not here.
+_INNER_CELLS = 2**63 - 2  # The two outermost lack a neighbour, so their results are never used.
 
 
 def kernel_ir(diagram: Diagram, plane_stride: int) -> str:

@@ -36,7 +36,7 @@ class Frame:
         return self.setup.load(self.setup.bitcast(address, kind.as_pointer()), align=8)
 
     def carried(self, first: Any) -> Any:
-        """A value that goes round the loop. The caller adds what it is on the next lap."""
+        """A loop-carried value. The caller adds its value for the next iteration."""
         value = self.emit.phi(first.type)
         value.add_incoming(first, self.setup.block)
         return value

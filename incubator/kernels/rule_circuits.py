@@ -13,14 +13,14 @@ from incubator.rules.neighbourhood import CENTRE_BIT, NEIGHBOURHOODS, PATCHES, b
 _Rows: TypeAlias = dict[int, Wire]  # The row above, this row and the row below, by dy.
 _Sum: TypeAlias = list[tuple[Wire, int]]  # A number, as wires and the weight of each.
 
-_FEW_CELLS = 7  # A rule that looks at no more has no use for a count of all nine.
+_FEW_CELLS = 7  # A rule that reads no more cells gains nothing from counting all nine.
 _WHOLE_PATCH = PATCHES[-1]
 _MOST_GATES = 1500  # A larger circuit is slow to compile, and no faster than walking the diagram.
 
 
 @lru_cache(maxsize=16)
 def circuit_for(rule: Rule) -> Circuit | None:
-    """The smallest circuit that a quick search finds, or None if the rule is too intricate."""
+    """The smallest circuit that a quick search finds, or None if the rule is too complex."""
     builder = Builder()
     planes = range((rule.states - 1).bit_length())
     states = {dy: [builder.row(plane, dy) for plane in planes] for dy in (-1, 0, 1)}
@@ -55,19 +55,19 @@ def _candidates(rule: Rule, alive: _Rows) -> Iterator[Wire]:
 
 
 def _counted(table: bytes, alive: _Rows, total: _Sum, counted_cells: int) -> Wire:
-    """What is usual for each centre and count, less the arrangements that are exceptions to it."""
+    """The majority outcome for each centre and count, flipped for the patches that differ."""
     outcomes: dict[tuple[int, int], tuple[list[int], list[int]]] = {}  # Patches that die, and live.
     for patch in PATCHES:
         key = int(patch & CENTRE_BIT != 0), (patch & counted_cells).bit_count()
         outcomes.setdefault(key, ([], []))[table[patch]].append(patch)
-    usual = {key: int(len(living) > len(dying)) for key, (dying, living) in outcomes.items()}
-    lives = _decide(alive[0], total, usual)
+    majority = {key: int(len(living) > len(dying)) for key, (dying, living) in outcomes.items()}
+    lives = _decide(alive[0], total, majority)
 
     cells = {bits([(dx, dy)]): alive[dy].beside(dx) for dx, dy in NEIGHBOURHOODS["moore"]}
     for key, patches in outcomes.items():
         if all(patches):
             applies = _decide(alive[0], total, {other: int(other == key) for other in outcomes})
-            lives ^= applies & separate(cells, patches[1 - usual[key]], patches[usual[key]])
+            lives ^= applies & separate(cells, patches[1 - majority[key]], patches[majority[key]])
     return lives
 
 
@@ -126,7 +126,7 @@ def _multiplexers(diagram: Diagram, states: dict[int, list[Wire]]) -> list[Wire]
 
 
 def _select(state: Sequence[Wire], options: Sequence[Wire]) -> Wire:
-    """The option that the bits of `state` number. It never numbers one past the last."""
+    """`options[state]`, where `state` is given as bits and is always in range."""
     for bit in state:
         options = [
             bit.choose(*options[index : index + 2]) if index + 1 < len(options) else options[index]

@@ -77,11 +77,15 @@ def separate(cells: dict[int, Wire], wanted: list[int], unwanted: list[int]) -> 
     def agreeing(patches: list[int], bit: int, value: int) -> list[int]:
         return [patch for patch in patches if patch & bit == value]
 
-    def merit(test: tuple[int, int]) -> float:
-        kept, let_in = (len(agreeing(patches, *test)) for patches in (wanted, unwanted))
-        return kept * (kept / (kept + let_in)) if kept and let_in < len(unwanted) else 0
+    def score(test: tuple[int, int]) -> float:
+        kept, false_positives = (len(agreeing(patches, *test)) for patches in (wanted, unwanted))
+        return (
+            kept * (kept / (kept + false_positives))
+            if kept and false_positives < len(unwanted)
+            else 0
+        )
 
-    bit, value = max(((bit, value) for bit in cells for value in (bit, 0)), key=merit)
+    bit, value = max(((bit, value) for bit in cells for value in (bit, 0)), key=score)
     covered = separate(cells, agreeing(wanted, bit, value), agreeing(unwanted, bit, value))
     others = separate(cells, agreeing(wanted, bit, bit ^ value), unwanted)
     return ((cells[bit] if value else ~cells[bit]) & covered) | others

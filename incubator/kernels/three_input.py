@@ -2,7 +2,7 @@
 
 A cut of a gate is a set of at most three earlier gates that decide its value. A cover picks a cut
 for each gate that the results need, and so needs the gates in that cut too. The smallest cover is
-hard to find. This starts from a good guess, and changes one cut at a time while that does no harm.
+hard to find. This starts from a good guess, and changes one cut at a time if that adds no gates.
 """
 
 from collections import Counter
@@ -62,11 +62,11 @@ class _Cover:
             used = self.readers[number] > 0
             if used:
                 self._count(self.chosen[number], -1)
-            self.chosen[number] = min(cuts, key=self._price)
+            self.chosen[number] = min(cuts, key=self._gates_added)
             if used:
                 self._count(self.chosen[number], +1)
 
-    def _price(self, cut: _Cut) -> int:
+    def _gates_added(self, cut: _Cut) -> int:
         self._count(cut, +1)
         return self._count(cut, -1)
 

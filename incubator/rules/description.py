@@ -19,14 +19,14 @@ def names(rule: Rule) -> list[str]:
 def family(rule: Rule) -> str:
     if not isinstance(rule, TableRule):
         kind = "built-in model" if _model(rule) else "rule table"
-    elif _counted_over(rule):
+    elif _totalistic_neighbourhood(rule):
         kind = "birth/survival" if rule.states == 2 else "Generations"
     else:
         kind = "isotropic non-totalistic" if rule.is_isotropic else "any function of the patch"
         kind = "Wolfram" if re.fullmatch("W[0-9]+", rule.spelling) else kind
         kind = "elementary" if rule.neighbourhood == "one-dimensional" else kind
         kind = kind if rule.states == 2 else f"Generations, {kind}"
-    neighbourhood = _counted_over(rule) or rule.neighbourhood
+    neighbourhood = _totalistic_neighbourhood(rule) or rule.neighbourhood
     return f"{kind} ({neighbourhood.replace('von-n', 'von N').replace('moore', 'Moore')})"
 
 
@@ -35,7 +35,7 @@ def in_words(rule: Rule) -> str:
         return model.summary
     if re.fullmatch("W[0-9]+", rule.spelling):
         return f"Live cells stay, and each row is born of the one above by Rule{rule.spelling[1:]}."
-    neighbourhood = _counted_over(rule) or (rule.is_isotropic and "moore")
+    neighbourhood = _totalistic_neighbourhood(rule) or (rule.is_isotropic and "moore")
     if neighbourhood:
         sentence = _births_and_survivals(rule.two_state_table(), neighbourhood)
     elif rule.neighbourhood == "one-dimensional" and isinstance(rule, TableRule):
@@ -56,7 +56,7 @@ def _model(rule: Rule) -> models.Model | None:
     return model if model and models.build(rule.spelling) == rule else None
 
 
-def _counted_over(rule: Rule) -> str | None:
+def _totalistic_neighbourhood(rule: Rule) -> str | None:
     """The neighbourhood whose count of live cells is all that matters, if there is one."""
     choices = (rule.neighbourhood, "moore", "hexagonal", "von-neumann")
     counted = (name for name in choices if rule.by_count(name))

@@ -30,7 +30,7 @@ def from_function(
     neighbourhood = neighbourhood_named(arguments.text("neighbourhood", neighbourhood))
     rule = from_diagram(
         name,
-        tabulate(function, states, neighbourhood, symmetric, sees, asks_again=True),
+        tabulate(function, states, neighbourhood, symmetric, sees, check_determinism=True),
         neighbourhood,
     )
     if isinstance(

@@ -83,7 +83,7 @@ def lattice_gas(cell: int, arrivals: tuple[int, ...]) -> int:
 
 
 def ising(cell: int, spins: tuple[int, ...]) -> int:
-    """Bit 0 is the spin now, and bit 1 the spin a generation ago, which flips if that is free."""
+    """Bit 0 is the spin now, and bit 1 the spin a generation ago, which flips at no energy cost."""
     before, now = divmod(cell, 2)
     return 2 * now + (before ^ (sum(spins) == 2))
 

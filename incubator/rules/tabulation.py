@@ -1,4 +1,4 @@
-"""A diagram from a Python function, by asking it about every case."""
+"""A diagram from a Python function, by calling it on every case."""
 
 import math
 from collections.abc import Callable, Hashable
@@ -14,7 +14,7 @@ from incubator.rules.diagram import ORDER, Diagram
 from incubator.rules.neighbourhood import CENTRE, NEIGHBOURHOODS
 
 MOST_CASES = 2**22
-_SECOND_QUESTIONS = 2**14  # Enough to catch noise of one part in a thousand, in milliseconds.
+_RECHECKED_CASES = 2**14  # Enough to catch noise of one part in a thousand, in milliseconds.
 
 
 def tabulate(
@@ -23,11 +23,11 @@ def tabulate(
     neighbourhood: str,
     symmetric: bool = False,
     sees: Callable[[int, int], Hashable] | None = None,
-    asks_again: bool = False,
+    check_determinism: bool = False,
 ) -> Diagram:
-    """A diagram in which a node is what the cell has seen so far.
+    """A diagram with a node for each distinct sequence of the neighbours read so far.
 
-    With `asks_again`, some cases are asked once more, to notice a function that is not fixed.
+    With `check_determinism`, some cases are evaluated again, and a different result is a warning.
     """
     if not isinstance(states, Integral):
         raise RuleTypeError(f"a rule has from 2 to {MAX_STATES} states, not {states!r}")
@@ -35,7 +35,7 @@ def tabulate(
     if not 2 <= states <= MAX_STATES:
         raise RuleError(f"a rule has from 2 to {MAX_STATES} states, not {shown(states)}")
     around = NEIGHBOURHOODS[neighbourhood]
-    numbers: dict[Hashable, int] = {}  # For each thing that can be seen.
+    numbers: dict[Hashable, int] = {}  # For each value that a neighbour can be seen as.
     views = {
         offset: [
             numbers.setdefault(sees(state, around.index(offset)) if sees else state, len(numbers))
@@ -56,29 +56,31 @@ def tabulate(
     levels = {}
     nodes: dict[tuple[int, ...], int] = {(): 0}
     for offset, view in views.items():
-        sights, column_of_state = np.unique(view, return_inverse=True)
-        longer = ((*seen, sight) for seen in nodes for sight in sights.tolist())
+        value_ids, column_of_state = np.unique(view, return_inverse=True)
+        longer = ((*seen, value_id) for seen in nodes for value_id in value_ids.tolist())
         nodes = {}
         children = [
             nodes.setdefault(tuple(sorted(seen)) if symmetric else seen, len(nodes))
             for seen in longer
         ]
-        levels[offset] = np.reshape(children, (-1, len(sights)))[:, column_of_state]
+        levels[offset] = np.reshape(children, (-1, len(value_ids)))[:, column_of_state]
 
-    things, asked = list(numbers), list(views)
-    places = range(len(around)) if symmetric else [asked.index(offset) for offset in around]
-    surroundings = [tuple([things[seen[place]] for place in places]) for seen in nodes]
+    values, offsets = list(numbers), list(views)
+    places = range(len(around)) if symmetric else [offsets.index(offset) for offset in around]
+    surroundings = [tuple([values[seen[place]] for place in places]) for seen in nodes]
     answers = bytearray(
-        _ask(function, cell, neighbours, states)
+        _evaluate(function, cell, neighbours, states)
         for neighbours in surroundings
         for cell in range(states)
     )
-    if asks_again:
-        _warn_of_two_answers(function, surroundings, answers, states)
+    if check_determinism:
+        _warn_if_nondeterministic(function, surroundings, answers, states)
     return Diagram(levels | {CENTRE: np.frombuffer(answers, np.uint8).reshape(-1, states)})
 
 
-def _ask(function: Callable[[int, Any], int], cell: int, neighbours: object, states: int) -> int:
+def _evaluate(
+    function: Callable[[int, Any], int], cell: int, neighbours: object, states: int
+) -> int:
     answer = function(cell, neighbours)
     if getattr(answer, "size", 1) != 1 or answer not in range(states):
         raise RuleError(
@@ -88,13 +90,13 @@ def _ask(function: Callable[[int, Any], int], cell: int, neighbours: object, sta
     return int(answer)
 
 
-def _warn_of_two_answers(
+def _warn_if_nondeterministic(
     function: Callable[[int, Any], int], surroundings: list[Any], answers: bytearray, states: int
 ) -> None:
-    """Few cases are each asked many times. Of many cases, a fixed sample is asked."""
-    for case in np.random.default_rng(0).integers(len(answers), size=_SECOND_QUESTIONS).tolist():
+    """Evaluate a fixed sample of cases again. In a small rule, each comes up many times."""
+    for case in np.random.default_rng(0).integers(len(answers), size=_RECHECKED_CASES).tolist():
         neighbours, cell = surroundings[case // states], case % states
-        if (answer := _ask(function, cell, neighbours, states)) != answers[case]:
+        if (answer := _evaluate(function, cell, neighbours, states)) != answers[case]:
             warn(
                 f"for the cell {cell} with neighbours {neighbours} the function gave both "
                 f"{answers[case]} and {answer}; a rule is fixed, so it keeps the first answer"

@@ -25,7 +25,7 @@ class Compiled(NamedTuple):
 
 @once
 def compiler_version() -> str | None:
-    """The version of numba-cuda, if it is installed. It takes a second to import, so is not."""
+    """The version of numba-cuda, if it is installed. This avoids its import, which takes 1 s."""
     try:
         return metadata.version("numba-cuda")
     except metadata.PackageNotFoundError:

@@ -6,8 +6,8 @@
 is what the stage keeps of earlier rows, which the compiler holds in registers. `inside` marks the
 cells that are within the walls, and stays in step with `row`.
 
-A circuit adds up columns and shifts the sums sideways, but here a shift means asking another
-thread. So a stage is the circuit of the transposed rule, with its axes swapped back. Only raw rows
+A circuit adds up columns and shifts the sums sideways, but here a shift needs a warp
+shuffle. So a stage is the circuit of the transposed rule, with its axes swapped back. Only raw rows
 are then shifted, and the sums of a row are kept to serve the next two.
 """
 
@@ -22,9 +22,9 @@ from incubator.kernels.three_input import with_three_input_gates
 from incubator.rules import Rule
 from incubator.rules.table import TableRule
 
-_DEPTHS = (8, 4, 2)  # A pass may spoil no more cells than the margin has, which is `WORD`.
+_DEPTHS = (8, 4, 2)  # Each generation invalidates a cell of the margin, which has `WORD`.
 _MOST_KEPT = 72  # More registers than this would leave room for too few threads.
-_MOST_GATES = 400  # By now memory is no limit, and a longer loop is only slower to compile.
+_MOST_GATES = 400  # Beyond this a pass is not memory-bound, and only compiles more slowly.
 
 _MODULE = """\
 def load(words, at, pitch):
