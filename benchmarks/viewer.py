@@ -47,17 +47,17 @@ def opened(start: incubator.Pattern):
     documents = Documents(Input("soup", lambda: start), Setup(), None, False, Style())
     shown = window.Window(State(start, documents, Look(update_rate=60), (1280, 960)))
     shown.state.step()
-    shown.show_frame(0, patience=None)
+    shown.show_frame(0, timeout=None)
     shown.state.toggle_running()
     return shown
 
 
 def new_frames_a_second(window) -> float:
     """With no cap on the loop, and each frame waiting for its own generation and picture."""
-    window.show_frame(1 / 60, patience=None)
+    window.show_frame(1 / 60, timeout=None)
     first, began = window.state.pattern.generation, time.perf_counter()
     for _ in range(200):
-        window.show_frame(1 / 60, patience=None)
+        window.show_frame(1 / 60, timeout=None)
     return min(200, window.state.pattern.generation - first) / (time.perf_counter() - began)
 
 

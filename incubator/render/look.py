@@ -18,6 +18,7 @@ LAST_STATE, GAP, OUTSIDE = 253, 254, 255  # The last two of 256 states share the
 FIRST_SHADE, SHADES = 2, 16
 LARGEST_CELL_SIZE = 4096
 _FAINTEST_SHADE = 0.45  # Enough to see one cell in a million.
+_GAP_GREYNESS, _OUTSIDE_GREYNESS = 0.26, 0.45  # How far from the background toward mid-grey.
 
 
 class Theme(NamedTuple):
@@ -34,7 +35,7 @@ THEMES = {
 
 
 class Look(NamedTuple):
-    """None means whatever suits the pattern."""
+    """The picture options. Any that is None is chosen to suit the pattern."""
 
     cell_size: int | None = None
     border: int | None = None
@@ -114,8 +115,8 @@ def palette(rule: Rule, look: Look) -> NDArray[np.uint8]:
         colours[FIRST_SHADE : FIRST_SHADE + SHADES] = background + fullness * (
             colours[1] - background
         )
-    colours[GAP] = background + 0.26 * (128 - background)
-    colours[OUTSIDE] = background + 0.45 * (128 - background)
+    colours[GAP] = background + _GAP_GREYNESS * (128 - background)
+    colours[OUTSIDE] = background + _OUTSIDE_GREYNESS * (128 - background)
     return colours.round().astype(np.uint8)
 
 

@@ -16,12 +16,14 @@ from incubator.render.look import Look, palette
 from incubator.render.pixels import Pixels, draw
 from incubator.render.view import View
 
-# A picture whose cell size is left to us is drawn to fit the first of these sides. It may grow to
+# A picture with no cell size given is drawn to fit the first of these sides. It may grow to
 # the second to keep a pixel for each cell.
 _PNG_SIDES, _GIF_SIDES = (1024, 2048), (640, 1024)
 _USUAL_CELL_SIZE, _SMALL_SIDE, _LARGEST_CELL_SIZE = 16, 240, 48
 _LONGEST_GIF_SIDE = 65535
 _SHORTEST_GIF_DELAY = 20  # Milliseconds. Browsers slow down anything faster.
+_LONGEST_GIF_DELAY = 655_350  # The field is 16 bits, in hundredths of a second.
+_CELLS_PER_MARGIN_CELL = 50
 
 
 def png(pattern: Pattern, look: Look) -> bytes:
@@ -39,7 +41,7 @@ def gif(patterns: Sequence[Pattern], look: Look) -> Iterator[bytes]:
             f"a GIF's sides are limited to 65,535 pixels, not {view.width}x{view.height}"
         )
     colours = palette(patterns[0].rule, look)
-    delay = min(max(_SHORTEST_GIF_DELAY, round(1000 / look.update_rate, -1)), 655_350)
+    delay = min(max(_SHORTEST_GIF_DELAY, round(1000 / look.update_rate, -1)), _LONGEST_GIF_DELAY)
     shown = None
     for pattern in patterns:
         pixels = draw(pattern, view)
@@ -64,7 +66,7 @@ def view_of(patterns: Sequence[Pattern], look: Look, sides: tuple[int, int] = _P
         view = replace(view, pitch=look.cell_size)
     else:
         longest = max(cells.width, cells.height)
-        margin = 0 if patterns[0].topology.has_edges else 1 + longest // 50
+        margin = 0 if patterns[0].topology.has_edges else 1 + longest // _CELLS_PER_MARGIN_CELL
         cells = cells.padded(margin)
         size = min(max(_USUAL_CELL_SIZE, _SMALL_SIDE // (longest + 2 * margin)), _LARGEST_CELL_SIZE)
         view = view.fitted(cells, size)
@@ -77,7 +79,8 @@ def view_of(patterns: Sequence[Pattern], look: Look, sides: tuple[int, int] = _P
             f"a picture is limited to 2^30 pixels, and this is {extent.width}x{extent.height}; "
             "leave the cell size out, and it is shrunk to fit"
         )
-    require_memory(extent.width * extent.height * (20 if view.hexagonal else 4), "the picture")
+    bytes_per_pixel = 20 if view.hexagonal else 4
+    require_memory(extent.width * extent.height * bytes_per_pixel, "the picture")
     return replace(view, left=extent.x, top=extent.y, width=extent.width, height=extent.height)
 
 

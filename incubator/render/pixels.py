@@ -70,9 +70,9 @@ def _block_colours(pattern: Pattern, view: View, box: Box) -> Pixels:
     grid = view.blocks(view.grid)
     if view.rolled:
         whole = _sampled(pattern, view.shrink, Box(grid.x, box.y, grid.width, box.height))
-        along = np.arange(box.width) + _near(box.x - grid.x)
+        along = np.arange(box.width) + _clamped(box.x - grid.x)
         colours = whole[:, along % grid.width]
-        along = along - (np.arange(box.height)[:, None] + _near(box.y) + 1) // 2
+        along = along - (np.arange(box.height)[:, None] + _clamped(box.y) + 1) // 2
         colours[(along < 0) | (along >= grid.width)] = OUTSIDE
     else:
         colours = _sampled(pattern, view.shrink, box)
@@ -84,7 +84,7 @@ def _block_colours(pattern: Pattern, view: View, box: Box) -> Pixels:
     return colours
 
 
-def _near(coordinate: int) -> int:
+def _clamped(coordinate: int) -> int:
     """A view can be panned beyond what 64 bits hold, where there is nothing to see."""
     return max(-(2**62), min(coordinate, 2**62))
 

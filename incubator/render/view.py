@@ -177,9 +177,8 @@ class Tiling(NamedTuple):
 def hexagon_tiling(pitch: int, rise: int, gap: int) -> Tiling:
     y, x = np.mgrid[: 2 * rise, :pitch] + 0.5
     dy, dx = np.mgrid[-1:3, -1:3].reshape(2, -1)
-    across = (
-        x[..., None] - (dx - dy / 2 + 0.5) * pitch + 0.01
-    )  # Breaks ties the same way in each row.
+    # The 0.01 breaks ties the same way in each row.
+    across = x[..., None] - (dx - dy / 2 + 0.5) * pitch + 0.01
     down = (y[..., None] / rise - dy - 0.5) * pitch * HEXAGON_HEIGHT
     squared = across**2 + down**2
     nearest, two_least = squared.argmin(axis=2), np.sort(squared, axis=2)[..., :2]

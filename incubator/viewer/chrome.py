@@ -1,4 +1,4 @@
-"""The colours and type of all that surrounds the cells."""
+"""The colours and fonts of the toolbar, the status bar and the panels."""
 
 from functools import cache, lru_cache
 

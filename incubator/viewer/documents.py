@@ -34,9 +34,9 @@ class Documents:
 
     def open(self, path: Path) -> Outcome:
         """A dropped file has its own rule and grid, and W must not write it over the last one."""
-        as_it_is = Setup()
-        item = self._read(path, as_it_is)
-        pattern, self.item, self._setup = item.load(), item, as_it_is
+        no_overrides = Setup()
+        item = self._read(path, no_overrides)
+        pattern, self.item, self._setup = item.load(), item, no_overrides
         if self._in_place:
             self._output, self._in_place = None, False
         return Outcome(pattern, f"Opened {item.name}", is_new=True)

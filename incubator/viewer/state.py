@@ -1,4 +1,4 @@
-"""What the viewer shows and what each action does, with no window in sight."""
+"""What the viewer shows and what each action does. It needs no window."""
 
 import math
 from collections.abc import Iterable
@@ -22,6 +22,7 @@ CELL_SIZE = 16
 BRUSHES = PLAIN, RING, ERASER = "plain", "ring", "eraser"
 
 _MESSAGE_SECONDS = 4.0
+_CELLS_PER_MARGIN_CELL = 50
 _SOUP_DENSITY, _LONGEST_SOUP_SIDE = 0.35, 4096
 
 Cell: TypeAlias = tuple[int, int]
@@ -43,28 +44,28 @@ class State:
         self.view = self._first_view(size)
         self.active: Cell | None = None
         self.stepper = Stepper(start)
-        self._message_seconds = self._generations_owed = 0.0
+        self._message_seconds = self._generations_due = 0.0
         self._stroke: set[Cell] | None = None  # The cells that this drag has passed.
         self._stroke_end: Pixel = 0, 0
 
-    def tick(self, seconds: float, patience: float | None = 0) -> None:
-        """Let time pass: take in what the stepper has done, and give it more to do."""
+    def tick(self, seconds: float, timeout: float | None = 0) -> None:
+        """Advance the clock, collect the stepper's results, and submit the generations now due."""
         self._message_seconds -= seconds
         if self._message_seconds <= 0 and not self.message_is_error:
             self.message = ""
-        for outcome in self.stepper.outcomes(patience):
+        for outcome in self.stepper.outcomes(timeout):
             self._accept(outcome)
         if self.is_running:
-            most_owed = 2 * math.ceil(self.rate / FRAMES_A_SECOND)
-            self._generations_owed = min(self._generations_owed + self.rate * seconds, most_owed)
-            if self._generations_owed >= 1 and not self.stepper.is_busy:
-                generations, self._generations_owed = divmod(self._generations_owed, 1)
+            most_due = 2 * math.ceil(self.rate / FRAMES_A_SECOND)
+            self._generations_due = min(self._generations_due + self.rate * seconds, most_due)
+            if self._generations_due >= 1 and not self.stepper.is_busy:
+                generations, self._generations_due = divmod(self._generations_due, 1)
                 self.stepper.advance(int(generations))
 
     def _accept(self, outcome: Outcome) -> None:
         before, self.pattern = self.pattern, outcome.pattern
         if outcome.message:
-            self.say(outcome.message, outcome.failed)
+            self.show_message(outcome.message, outcome.failed)
         if outcome.failed or outcome.is_new:
             self.is_running = False
         if outcome.is_new:
@@ -72,8 +73,8 @@ class State:
             self.active = self.active if self.pattern.topology == before.topology else None
             self.paint_state = min(self.paint_state, self.pattern.rule.states - 1)
 
-    def say(self, message: str, is_error: bool = False) -> None:
-        """An error stays until something else is said, or the pattern is run."""
+    def show_message(self, message: str, is_error: bool = False) -> None:
+        """An error stays until the next message, or until the pattern is run."""
         self.message, self.message_is_error = message, is_error
         self._message_seconds = _MESSAGE_SECONDS
 
@@ -82,7 +83,7 @@ class State:
 
     def toggle_running(self) -> None:
         self.is_running = not self.is_running
-        self.say("")
+        self.show_message("")
 
     def step(self) -> None:
         if not self.is_running:
@@ -105,7 +106,7 @@ class State:
         self.stepper.submit(lambda old: Outcome(Pattern(NO_CELLS, old.rule, old.topology)))
 
     def randomize(self) -> None:
-        """Fill the grid, or where that is endless or huge, what is in view."""
+        """Fill the grid, or if that is infinite or huge, what is in view."""
         view, seed = self.view, checked_seed(None)
         middle = view.block_at(view.width // 2, view.height // 2)
         seen = view.width * view.shrink // view.pitch, view.height * view.shrink // view.rise
@@ -145,14 +146,15 @@ class State:
         return view.fitted(self._with_margin(box), CELL_SIZE)
 
     def fit(self) -> None:
-        """Show the whole grid if it is a modest one, and otherwise the cells."""
+        """Show the whole grid, or just the cells if the grid is huge."""
         grid = self.pattern.topology
-        is_modest = max(grid.width, grid.height) <= _LONGEST_SOUP_SIDE
-        box = frame(self.pattern) if is_modest else self.pattern.bounds
+        is_small = max(grid.width, grid.height) <= _LONGEST_SOUP_SIDE
+        box = frame(self.pattern) if is_small else self.pattern.bounds
         self.view = self.view.fitted(self._with_margin(box), 2 * CELL_SIZE)
 
     def _with_margin(self, box: Box) -> Box:
-        return box if self.pattern.topology.is_finite else box.padded(1 + max(box[2:]) // 50)
+        margin = 1 + max(box[2:]) // _CELLS_PER_MARGIN_CELL
+        return box if self.pattern.topology.is_finite else box.padded(margin)
 
     def resize(self, width: int, height: int) -> None:
         moved = self.view.panned((width - self.view.width) // 2, (height - self.view.height) // 2)
@@ -189,7 +191,7 @@ class State:
 
     def begin_stroke(self, pixel: Pixel) -> None:
         if self.view.shrink > 1:
-            self.say("Zoom in to paint")
+            self.show_message("Zoom in to paint")
             return
         self._stroke, self._stroke_end = set(), pixel
         self.point_at(pixel)

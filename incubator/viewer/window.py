@@ -26,28 +26,33 @@ STATUS_HEIGHT = 26
 _BARS = toolbar.HEIGHT + STATUS_HEIGHT
 _LARGEST_CANVAS, _LEAST_CANVAS_HEIGHT = (1280, 960), 420
 _DESKTOP_MARGIN = 80
-_PATIENCE_SECONDS = 0.012  # How long a frame waits for its picture, before showing the one before.
-_MASK = (128, 128, 128, 130)
+_DRAW_TIMEOUT_SECONDS = 0.012  # How long a frame waits for its picture before reusing the last.
+_ACTIVE_CELL_TINT = (128, 128, 128, 130)
+_KEY_REPEAT_DELAY_MS, _KEY_REPEAT_INTERVAL_MS = 300, 40
+_MOST_BLIT_OFFSET = 10_000  # Pixels. A view can be panned further than SDL's coordinates reach.
 
 
 def start_display(needs_screen: bool) -> None:
     chosen = os.environ.get("SDL_VIDEODRIVER")
     if not needs_screen and not chosen:
         os.environ["SDL_VIDEODRIVER"] = chosen = "dummy"
-    # Left to look for a display that is not there, SDL makes noise and settles for an unseen one.
+    # With no display, SDL would print errors and fall back on an offscreen driver.
     found = chosen or sys.platform != "linux" or {"DISPLAY", "WAYLAND_DISPLAY"} & set(os.environ)
     if found:
         with suppress(pygame.error):
             pygame.display.init()
-    is_unseen = pygame.display.get_init() and pygame.display.get_driver() in ("dummy", "offscreen")
-    if not pygame.display.get_init() or (is_unseen and not chosen):
+    is_offscreen = pygame.display.get_init() and pygame.display.get_driver() in (
+        "dummy",
+        "offscreen",
+    )
+    if not pygame.display.get_init() or (is_offscreen and not chosen):
         raise IncubatorError("there is no display; try `incubate watch`, or --screenshot FILE")
     pygame.font.init()
-    pygame.key.set_repeat(300, 40)
+    pygame.key.set_repeat(_KEY_REPEAT_DELAY_MS, _KEY_REPEAT_INTERVAL_MS)
 
 
 def canvas_size(pattern: Pattern, look: Look) -> tuple[int, int]:
-    """As large as the grid wants, if the desktop has room."""
+    """Large enough for the grid, if the desktop has room."""
     width, height = _LARGEST_CANVAS
     if pygame.display.get_driver() != "dummy":
         desktop = pygame.display.get_desktop_sizes()[0]
@@ -82,18 +87,18 @@ class Window:
         while self.state.is_open:
             self.show_frame(clock.tick(FRAMES_A_SECOND) / 1000)
 
-    def show_frame(self, seconds: float, patience: float | None = _PATIENCE_SECONDS) -> None:
-        """Handle events, let `seconds` pass, and draw. Endless patience waits for all work."""
+    def show_frame(self, seconds: float, timeout: float | None = _DRAW_TIMEOUT_SECONDS) -> None:
+        """Handle events, let `seconds` pass, and draw. A `timeout` of None waits for all work."""
         state = self.state
         for event in pygame.event.get():
             self._controls.handle(event)
         size = max(self.screen.width, 1), max(self.screen.height - _BARS, 1)
         if size != (state.view.width, state.view.height):
             state.resize(*size)
-        state.tick(seconds, 0 if patience else None)
+        state.tick(seconds, 0 if timeout else None)
 
         colours = palette(state.pattern.rule, state.look).tolist()
-        self._draw_cells(self._painter.frame(state.pattern, state.view, patience), colours)
+        self._draw_cells(self._painter.frame(state.pattern, state.view, timeout), colours)
         self._draw_active_cell()
         if state.shows_help:
             self._draw_help()
@@ -107,7 +112,7 @@ class Window:
         pygame.display.flip()
 
     def screenshot(self, path: Path) -> None:
-        self.show_frame(0, patience=None)
+        self.show_frame(0, timeout=None)
         picture = BytesIO()
         pygame.image.save(self.screen, picture, path.suffix)
         files.save(path, [picture.getvalue()])
@@ -128,10 +133,10 @@ class Window:
             surface = pygame.image.frombytes(drawn.pixels.tobytes(), size, "P")
             surface.set_palette(colours)
             self._canvas = drawn, surface
-        # A frame that is late can at least be moved with the view.
+        # Shift a stale frame to follow the view's panning.
         dx, dy = drawn.view.left - view.left, drawn.view.top - view.top
         same_scale = (drawn.view.pitch, drawn.view.shrink) == (view.pitch, view.shrink)
-        if not same_scale or max(abs(dx), abs(dy)) > 10_000:
+        if not same_scale or max(abs(dx), abs(dy)) > _MOST_BLIT_OFFSET:
             dx = dy = 0
         self.screen.blit(self._canvas[1], (dx, dy + toolbar.HEIGHT))
 
@@ -148,10 +153,10 @@ class Window:
             mask = pygame.Surface((math.ceil(2 * radius),) * 2, pygame.SRCALPHA)
             angles = (math.pi * corner / 3 for corner in range(6))
             corners = [(radius * (1 + math.sin(a)), radius * (1 + math.cos(a))) for a in angles]
-            pygame.draw.polygon(mask, _MASK, corners)
+            pygame.draw.polygon(mask, _ACTIVE_CELL_TINT, corners)
         else:
             mask = pygame.Surface((side, side), pygame.SRCALPHA)
-            mask.fill(_MASK)
+            mask.fill(_ACTIVE_CELL_TINT)
             x, y = x - view.gap / 2, y - view.gap / 2
         self.screen.blit(
             mask, (round(x - mask.width / 2), round(y - mask.height / 2) + toolbar.HEIGHT)

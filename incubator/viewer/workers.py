@@ -1,4 +1,4 @@
-"""Everything slow happens here, on two threads, so that the window always answers."""
+"""The threads that step and draw, so that the window stays responsive."""
 
 import time
 from collections import deque
@@ -17,7 +17,7 @@ _LONGEST_STEP_SECONDS = 0.05
 
 
 class Outcome(NamedTuple):
-    """What a job leaves: the pattern, and perhaps something to tell the user."""
+    """A job's result: the pattern, and any message for the user."""
 
     pattern: Pattern
     message: str = ""
@@ -42,7 +42,7 @@ class Stepper:
         self._jobs.append(self._worker.submit(self._attempt, job))
 
     def advance(self, generations: int) -> None:
-        """By this many, or by as many as a moment allows, but at least by one."""
+        """By this many, or as many as fit in `_LONGEST_STEP_SECONDS`, but at least by one."""
 
         def job(pattern: Pattern) -> Outcome:
             simulation = self._running or Simulation(pattern)
@@ -73,9 +73,9 @@ class Stepper:
 
         self.submit(job)
 
-    def outcomes(self, patience: float | None) -> list[Outcome]:
-        """Those of the jobs that are done, after waiting a while for the rest."""
-        wait(self._jobs, patience)
+    def outcomes(self, timeout: float | None) -> list[Outcome]:
+        """The results of finished jobs, after waiting up to `timeout` seconds for the rest."""
+        wait(self._jobs, timeout)
         done = []
         while self._jobs and self._jobs[0].done():
             done.append(self._jobs.popleft().result())
@@ -101,24 +101,24 @@ class Frame(NamedTuple):
 
 
 class Painter:
-    """Draws the newest pattern and view, and meanwhile offers the frame before."""
+    """Draws the newest pattern and view, and gives the previous frame until that is done."""
 
     def __init__(self) -> None:
         self._worker = ThreadPoolExecutor(1)
         self._job: Future[Frame] | None = None
         self._frame: Frame | None = None
 
-    def frame(self, pattern: Pattern, view: View, patience: float | None) -> Frame | None:
-        self._collect(patience=0)
+    def frame(self, pattern: Pattern, view: View, timeout: float | None) -> Frame | None:
+        self._collect(timeout=0)
         is_current = self._frame and self._frame.pattern is pattern and self._frame.view == view
         if not self._job and not is_current:
             self._job = self._worker.submit(lambda: Frame(pattern, view, draw(pattern, view)))
-        self._collect(patience)
+        self._collect(timeout)
         return self._frame
 
     def close(self) -> None:
         self._worker.shutdown()
 
-    def _collect(self, patience: float | None) -> None:
-        if self._job and wait([self._job], patience).done:
+    def _collect(self, timeout: float | None) -> None:
+        if self._job and wait([self._job], timeout).done:
             self._frame, self._job = self._job.result(), None

@@ -23,7 +23,7 @@ def state_of(pattern, output=None, size=(1280, 960)):
 
 
 def settled(state):
-    state.tick(0, patience=None)
+    state.tick(0, timeout=None)
     return state.pattern
 
 
@@ -38,7 +38,7 @@ def test_it_runs_at_its_rate(rate, monkeypatch):
     state = state_of(named("acorn"))
     state.rate, state.is_running = rate, True
     for _ in range(121):
-        state.tick(1 / 60, patience=None)
+        state.tick(1 / 60, timeout=None)
     state.is_running = False
     assert 2 * rate <= settled(state).generation <= 2.02 * rate
     assert state.pattern == advance(named("acorn"), state.pattern.generation)

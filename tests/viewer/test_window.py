@@ -25,7 +25,7 @@ class User:
 
     def post(self, kind, **details):
         pygame.event.post(pygame.event.Event(kind, **details))
-        self.window.show_frame(0, patience=None)
+        self.window.show_frame(0, timeout=None)
 
     def press(self, *keys, mod=0):
         for key in keys:
@@ -62,7 +62,7 @@ def start(incubate, monkeypatch):
 
     def open_viewer(options=""):
         assert view(options) == 0
-        opened[-1].show_frame(0, patience=None)
+        opened[-1].show_frame(0, timeout=None)
         return User(opened[-1])
 
     yield open_viewer
