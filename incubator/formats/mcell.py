@@ -16,6 +16,12 @@ _DIALECT = runs.dialect(
 )
 _GAMES = ("life", "generations")
 
+# The two rules of the game "Rules table" that Golly knows, by how their tables start.
+_HISTORICAL_LIFE = "1,0,1,0,0,0,1,0,0,0,0,0,0,2,2,1,1,2,2,2,2,2,0,2,2,2,1,2,2,2,2,2"
+_TABLES = {_HISTORICAL_LIFE: "LifeHistory", "1,0,0,0,0,0,1,0,0,0,0,0,0,0,0,1,1": "B3/S23"}
+# Brice Due's longer table numbers LifeHistory's states 4, 5 and 3 as 8, 3 and 5.
+_EXTENDED_STATES = str.maketrans("HCE", "DEC")
+
 
 def claims(text: str) -> bool:
     return bool(re.match(r"(?i)\s*#MCell", text))
@@ -30,14 +36,18 @@ def read(source: Source) -> Parsed:
             parsed.comments.append(comments.from_prose(tag[2]))
     if not settings.keys() & {"MCELL", "L"}:
         raise source.error(0, "this is not MCell: it has no #MCell line and no #L lines")
-    game = settings.get("GAME")
-    if game and game[2].strip().lower() not in _GAMES and "GOLLY" not in settings:
-        name = excerpt(game[2].strip())
-        raise source.error(game.start(2), f"MCell's game {name} is not supported")
     if rule := settings.get("GOLLY") or settings.get("RULE"):
         parsed.rule, parsed.rule_offset = rule[2].strip(), rule.start(2)
+    table = next((name for start, name in _TABLES.items() if parsed.rule.startswith(start)), None)
+    game = settings.get("GAME")
+    if game and game[2].strip().lower() not in _GAMES and not (table or "GOLLY" in settings):
+        name = excerpt(game[2].strip())
+        raise source.error(game.start(2), f"MCell's game {name} is not supported")
 
     body = blanked(_ALL_BUT_RUNS, source.text).translate(_PREFIXES)
+    if parsed.rule.startswith(f"{_HISTORICAL_LIFE},"):
+        body = body.translate(_EXTENDED_STATES)
+    parsed.rule = table or parsed.rule
     scanned = runs.scan(source, 0, body, _DIALECT)
     parsed.cells, parsed.highest_state_offset = scanned.cells, scanned.highest_state_offset
     if board := settings.get("BOARD"):

@@ -4,11 +4,13 @@ from dataclasses import dataclass, field
 
 from incubator.cells import NO_CELLS, Cells
 from incubator.errors import IncubatorError, Place
+from incubator.formats.comments import from_prose
+from incubator.geometry import Box
 from incubator.pattern import Pattern
 from incubator.pattern.moves import moved_within
 from incubator.pattern.pattern import missing_state
 from incubator.rules import Rule
-from incubator.rules.parser import LIFE, parse_in_file, split_suffix
+from incubator.rules.parser import LIFE, parse_embedded, parse_in_file, split_suffix
 from incubator.storage.source import Source
 from incubator.topology import PLANE, GridRequest, Topology
 
@@ -27,8 +29,10 @@ class Parsed:
     comments: list[str] = field(default_factory=list)
     rule: str = ""
     rule_offset: int | None = None
+    embedded_rule: Source | None = None  # The text of that rule, if the file has it.
     highest_state_offset: int | None = None
     is_in_place: bool = False  # If so, `cells` have their true coordinates, and the box is theirs.
+    has_header: bool = False  # Whether `stated_size` is from an RLE header.
 
     @property
     def size(self) -> tuple[int, int]:
@@ -46,9 +50,10 @@ class Parsed:
             raise self._placed(error, self.rule_offset) from None
 
     def own_rule(self) -> Rule:
-        folder = self.source.path.parent if self.source.path else None
         try:
-            return parse_in_file(split_suffix(self.rule)[0].strip() or LIFE, folder)
+            if self.embedded_rule:
+                return parse_embedded(self.embedded_rule)
+            return parse_in_file(split_suffix(self.rule)[0].strip() or LIFE, self.source.folder)
         except IncubatorError as error:
             raise self._placed(error, self.rule_offset) from None
 
@@ -59,6 +64,9 @@ class Parsed:
         request: GridRequest = _AS_IT_IS,
     ) -> Pattern:
         """The pattern. `rule` and `grid` replace the file's, and `request` then alters the grid."""
+        remarks = tuple(self.comments)
+        if rule and self.embedded_rule:  # It is not used, but it may be the only copy.
+            remarks += tuple(map(from_prose, self.embedded_rule.text.strip().split("\n")))
         rule, cells = rule or self.own_rule(), self.cells
         if cells.highest_state >= rule.states:
             raise self._placed(missing_state(cells.highest_state, rule), self.highest_state_offset)
@@ -69,11 +77,24 @@ class Parsed:
             if grid.has_edges and grid != own_grid:
                 x, y = grid.centred(*size)
             else:
-                x, y = start if self.is_in_place else self.position or own_grid.centred(*size)
+                x, y = start if self.is_in_place else self.position or self._corner_on(own_grid)
             cells = moved_within(grid, cells, x - start[0], y - start[1])
         except IncubatorError as error:
             raise self._placed(error, None) from None
-        return Pattern(cells, rule, grid, self.generation, tuple(self.comments))
+        return Pattern(cells, rule, grid, self.generation, remarks)
+
+    def _corner_on(self, grid: Topology) -> tuple[int, int]:
+        """Where the box of a file with no position goes, on the grid that the file names.
+
+        Golly centres the size in an RLE header, or starts at the grid's corner if that is 0 or too
+        large. If that would put a cell outside the grid, the cells' true size is centred instead.
+        """
+        if grid.has_edges and self.has_header:
+            stated = Box(*grid.centred(*self.stated_size), *self.stated_size)
+            x, y = stated[:2] if all(self.stated_size) and grid.holds(stated) else grid.box[:2]
+            if grid.holds(self.cells.bounds.moved(x, y)):
+                return x, y
+        return grid.centred(*self.size)
 
     def _placed(self, error: IncubatorError, offset: int | None) -> IncubatorError:
         """The error, with a place in this file unless it has one in another."""

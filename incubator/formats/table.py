@@ -52,6 +52,8 @@ class Format(NamedTuple):
 
     def loses(self, pattern: Pattern, style: Style) -> str | None:
         """What is left out that a later run would need."""
+        if pattern.rule.text and self.is_text and self is not RLE:
+            return f"the definition of {pattern.rule}"
         if not self.keeps_rule(pattern, style):
             return f"{pattern.rule}{pattern.topology}"
         drops_generation = style.bare or not self.keeps_generation

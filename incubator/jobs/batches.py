@@ -50,7 +50,8 @@ def _results(
 ) -> list[bytes] | None:
     try:
         read = read_batch([item.source for item in batch if item.source], rule)
-        if read is None or read.rule.fills_empty_space:  # B0 needs notes, and each one's parity.
+        # B0 and a rule that must be carried each need a note, and more in the output.
+        if read is None or read.rule.fills_empty_space or read.rule.text:
             return None
         later = short_runs(read.cells, read.rule, generations)
     except IncubatorError:

@@ -99,9 +99,9 @@ class RunJob:
             note_b0(start.rule, start.topology, self._reporter)
 
         if options.until_stable:
-            settler = self._settle(item, start, last)
-            last, engines = settler.generation, settler.engines_used
-            result = settler.pattern() if self._needs_only_the_last else None
+            settling = self._settle(item, start, last)
+            last, engines = settling.generation, settling.engines_used
+            result = settling.pattern() if self._needs_only_the_last else None
         else:
             engines = "tiles"
             result = short_run(start, last - start.generation) if self._may_be_short else None
@@ -130,15 +130,15 @@ class RunJob:
 
         limit = last - start.generation
         with self._reporter.progress(item.name, limit) as show:
-            settler = SettlingRun(start, self._options.engine, self._threads, show)
+            settling = SettlingRun(start, self._options.engine, self._threads, show)
             try:
-                outcome = settler.settle(limit)
+                outcome = settling.settle(limit)
             except _STOPS_A_RUN as failure:
-                self._save(failure, item, start, settler.generation, settler.pattern, last)
+                self._save(failure, item, start, settling.generation, settling.pattern, last)
                 raise
         if not outcome.proof:
             warn(f"{item.name} was not seen to settle within {limit:,} generations")
-        return settler
+        return settling
 
     def _step(self, item: Input, start: Pattern, last: int) -> tuple[Pattern, str, float]:
         """Give the result, the engines that it took, and the seconds that they spent."""
@@ -220,7 +220,9 @@ class RunJob:
         if not destination or destination.is_stream or generation == start.generation:
             return
         try:
-            path, generation = save_beside(destination.path(item.name, last, last), reached)
+            path, generation, rule_file = save_beside(
+                destination.path(item.name, last, last), reached
+            )
         except IncubatorError as error:
             failure.add_note(f"the state reached could not be saved: {error}")
             return
@@ -231,6 +233,6 @@ class RunJob:
         format = None if destination.format else table.rewritable(item.format).names[0]
         is_refused = generation == last and isinstance(failure, IncubatorError)
         saved = SavedRun(
-            path, generation, start.generation, last, start.rule.file, output, format, is_refused
+            path, generation, start.generation, last, rule_file, output, format, is_refused
         )
         failure.add_note(self._reporter.advice(saved))

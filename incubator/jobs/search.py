@@ -118,8 +118,8 @@ def _require_same(saved: Census, wanted: Census, total: int, place: Place) -> No
     for name in census_file.IDENTITY:
         theirs, ours = getattr(saved, name), getattr(wanted, name)
         if theirs != ours:
-            clash = f"whose {name} is {excerpt(theirs)}, not {excerpt(ours)}"
-            raise FileError(f"it holds another search, {clash}; choose another file", place)
+            difference = f"whose {name} is {excerpt(theirs)}, not {excerpt(ours)}"
+            raise FileError(f"it holds another search, {difference}; choose another file", place)
     if saved.soups > total:
         raise FileError(f"it already holds {saved.soups:,} soups, and `soups` is the total", place)
 

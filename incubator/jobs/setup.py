@@ -30,6 +30,8 @@ class Setup(NamedTuple):
         if is_unsized and pattern.topology.has_edges and not parsed.own_grid().has_edges:
             size = pattern.topology.size
             reporter.note(f"the grid is the pattern's size, {size}; `square_size` sets another")
+        if (rule := pattern.rule).file and rule.text:
+            reporter.note(f"using {rule.file}, which differs from the built-in {rule}")
         return self._edited(pattern)
 
     def blank(self, default: Topology) -> Pattern:

@@ -13,6 +13,7 @@ LOOKS_LIKE = r"[bs]\s*(?:[0-9/_]|[bs]\s*(?:[0-9/]|[hv]?$)|$)|[0-9/_]|[cg][0-9]+\
 
 _SUFFIXES = {"moore": "", "hexagonal": "H", "von-neumann": "V"}
 _SLASH = "[/_]"
+_LOOSE = re.compile("(?i)-(?![aceijknqrtwyz])|^[0-9][^/_]*[bs]")
 
 
 def parse(text: str) -> TableRule:
@@ -28,9 +29,9 @@ def parse(text: str) -> TableRule:
         cursor.take(_SLASH)
     first = cursor.take("[bs]").upper()
     halves = [_take_conditions(cursor, neighbourhood)]
-    if not cursor.take(_SLASH) and not first:
+    slash, second = cursor.take(_SLASH), cursor.take("[bs]").upper()
+    if not (slash or first or second):
         raise cursor.error("a neighbour count or /")
-    second = cursor.take("[bs]").upper()
     if second and second == first:
         raise cursor.error("S" if first == "B" else "B")
     halves.append(_take_conditions(cursor, neighbourhood))
@@ -49,6 +50,11 @@ def parse(text: str) -> TableRule:
     states = states or 2
     spelling = spell(table, states, neighbourhood)
     return TableRule(spelling, table, states=states, neighbourhood=neighbourhood)
+
+
+def is_loosely_spelled(text: str) -> bool:
+    """Whether it has a bare minus sign, as in `B3S23-`, or is spelled like `23B3`."""
+    return bool(_LOOSE.search(text))
 
 
 def take_states(cursor: Cursor) -> int:
@@ -73,8 +79,6 @@ def _take_conditions(cursor: Cursor, neighbourhood: str) -> set[int]:
             if letter not in hensel.letters(count):
                 raise cursor.error(f"one of the letters {hensel.letters(count)} after {count}")
             named |= hensel.classes()[count, letter]
-        if excluding and not named:
-            raise cursor.error("a letter after the minus sign")
         patches |= named if named and not excluding else _with_count(count, neighbourhood) - named
     return patches
 

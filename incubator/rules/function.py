@@ -37,7 +37,7 @@ def from_function(
         rule, TableRule
     ):  # A notation can say it, so its pattern files need no rule file.
         return replace(rule, spelling=_notation(rule))
-    if not re.fullmatch(parser.BARE_NAME, name):
+    if not re.fullmatch(r"\w[\w+.-]{0,200}", name):
         raise RuleError(f"a rule's name has letters, digits, - and _, unlike {excerpt(name)}")
     if parser.built_in_or_none(name) not in (None, rule):
         raise RuleError(f"the name {name} already means another rule; pass name= for this one")

@@ -10,9 +10,12 @@ from pathlib import Path
 from incubator.errors import RuleError, excerpt, warn
 from incubator.rules import birth_survival, catalogue, map_notation, numbered
 from incubator.rules.rule import Rule
+from incubator.storage.files import read_source
+from incubator.storage.source import Source
 
 LIFE = "B3/S23"
-BARE_NAME = r"\w[\w+.-]{0,200}"
+# A name that any system can give a file, and that an RLE header can hold.
+FILE_STEM = r"(?![.-])[^\s\x00-\x1f\x7f/\\:*?\"<>|#=]{1,201}(?<![,;])"
 _LONGEST = 1000
 _NOTATIONS = (birth_survival, map_notation, numbered)
 _FILE_READERS = {".rule": "rule_file", ".tdsl": "game"}  # Imported only when they are needed.
@@ -21,17 +24,43 @@ _FILE_READERS = {".rule": "rule_file", ".tdsl": "game"}  # Imported only when th
 def parse(text: str, folder: Path | None = None) -> Rule:
     """A rule as a user gives it, which may be the path of a rule file or a game file."""
     text = text.strip()
-    return _read(Path(text)) if _is_path(text) else parse_in_file(text, folder)
+    return _read_and_warn(Path(text)) if _is_path(text) else _built_in_or_file(text, folder)
 
 
 def parse_in_file(text: str, folder: Path | None) -> Rule:
-    """A rule as a pattern file in `folder` names it. A file cannot point at any path it likes."""
-    try:
-        return _built_in(text)
-    except RuleError:
-        if path := _find_file(text, folder):
-            return _read(path)
-        raise
+    """A rule as a pattern file in `folder` names it. A file cannot point at any path it likes.
+
+    A rule file beside the pattern wins over one of our names, which Golly does not have.
+    """
+    if folder and _entry_named(text) and (path := _find_file(text, [folder])):
+        theirs, ours = _read(path), _built_in(text)
+        return ours if theirs == ours else replace(theirs, text=_text_of(path, text))
+    return _built_in_or_file(text, folder)
+
+
+def parse_embedded(source: Source) -> Rule:
+    """From the lines of a pattern file that start at `@RULE`."""
+    from incubator.rules import rule_file
+
+    return rule_file.read_embedded(source)
+
+
+def is_known(text: str, folder: Path | None) -> bool:
+    return bool(built_in_or_none(text) or _find_file(text, _folders(folder)))
+
+
+def _built_in_or_file(text: str, folder: Path | None) -> Rule:
+    rule = built_in_or_none(text)
+    # A spelling that an earlier release refused must not hide a rule file that it found.
+    is_new = rule and not _entry_named(text) and birth_survival.is_loosely_spelled(text)
+    if (is_new or not rule) and (path := _find_file(text, _folders(folder))):
+        return _read(path)
+    return rule or _built_in(text)
+
+
+@lru_cache(maxsize=256)
+def _entry_named(text: str) -> catalogue.Entry | None:
+    return catalogue.BY_NAME.get(catalogue.plain_name(text))
 
 
 def built_in_or_none(text: str) -> Rule | None:
@@ -47,7 +76,7 @@ def _built_in(text: str) -> Rule:
         raise RuleError(f"the rule {excerpt(text)} is longer than {_LONGEST} characters")
     if ":" in text:
         raise RuleError(f"{excerpt(text)} has a grid suffix, which Topology.parse reads")
-    entry = catalogue.BY_NAME.get(catalogue.plain_name(text))
+    entry = _entry_named(text)
     if entry and entry.name in catalogue.MODEL_NAMES:
         from incubator.rules import models
 
@@ -68,24 +97,35 @@ def _is_path(text: str) -> bool:
     return text.lower().endswith(tuple(_FILE_READERS))
 
 
-def _find_file(name: str, beside: Path | None) -> Path | None:
-    if not re.fullmatch(BARE_NAME, name):
-        return None
+def _folders(beside: Path | None) -> list[Path]:
     listed = filter(None, os.environ.get("INCUBATOR_RULES", "").split(os.pathsep))
-    for folder in (beside or Path(), Path(), *map(Path, listed)):
+    return [beside or Path(), Path(), *map(Path, listed)]
+
+
+def _find_file(name: str, folders: list[Path]) -> Path | None:
+    for folder in folders if re.fullmatch(FILE_STEM, name) else ():
         if os.path.isfile(path := folder / f"{name}.rule"):  # noqa: PTH113 - This never raises.
             return path
     return None
 
 
 def _read(path: Path) -> Rule:
-    from incubator.storage.files import read_source
-
     reader = import_module(f"incubator.rules.{_FILE_READERS['.' + path.name.lower()[-4:]]}")
     rule: Rule = reader.read_rule(read_source(path))
+    return rule
+
+
+def _read_and_warn(path: Path) -> Rule:
+    rule = _read(path)
     if built_in_or_none(rule.spelling) not in (None, rule):
         warn(f"{path} differs from the built-in {rule}, which its results will name; rename it")
     return rule
+
+
+def _text_of(path: Path, name: str) -> str:
+    """The file under this name, whatever its own `@RULE` line says."""
+    others = re.sub(r"(?m)^[^\S\n]*@RULE\b.*\n?", "", read_source(path).text)
+    return f"@RULE {name}\n{others.rstrip()}\n"
 
 
 def parse_as_typed(text: str, folder: Path | None = None) -> Rule:
@@ -123,6 +163,6 @@ def _unknown_name(text: str) -> RuleError:
     close = get_close_matches(catalogue.plain_name(text), catalogue.BY_NAME, cutoff=0.5)
     names = dict.fromkeys(catalogue.BY_NAME[key].name for key in close)
     advice = f"did you mean {' or '.join(names)}?" if names else "see `incubate rules`."
-    if re.fullmatch(BARE_NAME, text):
+    if re.fullmatch(FILE_STEM, text):
         advice += f" If it has a file, put {text}.rule beside the pattern or in INCUBATOR_RULES"
     return RuleError(f"unknown rule {excerpt(text)}; {advice}")

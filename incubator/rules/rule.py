@@ -20,6 +20,8 @@ class Rule(ABC):
     """What becomes of a cell, given the cells around it. Rules that behave alike are equal.
 
     `str(rule)` is Golly's spelling. A soup draws its live cells from `soup_states`, if it has any.
+    `file` is the rule file that it came from. `text` is a rule file that must go wherever its
+    patterns go, since its name alone would find nothing, or another rule.
     """
 
     spelling: str = field(compare=False)
@@ -29,6 +31,7 @@ class Rule(ABC):
     name: str | None = field(default=None, compare=False)
     colours: tuple[tuple[int, Colour], ...] = field(default=(), compare=False)
     file: str | None = field(default=None, compare=False)
+    text: str | None = field(default=None, compare=False)
     soup_states: tuple[int, ...] = field(default=(), compare=False)
 
     range: ClassVar[int]

@@ -52,6 +52,10 @@ class Source(NamedTuple):
             text = text.replace("\r\n", "\n").replace("\r", "\n")
         return cls(text, name, path)
 
+    @property
+    def folder(self) -> Path | None:
+        return self.path.parent if self.path else None
+
     def place(self, offset: int) -> Place:
         line = self.first_line + self.text.count("\n", 0, offset)
         return Place(self.name, line, offset - self.text.rfind("\n", 0, offset))

@@ -63,7 +63,7 @@ def test_an_empty_line_is_an_empty_row():
         ("x = 2, y = 1\n#R 3 -2\n2o!", (3, -2)),
         ("#CXRLE Gen=3 Pos=5,6\n#P 1 1\nx = 2, y = 1\n2o!", (5, 6)),
         ("x = 5, y = 3, rule = B3/S23:T9,9\n2o!", (-2, -1)),
-        ("x = 0, y = 0, rule = B3/S23:T9,9\n5o!", (-2, 0)),
+        ("x = 0, y = 0, rule = B3/S23:T9,9\n5o!", (-4, -4)),
         ("x = 50, y = 50, rule = B3/S23:T9,9\n2o!", (-4, -4)),
     ],
 )

@@ -3,6 +3,8 @@
 import csv
 import hashlib
 import json
+import re
+from pathlib import Path
 
 import pytest
 
@@ -58,3 +60,21 @@ def test_gollys_patterns_agree_or_are_refused_by_name(path, monkeypatch, tmp_pat
         return
     # At an even generation, B0's background is as it began, whichever way Golly emulates it.
     assert shape(incubator.advance(start, 20)) == shape(bgolly(path, 20, tmp_path, algorithm))
+
+
+NOT_YET_RUN = "HROT|custom|weights|History|Super|Investigator|JvN|Nobili|Hutton|resists|Bosco"
+NOT_YET_RUN += "|Evans|circular|decay|counts past"
+
+
+@needs_corpus
+def test_what_golly_5_made_of_small_inputs(incubate):
+    cases = json.loads((CORPUS.parent / "recorded.json").read_text())
+    cases = [case for case in cases if not re.search(NOT_YET_RUN, case["name"])]
+    assert len(cases) > 10
+    for number, case in enumerate(cases):
+        (folder := Path(str(number))).mkdir()
+        for name, text in (case.get("files", {}) | {"input": case["input"]}).items():
+            (folder / name).write_text(text)
+        result = incubate("--to rle", folder / "input", *case["options"])
+        assert result.status == 0, (case["name"], result.err)
+        assert shape(result.out.partition("!")[0] + "!") == shape(case["cells"]), case["name"]

@@ -89,7 +89,6 @@ def test_an_unknown_rule_without_letters_is_birth_first_with_a_warning():
         ("B2z/S", "aceikn after 2 at character 3"),
         ("B7/S2H", "from 0 to 6 at character 2"),
         ("B2a/S2H", "no letter applies"),
-        ("B3-/S", "a letter after the minus sign"),
         ("B3/B2", "expected S at character 4"),
         ("23", "or / at the end"),
         ("2/3/257", "from 2 to 256 at character 5, '257'"),

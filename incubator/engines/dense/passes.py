@@ -93,8 +93,10 @@ def _advance_window(
         start, end = first + rows * (age - 1) // length, first + rows * age // length
         _prefetch_rows(grid.words[1 - source, strip], start, end)
         _prefetch_rows(words[min(strip + 2, len(words) - 1)], start, end)
-        spoilt = age & -4  # Rows that can no longer matter, in a number that keeps loads aligned.
-        step_rows(grid.kernels, 0, columns, row_of(length - age + 1) + spoilt, rows - spoilt - age)
+        skipped = age & -4  # Rows that can no longer matter, in a number that keeps loads aligned.
+        step_rows(
+            grid.kernels, 0, columns, row_of(length - age + 1) + skipped, rows - skipped - age
+        )
         if at_edge and (edges.kind == WALLED or age == length):
             clip(edges, columns, weave, row_of(length - age), left, top - length, rows)
 

@@ -20,11 +20,13 @@ from incubator.formats.parsed import Parsed
 from incubator.formats.style import Style
 from incubator.limits import MAX_STATES, require_memory
 from incubator.pattern import Pattern
+from incubator.rules.parser import is_known
 from incubator.storage.source import Source
 
 _NODE = re.compile(r"([0-9]{1,9})" + r"\s++([0-9]{1,18})" * 4)
 _PICTURE = re.compile(r"(?:[.*]{0,8}\$){0,7}[.*]{0,8}\$?")
 _DIRECTIVE = re.compile(r"#([RG])\s++(\S.*)")
+_OUR_FIRST_LINE = "[M2] (incubator)"
 _BITS = str.maketrans(".*", "01")
 _ROW_TEXTS = [
     f"{row:08b}"[::-1].rstrip("0").translate(str.maketrans("01", ".*")) for row in range(256)
@@ -107,7 +109,7 @@ def read(source: Source) -> Parsed:
         line, offset = match[0].rstrip(), match.start()
         if not line.startswith("#"):
             tree.take(line, offset)
-        elif not (directive := _DIRECTIVE.fullmatch(line)):
+        elif not (directive := _directive(line, offset, source)):
             parsed.comments.append(line)
         elif directive[1] == "R":
             parsed.rule, parsed.rule_offset = directive[2], offset + directive.start(2)
@@ -122,12 +124,27 @@ def read(source: Source) -> Parsed:
     return parsed
 
 
+def _directive(line: str, offset: int, source: Source) -> re.Match[str] | None:
+    """Golly needs no space after the letter, but prose such as #Glider is still a comment here.
+
+    We always write the space, and pass comments on as they are, so our own files need no guessing.
+    """
+    if (spaced := _DIRECTIVE.fullmatch(line)) or source.text.startswith(_OUR_FIRST_LINE):
+        return spaced
+    if not (rule := re.fullmatch(r"#(R)(\S++)", line)):
+        return re.fullmatch("#(G)([0-9]++)", line)
+    if re.search("[/:]", rule[2]) or is_known(rule[2], source.folder):
+        return rule
+    source.warn(offset, f"Golly reads this as the rule {excerpt(rule[2])}, which is not known here")
+    return None
+
+
 def write(pattern: Pattern, style: Style) -> Iterator[bytes]:
     rule, tree = (
         pattern.rule,
         Quadtree.of(at_origin(pattern.packed) if style.bare else pattern.packed),
     )
-    lines = ["[M2] (incubator)", f"#R {rule}{pattern.topology}"]
+    lines = [_OUR_FIRST_LINE, f"#R {rule}{pattern.topology}"]
     if not style.bare:
         lines += [f"#G {pattern.generation}"] * bool(pattern.generation)
         lines += [f"#C {text}" if _DIRECTIVE.fullmatch(text) else text for text in pattern.comments]
@@ -135,7 +152,8 @@ def write(pattern: Pattern, style: Style) -> Iterator[bytes]:
 
     # Golly runs every rule file as multi-state, and cannot read pictures then.
     writer = _Writer(
-        planes_for(tree.highest_state), with_pictures=rule.states == 2 and not rule.file
+        planes_for(tree.highest_state),
+        with_pictures=rule.states == 2 and not (rule.file or rule.text),
     )
     numbers = [0]
     for nw, ne, sw, se, level in tree.store.nodes[1:, :5].tolist():

@@ -8,6 +8,7 @@ from incubator.cells import NO_CELLS
 from incubator.errors import excerpt
 from incubator.formats import runs
 from incubator.formats.parsed import Parsed
+from incubator.rules.parser import split_suffix
 from incubator.storage.source import BLANKS, Source, blanked
 
 _KEY = rf"[a-z_]\w*+{BLANKS}=(?!=)"  # A MAP rule may end in ==.
@@ -36,6 +37,9 @@ DIALECT = runs.dialect(
     | {b"$": runs.ROW_END, b"#": runs.COMMENT, b"!": runs.END},
 )
 _POSITION = r"#[PR]\s+([-+]?[0-9]{1,30})[\s,]+([-+]?[0-9]{1,30})(?:\s+#.*)?"
+_RULE_HEADING = rf"(?m)^{BLANKS}@RULE[^\S\n]"
+# The description that opens an embedded rule file, which may show example patterns.
+_DESCRIPTION = rf"{_RULE_HEADING}.*(?:\n(?!{BLANKS}@).*)*+(?=\n{BLANKS}@)"
 _RULE = r"#r\s+(\S.*)|#(?:R\s+|r)([BbSs0-9]*/\S*)"
 
 
@@ -92,7 +96,7 @@ def _tidy_starts(text: str) -> list[int] | None:
 
 def _starts(text: str) -> list[int]:
     """Where each pattern starts, and then where the text ends."""
-    headers = list(_headers(text))
+    headers = list(_headers(blanked(_DESCRIPTION, text) if "@RULE" in text else text))
     if headers and not re.search(_WHOLE_BODY, text[: headers[0].start()]):
         del headers[0]
     return [0, *(_start_of_comments(text, header.start()) for header in headers), len(text)]
@@ -144,14 +148,27 @@ def read(source: Source) -> Parsed:
         _take_comment(parsed, comment[0].rstrip(), comment.start())
     if header:
         _take_header(parsed, header)
-    parsed.comments += [as_comment(line) for line in text[end:].split("\n") if line.strip()]
+    _take_trailer(parsed, end)
     return parsed
+
+
+def _take_trailer(parsed: Parsed, start: int) -> None:
+    """After the `!` come comments, and perhaps rule files, one of which the header names."""
+    source, name = parsed.source, split_suffix(parsed.rule)[0].strip()
+    trailer = source.text[start:]
+    starts = [heading.start() for heading in re.finditer(_RULE_HEADING, trailer)]
+    for first, end in pairwise([0, *starts, len(trailer)]):
+        part = trailer[first:end]
+        if part.split(maxsplit=2)[:2] == ["@RULE", name] and not parsed.embedded_rule:
+            parsed.embedded_rule = Source(part, source.name, None, source.place(start + first).line)
+        else:
+            parsed.comments += [as_comment(line) for line in part.split("\n") if line.strip()]
 
 
 def around_body(source: Source, tidy: re.Match[str]) -> Parsed:
     """All that a tidy pattern says, but for its cells."""
     comments, width, height, rule, _ = tidy.groups()
-    parsed = Parsed(source, NO_CELLS, (int(width), int(height)))
+    parsed = Parsed(source, NO_CELLS, (int(width), int(height)), has_header=True)
     if comments:
         _take_prose(parsed, 0, len(comments))
     if rule:
@@ -214,4 +231,4 @@ def _take_header(parsed: Parsed, header: re.Match[str]) -> None:
                 message = f"{name} in the header must be a size, not {excerpt(value)}"
                 raise parsed.source.error(offset, message)
             size[name] = int(digits)
-    parsed.stated_size = size["x"], size["y"]
+    parsed.stated_size, parsed.has_header = (size["x"], size["y"]), True

@@ -26,14 +26,15 @@ _MOST_BYTES_PER_SPAN = 3 * SPAN + 100  # Two letters a cell and line ends, and f
 def write(pattern: Pattern, style: Style) -> Iterator[bytes]:
     cells, rule = pattern.packed.listed(), pattern.rule
     spans, box = cells.spans, cells.bounds
-    # The header goes with the first spans, so that a small pattern is one chunk.
+    # A small pattern is one chunk, with its header and its rule, so a pipe gets it whole.
     before = header(box, pattern.generation, pattern.comments, f"{rule}{pattern.topology}", style)
     letters, carried = symbols(rule.states > 2), np.array((box.x, box.x, box.y, 0, 0), np.int64)
     text = room_for(min(len(spans), _SPANS_AT_A_TIME) + 1)
     for start in range(0, len(spans) + 1, _SPANS_AT_A_TIME):
         batch = spans[start : start + _SPANS_AT_A_TIME]
         is_last = len(batch) < _SPANS_AT_A_TIME
-        yield before + text.data[: encode(batch, box.x, is_last, letters, carried, text)]
+        after = (rule.text or "").encode(errors="replace") if is_last else b""
+        yield before + text.data[: encode(batch, box.x, is_last, letters, carried, text)] + after
         before = b""
 
 

@@ -5,32 +5,51 @@ import re
 from dataclasses import replace
 from functools import lru_cache
 
-from incubator.errors import Place, RuleError, excerpt, warn
+from incubator.errors import Place, RuleError, warn
+from incubator.rules.parser import FILE_STEM
 from incubator.rules.rule import Colour, Rule
 from incubator.rules.rule_file import table, tree
 from incubator.rules.rule_file.section import Section, sections
 from incubator.rules.table import from_diagram
 from incubator.storage.source import Source
 
+_embedded: dict[str, Rule] = {}  # By text, since a series repeats it at other lines.
+
 
 @lru_cache(maxsize=16)  # A batch of patterns names one file again and again.
 def read_rule(source: Source) -> Rule:
+    # Golly finds a rule by its file's name, so that is what results must call it.
+    name = source.path.stem if source.path else "Custom"
+    rule = _rule(source, name if re.fullmatch(FILE_STEM, name) else re.sub(r"[^\w+.-]", "_", name))
+    if source.path and source.path.name != f"{rule}.rule":
+        warn(f"results will name this rule {rule}; to read them, rename its file to {rule}.rule")
+    return replace(rule, file=source.name)
+
+
+def read_embedded(source: Source) -> Rule:
+    """A rule whose text starts with `@RULE` and its name."""
+    text = source.text.rstrip() + "\n"
+    if text not in _embedded:
+        if len(_embedded) >= 16:
+            _embedded.clear()
+        _embedded[text] = replace(_rule(source, text.split(maxsplit=2)[1]), text=text)
+    return _embedded[text]
+
+
+def _rule(source: Source, name: str) -> Rule:
     found = sections(source)
-    body = next((section for name, section in found.items() if name in ("TABLE", "TREE")), None)
+    body = next((section for kind, section in found.items() if kind in ("TABLE", "TREE")), None)
     if body is None:
         raise RuleError("a rule file needs a @TABLE or a @TREE section", Place(source.name))
     diagram, neighbourhood = (table if body.name == "TABLE" else tree).read(body)
-
-    # Golly finds a rule by its file's name, so that is what results must call it.
-    name = source.path.stem if source.path else "Custom"
-    rule = from_diagram(re.sub(r"[^\w+.-]", "_", name), diagram, neighbourhood)
     colours = _colours(found["COLORS"], diagram.states) if "COLORS" in found else {}
-    if source.path and source.path.name != f"{rule}.rule":
-        warn(f"results will name this rule {rule}; to read them, rename its file to {rule}.rule")
-    return replace(rule, file=source.name, colours=tuple(sorted(colours.items())))
+    return replace(
+        from_diagram(name, diagram, neighbourhood), colours=tuple(sorted(colours.items()))
+    )
 
 
 def _colours(section: Section, states: int) -> dict[int, Colour]:
+    """As in Golly, a line that is neither a state's colour nor a gradient is ignored."""
     colours = {}
     for line in section.lines:
         leading = re.match(r"(?:[0-9]{1,9}\b[\s,]*)*", line.text)
@@ -42,8 +61,6 @@ def _colours(section: Section, states: int) -> dict[int, Colour]:
                 colours[state] = list(shade)
         elif len(numbers) >= 4:
             colours[numbers[0]] = numbers[1:4]
-        elif numbers:
-            raise line.error(f"expected a state and red, green, blue, not {excerpt(line.text)}")
     return {
         state: (min(red, 255), min(green, 255), min(blue, 255))
         for state, (red, green, blue) in colours.items()

@@ -30,7 +30,7 @@ def sections(source: Source) -> dict[str, Section]:
     """In order. As in Golly, only the first section of each name counts."""
     found: dict[str, Section] = {}
     lines: list[Line] = []
-    for number, text in enumerate(source.text.split("\n"), 1):
+    for number, text in enumerate(source.text.split("\n"), source.first_line):
         line = Line(text.partition("#")[0].strip(), Place(source.name, number))
         if heading := re.match("@([A-Za-z]+)", line.text):
             lines = []

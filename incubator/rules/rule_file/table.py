@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import combinations, product
 from typing import NamedTuple
 
-from incubator.errors import LimitError, RuleError, excerpt
+from incubator.errors import LimitError, RuleError, excerpt, warn
 from incubator.limits import MAX_STATES
 from incubator.rules.diagram import Diagram
 from incubator.rules.neighbourhood import NEIGHBOURHOODS, neighbourhood_named
@@ -25,33 +25,34 @@ _SYMMETRIES = {
 
 
 class _Written(NamedTuple):
-    """A transition as the file has it. A variable that appears twice in it is `bound`."""
+    """A transition as the file has it, with the states that each word stands for, in order.
+
+    A variable that appears twice in it is `bound`. Those are listed in alphabetical order.
+    """
 
     words: list[str]
-    meanings: dict[str, States]
+    meanings: dict[str, tuple[int, ...]]
     bound: list[str]
-    symmetry: str
 
 
 class _Reader:
     def __init__(self) -> None:
         self.states = 0
         self.neighbourhood = self.symmetry = ""
-        self.variables: dict[str, States] = {}
+        self.variables: dict[str, tuple[int, ...]] = {}
         self.written: list[_Written] = []
 
     def take(self, line: Line) -> None:
-        key, colon, value = (part.strip() for part in line.text.partition(":"))
-        if colon:
-            self._take_setting(line, key.lower(), value)
+        if setting := re.fullmatch(r"([^,:]*):(.*)", line.text):
+            self._take_setting(line, setting[1].strip().lower(), setting[2].strip())
         elif not (self.states and self.neighbourhood and self.symmetry):
             raise line.error("a table starts with n_states, neighborhood and symmetries")
         elif variable := re.fullmatch(r"var\s+([^\s=]+)\s*=(.*)", line.text):
-            members = re.findall(r"[^\s,{}]+", variable[2])
+            members = re.findall(r"[^\s,{}\];]+", variable[2])
             if not members:
                 raise line.error("a variable needs at least one state")
-            meanings = (self._meaning(line, word) for word in members)
-            self.variables[variable[1]] = frozenset().union(*meanings)
+            states = (state for word in members for state in self._meaning(line, word))
+            self.variables[variable[1]] = tuple(dict.fromkeys(states))
         else:
             self._take_transition(line)
 
@@ -62,7 +63,7 @@ class _Reader:
                 raise line.error(
                     f"unknown symmetries {excerpt(value)}; choose from {', '.join(choices)}"
                 )
-            self.symmetry = value
+            self.symmetry = value  # As in Golly, the last one governs the whole table.
         elif key == "n_states" and not self.states:
             self.states = line.number(value, "n_states", 2, MAX_STATES)
         elif key in ("neighborhood", "neighbourhood") and not self.neighbourhood:
@@ -74,21 +75,24 @@ class _Reader:
             raise line.error("expected n_states and neighborhood once each, and then symmetries")
 
     def _take_transition(self, line: Line) -> None:
-        words = re.findall(r"[^\s,]+", line.text)
-        if len(words) == 1 and words[0].isdigit():  # Commas are optional between single digits.
-            words = list(words[0])
+        words = re.findall(r"[^\s,]+", line.text.partition(";")[0]) or [""]
         expected = len(NEIGHBOURHOODS[self.neighbourhood]) + 2
-        if len(words) != expected:
+        if words[0].isdigit() and (len(words) == 1 or len(words[0]) >= expected):
+            words[:1] = words[0]  # Commas are optional between single digits.
+        if len(words) < expected:
             raise line.error(f"expected {expected} states or variables, not {len(words)}")
+        words, ignored = words[:expected], words[expected:]
+        if ignored and (ignored[0].isdigit() or ignored[0] in self.variables):
+            warn(f"as in Golly, only the first {expected} states or variables count", line.place)
         meanings = {word: self._meaning(line, word) for word in words}
         bound = [word for word in meanings if words.count(word) > 1 and len(meanings[word]) > 1]
         if len(meanings[words[-1]]) > 1 and words[-1] not in bound:
             raise line.error(f"the result {excerpt(words[-1])} must also be among the inputs")
-        self.written.append(_Written(words, meanings, bound, self.symmetry))
+        self.written.append(_Written(words, meanings, sorted(bound)))
 
-    def _meaning(self, line: Line, word: str) -> States:
-        return self.variables.get(word) or frozenset(
-            [line.number(word, "a variable, or a state", 0, self.states - 1)]
+    def _meaning(self, line: Line, word: str) -> tuple[int, ...]:
+        return self.variables.get(word) or (
+            line.number(word, "a variable, or a state", 0, self.states - 1),
         )
 
 
@@ -98,13 +102,17 @@ def read(section: Section) -> tuple[Diagram, str]:
         reader.take(line)
     if not (reader.states and reader.neighbourhood):
         raise section.heading.error("a table needs n_states and neighborhood")
-    place = section.heading.place
-    if (count := sum(map(_most_expansions, reader.written))) > MOST_TRANSITIONS:
+    place, symmetry = section.heading.place, reader.symmetry
+    if (
+        count := sum(_most_expansions(each, symmetry) for each in reader.written)
+    ) > MOST_TRANSITIONS:
         message = f"the table expands to {count:.3g} transitions; the limit is {MOST_TRANSITIONS:,}"
         raise LimitError(message, place)
 
-    transitions = [transition for written in reader.written for transition in _expanded(written)]
-    unordered = all(written.symmetry == "permute" for written in reader.written)
+    transitions = [
+        transition for each in reader.written for transition in _expanded(each, symmetry)
+    ]
+    unordered = symmetry == "permute"
     try:
         diagram = diagram_of_transitions(
             transitions, reader.states, reader.neighbourhood, unordered
@@ -114,33 +122,34 @@ def read(section: Section) -> tuple[Diagram, str]:
     return diagram, reader.neighbourhood
 
 
-def _most_expansions(written: _Written) -> int:
+def _most_expansions(written: _Written, symmetry: str) -> int:
     bindings = math.prod(len(written.meanings[word]) for word in written.bound)
     ring = [
-        word if word in written.bound else written.meanings[word] for word in written.words[1:-1]
+        word if word in written.bound else frozenset(written.meanings[word])
+        for word in written.words[1:-1]
     ]
-    if written.symmetry != "permute":
+    if symmetry != "permute":
         return bindings * len(
-            {tuple(ring[i] for i in order) for order in _orders(written.symmetry, len(ring))}
+            {tuple(ring[i] for i in order) for order in _orders(symmetry, len(ring))}
         )
     repeats = math.prod(map(math.factorial, Counter(ring).values()))
     return bindings * math.factorial(len(ring)) // repeats
 
 
-def _expanded(written: _Written) -> Iterator[Transition]:
-    for values in product(*(sorted(written.meanings[word]) for word in written.bound)):
-        fixed = {
-            word: frozenset([value]) for word, value in zip(written.bound, values, strict=True)
-        }
-        centre, *ring, (result,) = (
-            fixed.get(word, written.meanings[word]) for word in written.words
-        )
-        if written.symmetry == "permute":
+def _expanded(written: _Written, symmetry: str) -> Iterator[Transition]:
+    """In Golly's order, in which the first bound variable changes fastest.
+
+    The order decides the result where the symmetric images of two bindings overlap.
+    """
+    sets = {word: frozenset(states) for word, states in written.meanings.items()}
+    bound = written.bound[::-1]
+    for values in product(*(written.meanings[word] for word in bound)):
+        fixed = {word: frozenset([value]) for word, value in zip(bound, values, strict=True)}
+        centre, *ring, (result,) = (fixed.get(word, sets[word]) for word in written.words)
+        if symmetry == "permute":
             rings = _permutations(Counter(ring))
         else:
-            rings = {
-                tuple(ring[i] for i in order) for order in _orders(written.symmetry, len(ring))
-            }
+            rings = {tuple(ring[i] for i in order) for order in _orders(symmetry, len(ring))}
         for arranged in rings:
             yield Transition((*arranged, centre), result)
 

@@ -1,0 +1,209 @@
+"""Files that are untidy in ways that Golly accepts give the cells that Golly gives."""
+
+from itertools import permutations
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import incubator
+from incubator import Pattern, Rule, advance, loads, read
+from tests.support import oracle
+from tests.support.peers import bgolly, needs_bgolly, needs_golly_files, shape
+
+HEAD = "@RULE Mine\n@TABLE\nn_states:4\nneighborhood:vonNeumann\n"
+SPROUT = HEAD + "symmetries:rotate4\nvar a={1,2}\n0,a,0,0,0,3\n"
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+
+
+def rule_of(text):
+    Path("Mine.rule").write_text(text)
+    return Rule.parse("Mine.rule")
+
+
+@needs_bgolly
+@pytest.mark.parametrize("symmetry", ["rotate4", "rotate4reflect", "permute"])
+@pytest.mark.parametrize("names", [*permutations(["b", "Z", "a10"])], ids="-".join)
+def test_bound_variables_expand_in_gollys_order(names, symmetry, tmp_path):
+    lists = zip(names, ["3,1,2", "2,0,3,1", "1,3,2"], strict=True)
+    variables = "".join(f"var {name}={{{states}}}\n" for name, states in lists)
+    a, b, c = names
+    lines = f"0,{a},{a},{b},{b},{b}\n1,{a},{b},{c},{a},{c}\n{c},{b},{c},{a},{b},{a}\n"
+    rule = rule_of(f"{HEAD}symmetries:{symmetry}\n{variables}{lines}")
+    start = Pattern.from_array(oracle.random_grid(1, 60, 60, 0.75, 4), rule)
+    incubator.write(start, "start.rle")
+    assert shape(advance(start, 2)) == shape(
+        bgolly("start.rle", 2, tmp_path, "RuleLoader", tmp_path)
+    )
+
+
+def test_the_last_symmetries_line_governs_the_whole_table():
+    twice = HEAD + "symmetries:none\nvar a={1,2}\n0,a,0,0,0,3\nsymmetries:rotate4\n"
+    assert rule_of(twice) == rule_of(SPROUT) != rule_of(SPROUT.replace("rotate4", "none"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        SPROUT.replace(",3\n", ",3;\n"),
+        SPROUT.replace(",3\n", ",3 note: it sprouts\n"),
+        SPROUT.replace("}", "]"),
+        SPROUT + "@COLORS\n1 FF0000\n2 0 0\n",
+        HEAD + "symmetries:rotate4\n010003 sprouts\n020003;\n",
+    ],
+)
+def test_harmless_slips_in_a_table(text):
+    assert rule_of(text) == rule_of(SPROUT)
+
+
+def test_a_transition_with_too_many_states_is_warned_of():
+    with pytest.warns(incubator.IncubatorWarning, match="Mine.rule:7: .* only the first 6"):
+        assert rule_of(SPROUT.replace(",3\n", ",3,1\n")) == rule_of(SPROUT)
+
+
+@pytest.mark.parametrize(
+    ("lines", "rule", "generation", "comments"),
+    [
+        ("(x)\n#RB36/S23\n#G100", "B36/S23", 100, ()),
+        ("(x)\n#RHighLife:T20,20", "B36/S23", 0, ()),
+        (
+            "(x)\n#Glider of 1969\n#Richard's glider",
+            "B3/S23",
+            0,
+            ("#Glider of 1969", "#Richard's glider"),
+        ),
+        ("(x)\n#R B3/S23\n#RB36/S23", "B36/S23", 0, ()),
+        ("(incubator)\n#R B3/S23\n#G100\n#RB36/S23", "B3/S23", 0, ("#G100", "#RB36/S23")),
+    ],
+)
+def test_macrocell_directives_need_no_space(lines, rule, generation, comments):
+    pattern = loads(f"[M2] {lines}\n$.***$\n4 0 0 0 1\n")
+    assert (str(pattern.rule), pattern.generation, pattern.comments) == (rule, generation, comments)
+
+
+def test_a_word_after_r_that_is_no_rule_stays_a_comment():
+    with pytest.warns(incubator.IncubatorWarning, match="the rule 'emark'"):
+        assert loads("[M2]\n#Remark\n$.***$\n4 0 0 0 1\n").comments == ("#Remark",)
+
+
+@needs_bgolly
+@pytest.mark.parametrize("grid", ["P12,11", "P11,0", "K12*,11"])
+@pytest.mark.parametrize(
+    "size", [(0, 0), (0, 3), (1, 1), (2, 5), (3, 3), (9, 10), (40, 2), (99, 99)]
+)
+def test_a_header_of_the_wrong_size_places_cells_as_in_golly(size, grid, tmp_path):
+    Path("in.rle").write_text(f"x = {size[0]}, y = {size[1]}, rule = B3/S23:{grid}\nb2o$2o$bo!\n")
+    theirs = loads(bgolly("in.rle", 0, tmp_path, "HashLife", extension="mc"))
+    assert np.array_equal(read("in.rle").cells(), theirs.cells())
+
+
+def test_a_header_that_would_put_a_cell_off_the_grid_is_not_followed():
+    assert loads("x = 1, y = 1, rule = B3/S23:T6,6\n5o!").bounds == (-2, 0, 5, 1)
+
+
+@needs_bgolly
+@pytest.mark.parametrize("text", ["B3/S23-", "B3-/S2-3", "23-/36-"])
+def test_a_bare_minus_sign(text, tmp_path):
+    Path("in.rle").write_text(f"x = 3, y = 3, rule = {text}\nb2o$2o$bo!\n")
+    theirs = loads(bgolly("in.rle", 0, tmp_path))
+    assert str(read("in.rle").rule) == str(theirs.rule)
+
+
+def test_one_letter_and_no_slash():
+    """As in Golly 5. bgolly 3.3 takes all the counts for that letter's."""
+    spelled = [str(Rule.parse(text)) for text in ("23B3", "3s23", "2-a3b3-")]
+    assert spelled == ["B3/S23", "B3/S23", "B3/S2-a3"]
+
+
+HISTORICAL = "1,0,1,0,0,0,1,0,0,0,0,0,0,2,2,1,1,2,2,2,2,2,0,2,2,2,1,2,2,2,2,2"
+
+
+@needs_golly_files
+@pytest.mark.parametrize(
+    ("table", "cells"),
+    [
+        (HISTORICAL, "3AB$.B2A"),
+        (HISTORICAL + ",0,3,3", "ABC.EH$3A2H"),
+        ("1,0,0,0,0,0,1,0,0,0,0,0,0,0,0,1,1", "3A$A"),
+    ],
+)
+def test_the_tables_of_mcell_that_golly_knows(table, cells, tmp_path):
+    Path("in.mcl").write_text(f"#MCell 4.20\n#GAME Rules table\n#RULE {table}\n#L {cells}\n")
+    for age in (0, 3):
+        assert shape(advance(read("in.mcl"), age)) == shape(
+            bgolly("in.mcl", age, tmp_path, "RuleLoader")
+        )
+
+
+@pytest.mark.parametrize("name", ["23B3", "B3S23-"])
+def test_a_loose_spelling_yields_to_a_rule_file(name):
+    assert Rule.parse(name) == Rule.parse("Life")
+    Path(f"{name}.rule").write_text(SPROUT)
+    assert Rule.parse(name) == loads(f"x = 1, y = 1, rule = {name}\nA!").rule == rule_of(SPROUT)
+
+
+@pytest.mark.parametrize("name", ["A&B", "Bob's", "Loop(2)", "~Life", "a,b", "[x]", "é%"])
+def test_punctuation_in_the_name_of_a_rule_file(name):
+    Path(f"{name}.rule").write_text(SPROUT)
+    pattern = loads(f"x = 1, y = 1, rule = {name}:T9,9\nA!")
+    assert (str(pattern.rule), pattern.rule) == (name, rule_of(SPROUT))
+    assert loads(incubator.dumps(pattern)) == loads(incubator.dumps(pattern, "mc")) == pattern
+
+
+def test_a_rule_file_beside_a_pattern_wins_over_our_name_and_travels_with_it(incubate):
+    Path("in").mkdir()
+    Path("in/Maze.rule").write_text(SPROUT)
+    Path("in/p.rle").write_text("x = 1, y = 1, rule = Maze\nA!")
+    result = incubate("in/p.rle -n 1")
+    assert result.err == "note: using in/Maze.rule, which differs from the built-in Maze\n"
+    assert (loads(result.out).rule, loads(result.out).counts()) == (rule_of(SPROUT), {1: 1, 3: 4})
+    assert "rule = B3/S12345" in incubate("in/p.rle -R Maze").out
+
+    Path("in/Maze.rule").write_text(Rule.parse("Maze").export())
+    assert incubate("in/p.rle --bare") == (0, "x = 1, y = 1, rule = B3/S12345\no!\n", "")
+
+
+def test_a_rule_file_elsewhere_loses_to_our_name_and_any_to_a_notation():
+    for name in ("Maze", "B3S23"):
+        Path(f"{name}.rule").write_text(SPROUT)
+    Path("p.rle").write_text("x = 1, y = 1, rule = B3S23\no!")
+    assert (read("p.rle").rule.states, loads("x = 1, y = 1, rule = Maze\no!").rule.states) == (2, 2)
+
+
+EXAMPLE = "For example:\nx = 3, y = 1, rule = Mine\n3A!\n"
+EMBEDDED = "x = 1, y = 1, rule = Mine\nA!\nA remark\n" + SPROUT.replace(
+    "@TABLE", EXAMPLE + "@TABLE"
+)
+
+
+@pytest.mark.parametrize("name", ["Mine", "Coral", "B3/S23"])
+def test_a_rule_inside_the_file_wins_and_is_written_again(incubate, name):
+    expected = rule_of(SPROUT)
+    Path("Mine.rule").write_text(SPROUT.replace(",3\n", ",2\n"))
+    series = incubate("-n 2 --every 1", stdin=EMBEDDED.replace("Mine", name))
+    Path("series.rle").write_text(incubate("--many --bare", stdin=series.out).out)
+    patterns = list(incubator.read_many("series.rle"))
+    assert [(each.rule, each.population) for each in patterns] == [(expected, n) for n in (1, 5, 5)]
+    assert (series.err, loads(EMBEDDED).comments) == ("", ("#C A remark",))
+
+
+def test_an_embedded_rule_that_is_not_used_is_kept_as_comments():
+    for pattern in (loads(EMBEDDED, rule="Life"), loads(SPROUT.join(["x = 1, y = 1\no!\n", ""]))):
+        assert (str(pattern.rule), "#C 0,a,0,0,0,3" in pattern.comments) == ("B3/S23", True)
+
+
+def test_an_error_in_an_embedded_rule_has_its_line_in_the_file():
+    with pytest.raises(incubator.RuleError, match="<text>:13: expected a variable"):
+        loads(EMBEDDED.replace(",3\n", ",9\n"))
+
+
+def test_no_format_drops_an_embedded_rule_in_silence(incubate):
+    assert "does not record the definition of Mine" in incubate("--to mc", stdin=EMBEDDED).err
+    spreading = EMBEDDED.replace(",3\n", ",1\n").replace("{1,2}", "{1}").replace("rotate4", "none")
+    stopped = incubate("-n 2^40 -o out.rle", stdin=spreading)
+    words = stopped.err.partition("to go on, run: incubate ")[2].strip()
+    assert (stopped.status, incubate(words).status) == (1, 0)
