@@ -3,6 +3,7 @@
 A message names an argument in backquotes, as `every` or `every=100`. A shell shows its flag there.
 """
 
+import inspect
 import re
 import warnings
 from typing import NamedTuple
@@ -90,7 +91,11 @@ class IncubatorWarning(UserWarning):
 
 
 def warn(message: str, place: Place | None = None) -> None:
-    warnings.warn(f"{place}: {message}" if place else message, IncubatorWarning, stacklevel=2)
+    """The warning points at the line that called the library."""
+    level, frame = 1, inspect.currentframe()
+    while frame and frame.f_globals.get("__name__", "").startswith(f"{__package__}."):
+        level, frame = level + 1, frame.f_back
+    warnings.warn(f"{place}: {message}" if place else message, IncubatorWarning, stacklevel=level)
 
 
 def printable(text: object) -> str:

@@ -101,14 +101,13 @@ class RunJob:
         if options.until_stable:
             settling = self._settle(item, start, last)
             last, engines = settling.generation, settling.engines_used
+            # A series needs the run again, now that its end is known.
             result = settling.pattern() if self._needs_only_the_last else None
         else:
             engines = "tiles"
             result = short_run(start, last - start.generation) if self._may_be_short else None
         stepping = perf_counter() - loaded
-        if (
-            result is None
-        ):  # A series needs the run again after settling, now that its end is known.
+        if result is None:
             result, engines, seconds = self._step(item, start, last)
             stepping += seconds
         self._write_result(item, start, result)

@@ -18,11 +18,11 @@ from incubator.simulation import stats
 
 
 class _Curves(NamedTuple):
-    """One pattern's generations, and a list of populations under each label."""
+    """One pattern's generations, and its populations by state, or under 0 for all states."""
 
     name: str
     generations: "array[float]"
-    populations: "dict[str, array[float]]"
+    populations: "dict[int, array[float]]"
 
 
 class Series:
@@ -34,7 +34,8 @@ class Series:
         self._curves: list[_Curves] = []
 
     def begin(self, name: str, rule: Rule) -> None:
-        self._name, columns = name, ("name",) * self._named + stats.columns(rule, self.by_state)
+        self._name, columns = name, stats.columns(rule, self.by_state)
+        columns = ("name", *columns) if self._named else columns
         if table := self.table:
             if table.is_json or not table.count:
                 table.columns = columns
@@ -44,8 +45,8 @@ class Series:
                     "write a .jsonl table"
                 )
         if self._is_plotted:
-            states = [f"state {state}" for state in range(1, rule.states)]
-            populations = {label: array("d") for label in (states if self.by_state else [""])}
+            states = range(1, rule.states) if self.by_state else [0]
+            populations = {state: array("d") for state in states}
             self._curves.append(_Curves(printable(name), array("d"), populations))
 
     def add(self, rows: stats.Rows) -> None:
@@ -65,9 +66,9 @@ class Series:
     def draw(self, path: Path) -> None:
         drawn = [curves for curves in self._curves if curves.generations]
         lines = [
-            plots.Line(", ".join(filter(None, [name * (len(drawn) > 1), label])), x, y)
+            plots.Line(plots.label(name if len(drawn) > 1 else None, state), x, y)
             for name, x, populations in drawn
-            for label, y in populations.items()
+            for state, y in populations.items()
         ]
         if lines:
             title = drawn[0].name if len(drawn) == 1 else f"{len(drawn):,} patterns"

@@ -3,10 +3,12 @@
 from typing import NamedTuple
 
 from incubator.cells import NO_CELLS
+from incubator.errors import GridError, Place
 from incubator.formats.parsed import Parsed
 from incubator.geometry import Box
 from incubator.jobs.reporter import Reporter
 from incubator.pattern import Pattern
+from incubator.pattern.moves import require_on_grid
 from incubator.pattern.soups import DEFAULT_SIDE, soup
 from incubator.rules import Rule
 from incubator.rules.parser import LIFE
@@ -58,7 +60,12 @@ class Setup(NamedTuple):
         if self.shift:
             pattern = pattern.shift(*self.shift)
         for parsed in self.added:
-            pattern |= parsed.pattern(pattern.rule)
+            added = parsed.pattern(pattern.rule)
+            try:
+                require_on_grid(added.bounds, pattern.topology)
+            except GridError as error:
+                raise GridError(error.message, Place(parsed.source.name)) from None
+            pattern |= added
         return pattern
 
 

@@ -65,8 +65,7 @@ def _draw(path: Path, finals: _FinalDensities, generations: int) -> None:
     for (rule, state), by_density in finals.items():
         densities, runs = zip(*sorted(by_density.items()), strict=True)
         spread = [*map(min, runs)], [*map(max, runs)]
-        words = printable(rule) * (len(rules) > 1), f"state {state}" * bool(state)
-        label = ", ".join(filter(None, words))
+        label = plots.label(printable(rule) if len(rules) > 1 else None, state)
         lines.append(plots.Line(label, densities, [*map(fmean, runs)], spread))
     subject = rules[0] if len(rules) == 1 else f"{len(rules)} rules"
     title = f"{subject}: the mean and range of the trials"

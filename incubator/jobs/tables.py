@@ -1,5 +1,7 @@
 """A table that is written as its rows come, as CSV or JSON Lines."""
 
+import csv
+import json
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from io import StringIO
@@ -32,21 +34,20 @@ class Table:
 
     def add_numbers(self, name: str | None, rows: NDArray[Any]) -> None:
         """Many rows of integers, each after the same name if one is given."""
-        lead = "" if name is None else self._line([name]).rstrip("}\n" if self.is_json else "\n")
-        keys = self.columns[name is not None :]
+        values = ["%d"] * rows.shape[1]  # A template for one row, which formats them all at once.
+        if name is not None:
+            text = json.dumps(name) if self.is_json else self._line([name]).removesuffix("\n")
+            values.insert(0, text.replace("%", "%%"))
         if self.is_json:
-            cells, opening, comma, ending = [f'"{key}": %d' for key in keys], "{", ", ", "}\n"
+            pairs = (f'"{key}": {value}' for key, value in zip(self.columns, values, strict=True))
+            template = f"{{{', '.join(pairs)}}}\n"
         else:
-            cells, opening, comma, ending = ["%d"] * len(keys), "", ",", "\n"
-        line = (lead.replace("%", "%%") + comma if lead else opening) + comma.join(cells) + ending
-        self._put(line * len(rows) % tuple(rows.ravel().tolist()), len(rows))
+            template = f"{','.join(values)}\n"
+        self._put(template * len(rows) % tuple(rows.ravel().tolist()), len(rows))
 
     def _line(self, values: Sequence[object]) -> str:
-        import csv
-        import json
-
         if self.is_json:
-            return json.dumps(dict(zip(self.columns, values, strict=False))) + "\n"
+            return json.dumps(dict(zip(self.columns, values, strict=True))) + "\n"
         text, cells = StringIO(), [_as_text(v) if isinstance(v, str) else v for v in values]
         csv.writer(text, lineterminator="\n").writerow(cells)
         return text.getvalue()

@@ -24,6 +24,11 @@ class Line(NamedTuple):
     spread: tuple[Sequence[float], Sequence[float]] | None = None
 
 
+def label(name: str | None, state: int) -> str:
+    """For the line of one state, or of all states if that is 0."""
+    return ", ".join(filter(None, [name, f"state {state}" if state else None]))
+
+
 def require_drawable(path: Path) -> None:
     """Raise now what drawing would raise after the run."""
     if path.suffix.lower()[1:] not in _FORMATS:

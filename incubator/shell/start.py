@@ -10,7 +10,7 @@ import typer
 from incubator import arguments
 from incubator.errors import ArgumentError
 from incubator.formats import table
-from incubator.geometry import TRANSFORMS
+from incubator.geometry import TRANSFORMS, Box
 from incubator.jobs import sources
 from incubator.jobs.setup import Setup
 from incubator.jobs.sources import STANDARD_STREAM, Input
@@ -122,9 +122,10 @@ class Start(NamedTuple):
             raise ArgumentError("stdin can be read only once")
         if self.crop is not None:
             with values.option("`crop`"):
-                setup = setup._replace(
-                    crop=arguments.box("box", values.numbers(self.crop, "X,Y,W,H"))
-                )
+                box = Box(*values.numbers(self.crop, "X,Y,W,H"))
+            if min(box.width, box.height) < 0:
+                raise ArgumentError("--crop: a width and a height cannot be negative")
+            setup = setup._replace(crop=box)
         if self.transform is not None:
             name = self.transform.replace("-", "_")
             setup = setup._replace(transform=arguments.choice("transform", name, TRANSFORMS))

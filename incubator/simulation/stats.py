@@ -35,7 +35,8 @@ def rows(first: int, every: int, measures: Ints, by_state: bool) -> Rows:
     """From an engine's measures. With `by_state`, the rule must have one live state."""
     count = len(measures)
     generations: Rows = first + every * np.arange(count).astype(_kind(first + every * count))
-    return np.column_stack([generations, measures, measures[:, : int(by_state)]])
+    state_1 = [measures[:, 0]] if by_state else []
+    return np.column_stack([generations, measures, *state_1])
 
 
 def structured(batches: Sequence[Rows], names: Sequence[str]) -> NDArray[Any]:

@@ -47,7 +47,7 @@ def test_every_pattern_of_an_added_file_is_added(incubate):
     [
         ("-p glider --shift 1", 2, "--shift: expected whole numbers as DX,DY"),
         ("-p glider --shift 1.5,2", 2, "--shift: expected"),
-        ("-p glider --crop 0,0,-1,5", 2, "--crop: `width` must be"),
+        ("-p glider --crop 0,0,-1,5", 2, "--crop: a width and a height cannot"),
         ("-p glider --transform left", 2, "--transform: choose from identity, rcw"),
         ("--add -", 2, "needs a pattern to add to"),
         ("-i - --add -", 2, "only once"),
@@ -55,6 +55,7 @@ def test_every_pattern_of_an_added_file_is_added(incubate):
         ("-p glider --add wire.rle", 1, "wire.rle:"),
         ("-p glider --add wire.rle --stats wire.rle", 2, "would overwrite"),
         ("-p glider -S 9 --shift 9,0", 1, "outside the 9x9 grid"),
+        ("-p glider -S 4 -R WireWorld --add wire.rle", 1, "wire.rle: a live cell is outside"),
         ("-p glider --by-state", 2, "--by-state goes with --stats or --plot"),
     ],
 )

@@ -185,3 +185,18 @@ def test_short_runs_share_nothing_between_patterns_or_threads():
     with ThreadPoolExecutor(4) as pool:
         results = list(pool.map(lambda start: advance(start, 21), starts))
     assert results == [advance(start, 21, engine="hashlife") for start in starts]
+
+
+@pytest.mark.usefixtures("each_way_to_compile")
+@pytest.mark.parametrize("topology", [None, "T700,600", "K120*,110", "T0,30"])
+def test_stats_forget_cells_that_have_died(topology):
+    """Tiles that have emptied sleep, also when the passes change in length."""
+    generator = np.random.default_rng(1)
+    for seed in range(40):
+        start = soup(0.5, 3, seed=seed, topology=topology) | named("block").shift(55, 10)
+        simulation, stepped = Simulation(start, engine="tiles"), Simulation(start, engine="tiles")
+        for generations in generator.integers(1, 15, 4).tolist():
+            for row in simulation.stats(generations)[1:].tolist():
+                stepped.step()
+                assert row == measures(stepped.pattern())
+    assert Simulation(named("diehard")).stats(133)[-4:]["population"].tolist() == [0] * 4

@@ -163,5 +163,6 @@ def test_numpy_integers_are_whole_numbers():
 @pytest.mark.parametrize(("states", "noise"), [(2, 0.5), (2, 0.001), (4, 0.001)])
 def test_a_noisy_function_is_warned_of(states, noise):
     draw = random.Random(1).random
-    with pytest.warns(incubator.IncubatorWarning, match="gave both"):
+    with pytest.warns(incubator.IncubatorWarning, match="gave both") as caught:
         Rule.from_function(lambda cell, _: int(draw() < noise) or cell, states, name="Noisy")
+    assert caught[0].filename == __file__

@@ -53,7 +53,7 @@ class Cuda(Engine):
         if (needed := 2 * 4 * words) > (free := device.free_memory()):  # Two copies, 4-byte words.
             raise LimitError(
                 f"the {pattern.topology.size} grid needs {in_units(needed)} on the GPU, and the "
-                f"{device.name} has {in_units(free)} free; use a smaller grid, or --engine auto"
+                f"{device.name} has {in_units(free)} free; use a smaller grid, or `engine=auto`"
             )
         self._current, self._spare = (device.allocate(words, np.uint32) for _ in range(2))
         self._totals = device.allocate(5, np.int64)

@@ -43,6 +43,13 @@ def new_measures(table: Table) -> Ints:
     return np.zeros(shape, np.int64)
 
 
+def forget_measures(table: Table, log: Log) -> None:
+    """For a new kind of pass. The tiles that sleep through the first of those are empty."""
+    for step in range(MARGIN):
+        for tile in range(table.counts[TILES]):
+            log.of_tiles[step, tile, _POPULATION] = 0
+
+
 def wake_whole_tiles(table: Table) -> None:
     for position in range(table.counts[AWAKE]):
         table.nearby_changes[table.awake[0, position]] = -1

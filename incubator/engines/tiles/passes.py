@@ -12,7 +12,7 @@ from incubator.engines.thread_pool import (
     share_of,
     take_turn,
 )
-from incubator.engines.tiles.measures import Log, fill_rows, wake_whole_tiles
+from incubator.engines.tiles.measures import Log, fill_rows, forget_measures, wake_whole_tiles
 from incubator.engines.tiles.stacks import Pass, Workspace, advance_tiles
 from incubator.engines.tiles.table import AWAKE, TILES, Table
 from incubator.engines.tiles.waking import begin_pass, keep_results, wake_near_changes
@@ -94,7 +94,8 @@ def _between_passes(
             return _DONE
 
         progress[LENGTH] = length = min(left, stepper.longest_pass)
-        begin_pass(table, stepper.kernels, parity + progress[MADE], length)
+        if begin_pass(table, stepper.kernels, parity + progress[MADE], length) and len(log.rows):
+            forget_measures(table, log)
         if counts[AWAKE]:
             if not wake_near_changes(table, edges, length, workspace.runs):
                 return FULL

@@ -26,12 +26,17 @@ _SOUTH_MARGIN = CORE - MARGIN  # The first of the rows that the tile below can s
 _MOSTLY_AWAKE = 16  # With more than one tile in this many awake, memory order pays for a scan.
 
 
-def begin_pass(table: Table, kernels: Kernels, generation: int, length: int) -> None:
-    """A tile may sleep only while passes keep the length and kernel that left it unchanged."""
+def begin_pass(table: Table, kernels: Kernels, generation: int, length: int) -> bool:
+    """A tile may sleep only while passes keep the length and kernel that left it unchanged.
+
+    Say whether this pass is of a new kind.
+    """
     kind = length + MARGIN * (generation & (kernels.odd != kernels.even))
-    if table.counts[PASS_KIND] != kind:
-        table.counts[PASS_KIND] = kind
-        mark_all_changed(table)
+    if table.counts[PASS_KIND] == kind:
+        return False
+    table.counts[PASS_KIND] = kind
+    mark_all_changed(table)
+    return True
 
 
 def mark_all_changed(table: Table) -> None:

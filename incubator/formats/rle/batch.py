@@ -1,6 +1,6 @@
 """Reading and writing a batch of small, tidy RLE patterns that share a rule, on the plane."""
 
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -29,20 +29,20 @@ class Patterns(NamedTuple):
 
 def read_batch(sources: list[Source], rule: Rule | None) -> Patterns | None:
     """Those that are not tidy, or that name another rule than the first does, are left out."""
-    first: Parsed | None = None
-    bodies, corners, surroundings = [], [], []
-    for source in sources:
-        tidy = reader.TIDY.fullmatch(source.text)
-        parsed = reader.around_body(source, tidy) if tidy else Parsed(source)
-        first = first or (tidy and parsed)
-        corner = parsed.position or (0, 0)
-        is_near = max(map(abs, corner)) <= MAX_COORDINATE if parsed.position else True
-        body = tidy["body"] if tidy and first and is_near and parsed.rule == first.rule else ""
-        bodies.append(body)
-        corners.append(corner if body else (0, 0))
-        surroundings.append(parsed)
-    if not first or first.own_grid().has_edges:
+    matches = [reader.TIDY.fullmatch(source.text) for source in sources]
+    surroundings = [
+        reader.around_body(source, tidy) if tidy else Parsed(source)
+        for source, tidy in zip(sources, matches, strict=True)
+    ]
+    first = next(compress(surroundings, matches), None)
+    if first is None or first.own_grid().has_edges:
         return None
+
+    bodies, corners = [""] * len(sources), [(0, 0)] * len(sources)
+    for index, (tidy, parsed) in enumerate(zip(matches, surroundings, strict=True)):
+        x, y = parsed.position or (0, 0)
+        if tidy and parsed.rule == first.rule and abs(x) + abs(y) <= MAX_COORDINATE:
+            bodies[index], corners[index] = tidy["body"], (x, y)
     rule = rule or first.own_rule()
     cells = runs.scan_batch(bodies, np.array(corners, np.int64), reader.DIALECT, rule.states)
     return Patterns(rule, cells, surroundings)
