@@ -56,6 +56,7 @@ def test_patterns(tmp_path, data, format_name):
     assert incubator.loads(incubator.dumps(pattern)).packed == pattern.packed
 
 
+@pytest.mark.filterwarnings("ignore::incubator.IncubatorWarning")
 @settings(max_examples=400)
 @given(damaged([FALLING + "@COLORS\n1 2 3 4\n", incubator.Rule.parse("Ising").export()]))
 def test_rule_files(tmp_path, data):
