@@ -94,7 +94,7 @@ def empty_states(box: Box) -> NDArray[np.uint8]:
     return np.zeros((box.height, box.width), np.uint8)
 
 
-def require_within_reach(box: Box) -> None:
+def require_within_reach(box: tuple[int, int, int, int]) -> None:
     x, y, width, height = box
     if max(-x, -y, x + width - 1, y + height - 1) > MAX_COORDINATE:
         raise LimitError(TOO_FAR)

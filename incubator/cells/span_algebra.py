@@ -11,6 +11,7 @@ from incubator.native import Ints, driver
 from incubator.native.primitives import lowest_bit
 
 _FAR = 2**62
+_FEW_PIECES = 48  # A driver sorts this many by insertion sooner than NumPy can be called.
 
 
 @driver
@@ -44,7 +45,7 @@ def move(spans: Ints, dx: int, dy: int) -> int:
 
 @driver
 def list_images(spans: Ints, transform: Transform, pieces: Ints) -> int:
-    """Write a piece for the image of each cell. They need only a stable sort by y."""
+    """Write a piece for the image of each cell. If it gives 0, they need a stable sort by y."""
     place = 0 if transform.sign_x > 0 else len(pieces) - 1
     for index in range(len(spans)):
         live = live_bits(spans, index)
@@ -57,7 +58,20 @@ def list_images(spans: Ints, transform: Transform, pieces: Ints) -> int:
             for column in range(PLANES, spans.shape[1]):
                 pieces[place, column] = spans[index, column] >> bit & 1
             place += transform.sign_x
-    return 0
+    if len(pieces) > _FEW_PIECES:
+        return 0
+    _sort_by_row(pieces)
+    return 1
+
+
+def _sort_by_row(pieces: Ints) -> None:
+    for index in range(1, len(pieces)):
+        to = index
+        while to and pieces[to - 1, Y] > pieces[to, Y]:
+            for column in range(pieces.shape[1]):
+                above = pieces[to - 1, column]
+                pieces[to - 1, column], pieces[to, column] = pieces[to, column], above
+            to -= 1
 
 
 @driver

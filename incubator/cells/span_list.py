@@ -36,12 +36,13 @@ class SpanList:
     most_spans: int
     population: int
 
-    def __init__(self, spans: Ints, summary: Ints | None = None) -> None:
+    def __init__(self, spans: Ints, summary: Sequence[int] | None = None) -> None:
         if summary is None:
-            summary = np.zeros(SUMMARY_FIELDS, np.int64)
-            if len(spans) and not summarise(spans, summary):
+            found = np.zeros(SUMMARY_FIELDS, np.int64)
+            if len(spans) and not summarise(spans, found):
                 raise LimitError(TOO_FAR)
-        self.population, self.highest_state, x, y, width, height = summary.tolist()
+            summary = found.tolist()
+        self.population, self.highest_state, x, y, width, height = summary
         self.bounds = tuple.__new__(Box, (x, y, width, height))  # Twice as quick as Box(...).
         self.most_spans, columns = spans.shape
         if columns > PLANES + 1 and columns > PLANES + planes_for(self.highest_state):
@@ -98,18 +99,20 @@ class SpanList:
     def moved(self, dx: int, dy: int) -> "SpanList":
         if not (self.population and (dx or dy)):
             return self
-        if max(abs(dx), abs(dy)) >> 60:  # Smaller moves cannot overflow, and are checked later.
-            require_within_reach(self.bounds.moved(dx, dy))
+        x, y, width, height = self.bounds
+        box = x + dx, y + dy, width, height
+        require_within_reach(box)
         spans = self.spans.copy()
         span_algebra.move(spans, dx, dy)
-        return SpanList(spans)
+        return SpanList(spans, (self.population, self.highest_state, *box))
 
     def transformed(self, transform: Transform) -> "SpanList":
         columns = self.spans.shape[1]
         require_memory(self.population * (16 * columns + 16), "turning the pattern")
         pieces = np.empty((self.population, columns), np.int64)
-        span_algebra.list_images(self.spans, transform, pieces)
-        return of_pieces(pieces.take(pieces[:, Y].argsort(kind="stable"), axis=0))
+        if not span_algebra.list_images(self.spans, transform, pieces):
+            pieces = pieces.take(pieces[:, Y].argsort(kind="stable"), axis=0)
+        return of_pieces(pieces)
 
     def cropped(self, box: Box) -> "SpanList":
         kept = self.bounds.overlap(box)

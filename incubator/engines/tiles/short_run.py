@@ -57,9 +57,10 @@ class ShortRuns:
         count = _run_each(
             self._buffers, cells.spans, self._starts, parity, generations, self._result
         )
-        if self._summary[0] == LEFT_OUT:
+        summary = self._summary.tolist()
+        if summary[0] == LEFT_OUT:
             return None
-        return SpanList(self._result.spans[:count].copy(), self._summary)
+        return SpanList(self._result.spans[:count].copy(), summary)
 
     def run_batch(self, cells: Batch, generations: int) -> Batch:
         """From an even generation."""
