@@ -26,7 +26,7 @@ incubate -p gosper-glider-gun -n 1e12 -o gun.mc
 incubate -p r-pentomino --until-stable --plot population.png
 incubate -p gosper-glider-gun -o gun.gif
 incubate -p glider -n 4 | incubate --to plain
-incubate -p glider --transform flip --shift 9,10 | incubate -p glider --add - -n 100
+incubate -p glider --transform flip --shift 9,11 | incubate -p glider --add - -n 100
 
 [bold]Other commands[/bold], each with its own --help
 incubate rules      List the named rules, or describe one

@@ -23,8 +23,9 @@ def test_edits_are_made_in_one_order_however_they_are_typed(incubate):
 
 
 def test_two_gliders_meet_in_a_pipeline(incubate):
-    other = incubate("-p glider --transform flip --shift 9,10").out
-    expected = advance(GLIDER | GLIDER.transform("flip").shift(9, 10), 100)
+    other = incubate("-p glider --transform flip --shift 9,11").out
+    expected = advance(GLIDER | GLIDER.transform("flip").shift(9, 11), 100)
+    assert expected.normalized() == named("block").normalized()
     assert loads(incubate("-p glider --add - -n 100", stdin=other).out) == expected
     assert json.loads(incubate("analyze -p glider --add - --json", stdin=other).out)["lifespan"]
 

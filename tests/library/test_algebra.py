@@ -67,6 +67,17 @@ def test_shift_and_transform(each_way_to_compile, stored, pattern, dx, dy, name)
     assert stored(pattern).counts() == dict(sorted(Counter(cells.values()).items()))
 
 
+def test_transform_at_each_small_population(each_way_to_compile):
+    """Few cells and many are sorted in different ways."""
+    rows = np.random.default_rng(1).integers((-40, -4, 1), (40, 4, 256), (70, 3))
+    rows = rows[np.sort(np.unique(rows[:, :2], axis=0, return_index=True)[1])]
+    for count in range(len(rows)):
+        pattern = Pattern.from_cells(rows[:count], "//256")
+        for name, image in IMAGES.items():
+            turned = {image(*place): state for place, state in as_dict(pattern).items()}
+            assert pattern.transform(name) == like(pattern, turned)
+
+
 @settings(max_examples=40)
 @given(shapes(st.integers(-30, 30)), shapes(st.integers(-30, 30)), offsets, st.booleans())
 def test_the_four_operators(each_way_to_compile, stored, first, second, far, both_stored):
