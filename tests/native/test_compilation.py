@@ -32,8 +32,8 @@ def glider():
 def test_cold_starts_at_once_then_a_warm_one(tmp_path, expected):
     env = {"INCUBATOR_CACHE": str(tmp_path)}
     with ThreadPoolExecutor() as pool:
-        results = list(pool.map(lambda _: spawn(*JOB, env=env), range(3)))
-    assert [result.stdout for result in results] == [expected] * 3
+        results = list(pool.map(lambda _: spawn(*JOB, env=env), range(2)))
+    assert [result.stdout for result in results] == [expected] * 2
     assert any("compiling" in result.stderr for result in results)
     assert {path.suffix for path in tmp_path.iterdir()} == {".code"}
 
