@@ -10,6 +10,7 @@ import incubator
 from incubator import Pattern, Rule, advance, loads, read
 from tests.support import oracle
 from tests.support.peers import bgolly, needs_bgolly, needs_golly_files, shape
+from tests.support.rule_files import parsed
 
 HEAD = "@RULE Mine\n@TABLE\nn_states:4\nneighborhood:vonNeumann\n"
 SPROUT = HEAD + "symmetries:rotate4\nvar a={1,2}\n0,a,0,0,0,3\n"
@@ -20,11 +21,6 @@ def in_an_empty_folder(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
 
 
-def rule_of(text):
-    Path("Mine.rule").write_text(text)
-    return Rule.parse("Mine.rule")
-
-
 @needs_bgolly
 @pytest.mark.parametrize("symmetry", ["rotate4", "rotate4reflect", "permute"])
 @pytest.mark.parametrize("names", [*permutations(["b", "Z", "a10"])], ids="-".join)
@@ -33,7 +29,7 @@ def test_bound_variables_expand_in_gollys_order(names, symmetry, tmp_path):
     variables = "".join(f"var {name}={{{states}}}\n" for name, states in lists)
     a, b, c = names
     lines = f"0,{a},{a},{b},{b},{b}\n1,{a},{b},{c},{a},{c}\n{c},{b},{c},{a},{b},{a}\n"
-    rule = rule_of(f"{HEAD}symmetries:{symmetry}\n{variables}{lines}")
+    rule = parsed(f"{HEAD}symmetries:{symmetry}\n{variables}{lines}")
     start = Pattern.from_array(oracle.random_grid(1, 60, 60, 0.75, 4), rule)
     incubator.write(start, "start.rle")
     assert shape(advance(start, 2)) == shape(
@@ -43,7 +39,7 @@ def test_bound_variables_expand_in_gollys_order(names, symmetry, tmp_path):
 
 def test_the_last_symmetries_line_governs_the_whole_table():
     twice = HEAD + "symmetries:none\nvar a={1,2}\n0,a,0,0,0,3\nsymmetries:rotate4\n"
-    assert rule_of(twice) == rule_of(SPROUT) != rule_of(SPROUT.replace("rotate4", "none"))
+    assert parsed(twice) == parsed(SPROUT) != parsed(SPROUT.replace("rotate4", "none"))
 
 
 @pytest.mark.parametrize(
@@ -57,12 +53,12 @@ def test_the_last_symmetries_line_governs_the_whole_table():
     ],
 )
 def test_harmless_slips_in_a_table(text):
-    assert rule_of(text) == rule_of(SPROUT)
+    assert parsed(text) == parsed(SPROUT)
 
 
 def test_a_transition_with_too_many_states_is_warned_of():
     with pytest.warns(incubator.IncubatorWarning, match="Mine.rule:7: .* only the first 6"):
-        assert rule_of(SPROUT.replace(",3\n", ",3,1\n")) == rule_of(SPROUT)
+        assert parsed(SPROUT.replace(",3\n", ",3,1\n")) == parsed(SPROUT)
 
 
 @pytest.mark.parametrize(
@@ -143,14 +139,14 @@ def test_the_tables_of_mcell_that_golly_knows(table, cells, tmp_path):
 def test_a_loose_spelling_yields_to_a_rule_file(name):
     assert Rule.parse(name) == Rule.parse("Life")
     Path(f"{name}.rule").write_text(SPROUT)
-    assert Rule.parse(name) == loads(f"x = 1, y = 1, rule = {name}\nA!").rule == rule_of(SPROUT)
+    assert Rule.parse(name) == loads(f"x = 1, y = 1, rule = {name}\nA!").rule == parsed(SPROUT)
 
 
 @pytest.mark.parametrize("name", ["A&B", "Bob's", "Loop(2)", "~Life", "a,b", "[x]", "é%"])
 def test_punctuation_in_the_name_of_a_rule_file(name):
     Path(f"{name}.rule").write_text(SPROUT)
     pattern = loads(f"x = 1, y = 1, rule = {name}:T9,9\nA!")
-    assert (str(pattern.rule), pattern.rule) == (name, rule_of(SPROUT))
+    assert (str(pattern.rule), pattern.rule) == (name, parsed(SPROUT))
     assert loads(incubator.dumps(pattern)) == loads(incubator.dumps(pattern, "mc")) == pattern
 
 
@@ -160,7 +156,7 @@ def test_a_rule_file_beside_a_pattern_wins_over_our_name_and_travels_with_it(inc
     Path("in/p.rle").write_text("x = 1, y = 1, rule = Maze\nA!")
     result = incubate("in/p.rle -n 1")
     assert result.err == "note: using in/Maze.rule, which differs from the built-in Maze\n"
-    assert (loads(result.out).rule, loads(result.out).counts()) == (rule_of(SPROUT), {1: 1, 3: 4})
+    assert (loads(result.out).rule, loads(result.out).counts()) == (parsed(SPROUT), {1: 1, 3: 4})
     assert "rule = B3/S12345" in incubate("in/p.rle -R Maze").out
 
     Path("in/Maze.rule").write_text(Rule.parse("Maze").export())
@@ -182,7 +178,7 @@ EMBEDDED = "x = 1, y = 1, rule = Mine\nA!\nA remark\n" + SPROUT.replace(
 
 @pytest.mark.parametrize("name", ["Mine", "Coral", "B3/S23"])
 def test_a_rule_inside_the_file_wins_and_is_written_again(incubate, name):
-    expected = rule_of(SPROUT)
+    expected = parsed(SPROUT)
     Path("Mine.rule").write_text(SPROUT.replace(",3\n", ",2\n"))
     series = incubate("-n 2 --every 1", stdin=EMBEDDED.replace("Mine", name))
     Path("series.rle").write_text(incubate("--many --bare", stdin=series.out).out)

@@ -9,6 +9,7 @@ import incubator
 from incubator import Rule
 from tests.engines.test_against_bgolly import GRIDS, assert_agrees
 from tests.support.peers import GOLLY, bgolly, needs_bgolly, needs_golly_files, shape
+from tests.support.rule_files import parsed
 
 HEAD = "@RULE Mine\n@TABLE\nn_states:3\nneighborhood:vonNeumann\nsymmetries:none\n"
 FALLING = HEAD + "var a={0,1,2}\nvar b={a}\nvar c={a}\nvar d={a}\nvar e={a}\na,b,c,d,e,b\n"
@@ -23,11 +24,6 @@ SYMMETRIES = {
 @pytest.fixture(autouse=True)
 def in_an_empty_folder(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
-
-
-def parsed(text):
-    Path("Mine.rule").write_text(text)
-    return Rule.parse("Mine.rule")
 
 
 @needs_bgolly
