@@ -22,7 +22,7 @@ from benchmarks import (
 )
 from benchmarks.harness import incubate
 from incubator.limits import usable_cores
-from incubator.native import machine
+from incubator.native import processor
 
 SUITES = {
     "peers": peers,
@@ -47,7 +47,7 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         os.environ["INCUBATOR_CACHE"] = folder
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed package has its bytecode.
-        print(f"{machine.target().cpu}, {machine.target().simd}, {usable_cores()} cores")
+        print(f"{processor.target().cpu}, {processor.target().simd}, {usable_cores()} cores")
         incubate("compile")
         for name in sys.argv[1:] or SUITES:
             print(f"\n### {SUITES[name].TITLE}\n")

@@ -9,7 +9,7 @@ import numpy as np
 import incubator
 from benchmarks.harness import Row, share
 from incubator.jobs.rates import Rate, Workload, measure
-from incubator.native import machine
+from incubator.native import processor
 from incubator.rules.catalogue import CLASSICS
 from tests.support import oracle
 
@@ -21,7 +21,7 @@ CHECKED_GENERATIONS = 60  # More than two passes.
 
 
 def rows() -> Iterator[Row]:
-    simd = machine.target().simd
+    simd = processor.target().simd
     for side in SIDES:
         life = Workload("Life", "torus", side, "dense")
         both = life._replace(threads=2)
@@ -56,7 +56,7 @@ def with_avx2_only() -> Row:
     os.environ["INCUBATOR_SIMD"] = "avx2"
     life = Workload("Life", "torus", 4096, "dense")
     require_same_as_oracle(life._replace(side=1100))
-    return against_the_ceiling(life.side, machine.target().simd, *measure([life], ROUNDS))
+    return against_the_ceiling(life.side, processor.target().simd, *measure([life], ROUNDS))
 
 
 def alike(rate: Rate, other: Rate) -> tuple[float, float]:

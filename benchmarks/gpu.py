@@ -10,7 +10,8 @@ import incubator
 from benchmarks.harness import seconds
 from incubator import Simulation
 from incubator.engines.cuda.discovery import find_device
-from incubator.limits import memory_limit, usable_memory
+from incubator.limits import usable_memory
+from incubator.memory import memory_limit
 
 TARGET = 12e12  # Cell updates a second, on an H100 at the default size.
 ROUNDS = 3

@@ -9,8 +9,7 @@ import incubator
 from benchmarks.harness import Row, incubate, medians, over, under
 from incubator.jobs.sources import Input
 from incubator.render.look import Look
-from incubator.viewer.document import Document
-from incubator.viewer.scene import Scene
+from incubator.viewer.scene import Document, Scene
 from incubator.viewer.state import FASTEST_RATE, State
 
 TITLE = "Pictures and the viewer"

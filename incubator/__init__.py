@@ -29,13 +29,13 @@ if TYPE_CHECKING:
     from incubator.jobs.rule_lists import rule_range
     from incubator.jobs.search import search
     from incubator.jobs.sweep import sweep
-    from incubator.limits import memory_limit
+    from incubator.memory import memory_limit
     from incubator.pattern import Pattern
-    from incubator.pattern.soups import soup
     from incubator.rules import Rule
     from incubator.simulation import Simulation, advance
-    from incubator.simulation.batch import advance_batch
     from incubator.simulation.spacetime import spacetime
+    from incubator.simulation.world_arrays import advance_batch
+    from incubator.soups import soup
     from incubator.topology import Topology
 
 __version__ = "0.1.0"
@@ -80,12 +80,12 @@ _HOMES = {
     "Pattern": "pattern",
     "Rule": "rules",
     "Topology": "topology",
-    "advance_batch": "simulation.batch",
+    "advance_batch": "simulation.world_arrays",
     "analyze_rules": "jobs.analyze_rules",
-    "memory_limit": "limits",
+    "memory_limit": "memory",
     "rule_range": "jobs.rule_lists",
     "search": "jobs.search",
-    "soup": "pattern.soups",
+    "soup": "soups",
     "spacetime": "simulation.spacetime",
     "sweep": "jobs.sweep",
     **dict.fromkeys(["Simulation", "advance"], "simulation"),

@@ -22,7 +22,7 @@ def main(viewer: bool = False) -> NoReturn:
     try:
         interrupts.install()
         from incubator.cli.dispatch import execute
-        from incubator.shell.command import execute_module
+        from incubator.shell.invocation import execute_module
 
         if viewer:
             status = execute_module("incubator.viewer.command", "incubate-view", sys.argv[1:])

@@ -78,8 +78,16 @@ class FileError(IncubatorError):
     """A file that cannot be read or written."""
 
 
+class WriteError(FileError):
+    """A write that the system refused, as it does when a disk is full."""
+
+
 class LimitError(IncubatorError):
     """A job past one of the stated limits, memory included."""
+
+
+class MemoryLimitError(LimitError):
+    """A job that needs more memory. Unlike other limits, this one can be raised."""
 
 
 class EngineError(IncubatorError):

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from incubator.cli.dispatch import execute
-from incubator.engines import uncompiled
-from incubator.native.signatures import example_arguments
+from incubator.engines import short_run
+from incubator.native.driver import example_arguments
 
 settings.register_profile(
     "seeded",
@@ -51,7 +51,7 @@ def declared_types():
 @pytest.fixture(scope="session", autouse=True)
 def always_compiled():
     """So that the code under test does not depend on what the cache happens to hold."""
-    uncompiled._cells_left = 0
+    short_run._cells_left = 0
 
 
 @pytest.fixture(
@@ -71,9 +71,9 @@ def all_threads(monkeypatch):
     """Make even tiny jobs use every thread that they are allowed, in short steps."""
     monkeypatch.setattr("incubator.engines.thread_pool._LEAST_PER_PASS", 1)
     monkeypatch.setattr("incubator.engines.thread_pool._LEAST_PER_STEP", 1)
-    monkeypatch.setattr("incubator.engines.dense.windows._LEAST_WINDOW_ROWS", 32)
+    monkeypatch.setattr("incubator.engines.dense._LEAST_WINDOW_ROWS", 32)
     # Its first step is on one thread, and would be the whole of a tiny job.
-    monkeypatch.setattr("incubator.engines.tiles.engine.WORK_PER_STEP", 10**5)
+    monkeypatch.setattr("incubator.engines.tiles.WORK_PER_STEP", 10**5)
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from incubator import arguments
-from incubator.analysis.soups import checked_symmetry, soup_as_pattern
+from incubator.analysis.seeded_soups import checked_symmetry, soup_as_pattern
 from incubator.errors import ArgumentError, FormatError, Place
 from incubator.pattern import Pattern
 from incubator.rules import Rule

@@ -1,19 +1,162 @@
 """Steady growth: what `analyze` says of it, and Catagolue's `yl` codes."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 from hashlib import md5
-from math import isclose, lcm
-from typing import NamedTuple, TypedDict, TypeVar
+from math import gcd, isclose, lcm
+from typing import NamedTuple, TypeAlias, TypedDict, TypeVar
 
 import numpy as np
 
-from incubator.analysis.mechanisms import Growing, mechanisms_of
-from incubator.analysis.trend import Trend
-from incubator.cells import arrays
-from incubator.cells.cells import DIFFERENCE
-from incubator.pattern.pattern import with_cells
+from incubator.analysis.ash import Ash
+from incubator.analysis.cycles import Cycle, Trend, prime_factors
+from incubator.cells.cell_set import DIFFERENCE
+from incubator.cells.span_list import from_rows
+from incubator.native import Ints
+from incubator.pattern import Pattern, with_cells
 from incubator.simulation import advance
+
+# The guns and puffers in a pattern that grows steadily, and the objects that are no part of them.
+#
+# A mechanism is in the groups of cells that do not repeat alone. Its cycle is the least time after
+# which such a group is there again, perhaps moved, among all that has been made meanwhile. Its
+# output matches under the same cycle, since each object is replaced by the next. What does not is
+# the rest.
+
+Cell: TypeAlias = tuple[int, int, int]
+
+_LEAST_TRACE_LENGTH, _MOST_CELLS_TRACED = 32, 2**25  # The second is over all the generations.
+_MOST_CELLS = 2**17  # In a pattern that is searched for a group.
+_MULTIPLES = (2, 12, 240)  # Of the population's period. One of them is a multiple of the cycle's.
+_CONFIRMING_CYCLES = 2
+_END_DIVISOR = 4  # An end is this much of a group's length.
+
+
+class Mechanism(NamedTuple):
+    """The groups that have one velocity, each as rows of x, y, state, and their joint cycle."""
+
+    cycle: Cycle
+    groups: list[Ints]
+
+
+class Growing(NamedTuple):
+    """`rest` lists the objects of `ash` that are neither in a mechanism nor made by one."""
+
+    ash: Ash
+    mechanisms: list[Mechanism]
+    rest: Ints
+
+
+def mechanisms_of(trend: Trend, on_progress: Callable[[], None]) -> Growing | None:
+    """None if they are too large to trace through a cycle, or if some part has no cycle."""
+    pattern = trend.pattern
+    if pattern.topology.has_edges:
+        return None
+    # A wick holds both of its ends in one group. They are told apart once it is most of the group.
+    tripled = trend.period * int(1 + 2 * pattern.population / (trend.rate * trend.period))
+    for wait in (0, tripled):
+        if pattern.population + wait * trend.rate > _MOST_CELLS:
+            break
+        pattern = advance(pattern, wait, threads=1)
+        most = _MOST_CELLS_TRACED // pattern.population
+        trace_length = min(max(trend.period, _LEAST_TRACE_LENGTH), most)
+        while _LEAST_TRACE_LENGTH <= trace_length <= most:
+            matcher = _Matcher(Ash.of(pattern, trace_length, on_progress=on_progress), trend)
+            if not (found := matcher.mechanisms(by_ends=wait > 0)):
+                break
+            if (longest := max(each.cycle.period for each in found)) <= trace_length:
+                return Growing(matcher.ash, found, np.array([*matcher.rest(found)], np.int64))
+            trace_length = longest  # A part may have been idle, and so been taken for an object.
+    return None
+
+
+class _Matcher:
+    """Looks for the groups of an ash in its later generations."""
+
+    def __init__(self, ash: Ash, trend: Trend) -> None:
+        self.ash, self._pattern, self._trend = ash, ash.pattern, trend
+        self._after = cache(partial(_cells_after, ash.pattern, trend.rate))
+
+    def mechanisms(self, by_ends: bool) -> list[Mechanism] | None:
+        ash, found = self.ash, list[Mechanism]()
+        groups = (ash.rows_of(one) for one, kind in enumerate(ash.type_ids) if not ash.types[kind])
+        for group in sorted(groups, key=len, reverse=True):  # A small one may match by chance.
+            alone = with_cells(self._pattern, from_rows(group))
+            made = advance(alone, ash.trace_length, threads=1).cells()
+            known = (each.cycle for each in found if self._fits(group, made, each.cycle))
+            cycle = next(known, None) or self._cycle_of(group, made)
+            if not (cycle := cycle or (self._by_an_end(group) if by_ends else None)):
+                return None
+            alike = [each for each in found if _keep_pace(each.cycle, cycle)]
+            period = lcm(cycle.period, *(each.cycle.period for each in alike))
+            found = [each for each in found if not _keep_pace(each.cycle, cycle)]
+            members = [rows for each in alike for rows in each.groups]
+            found.append(Mechanism(_repeated(cycle, period // cycle.period), [*members, group]))
+        return found
+
+    def rest(self, found: list[Mechanism]) -> Iterator[int]:
+        ash = self.ash
+        for one, type_id in enumerate(ash.type_ids.tolist()):
+            if kind := ash.types[type_id]:
+                makers = (each.cycle for each in found if not _keep_pace(each.cycle, kind.cycle))
+                if not any(self._matches(ash.rows_of(one), cycle) for cycle in makers):
+                    yield one
+
+    def _matches(self, rows: Ints, cycle: Cycle, age: int = 0) -> bool:
+        """Whether these cells, of this age, are there again a cycle later."""
+        x, y, state = (rows + np.array([cycle.dx, cycle.dy, 0])).T.tolist()
+        return self._after(age + cycle.period).issuperset(zip(x, y, state, strict=True))
+
+    def _fits(self, rows: Ints, made: Ints, cycle: Cycle) -> bool:
+        """`made` is what the group becomes by the end of the trace, with any output."""
+        return (
+            self._pattern.rule.is_same_when_shifted(cycle.dx, cycle.dy)
+            and self._matches(rows, cycle)
+            and (not len(made) or self._matches(made, cycle, self.ash.trace_length))
+        )
+
+    def _cycle_of(self, rows: Ints, made: Ints) -> Cycle | None:
+        (left, top, state), *others = rows.tolist()
+        for period in (multiple * self._trend.period for multiple in _MULTIPLES):
+            later = self._after(period)
+            moves = [(x - left, y - top) for x, y, its_state in later if its_state == state]
+            for x, y, its_state in reversed(others):
+                moves = [(dx, dy) for dx, dy in moves if (x + dx, y + dy, its_state) in later]
+            for dx, dy in sorted(moves, key=lambda move: (abs(move[0]) + abs(move[1]), move)):
+                cycle = Cycle(period, dx, dy)
+                again = _repeated(cycle, _CONFIRMING_CYCLES)
+                if self._fits(rows, made, cycle) and self._matches(rows, again):
+                    for prime in prime_factors(gcd(*cycle)):
+                        shorter = Cycle(*(number // prime for number in cycle))
+                        cycle = shorter if self._fits(rows, made, shorter) else cycle
+                    return cycle
+        return None
+
+    def _by_an_end(self, rows: Ints) -> Cycle | None:
+        """The cycle of a stretcher, which is that of the end that moves, or else of the faster."""
+        along = rows[:, np.ptp(rows[:, :2], axis=0).argmax()]
+        length = np.ptp(along) // _END_DIVISOR
+        ends = rows[along <= along.min() + length], rows[along >= along.max() - length]
+        cycles = (self._cycle_of(end, rows[:0]) for end in ends)
+        moving = (cycle for cycle in cycles if cycle and cycle.moves)
+        return max(moving, key=lambda c: max(abs(c.dx), abs(c.dy)) / c.period, default=None)
+
+
+def _cells_after(pattern: Pattern, rate: float, generations: int) -> set[Cell]:
+    if pattern.population + generations * rate > _MOST_CELLS:
+        return set()
+    x, y, state = advance(pattern, generations, threads=1).cells().T.tolist()
+    return {*zip(x, y, state, strict=True)}
+
+
+def _keep_pace(one: Cycle, other: Cycle) -> bool:
+    return _repeated(one, other.period) == _repeated(other, one.period)
+
+
+def _repeated(cycle: Cycle, times: int) -> Cycle:
+    return Cycle(*(times * number for number in cycle))
+
 
 Value = TypeVar("Value")
 
@@ -73,7 +216,7 @@ def _each_alone(
     viable = []
     for (period, dx, dy), groups in parts.mechanisms:
         for rows in groups:
-            alone = with_cells(trend.pattern, arrays.from_rows(rows))
+            alone = with_cells(trend.pattern, from_rows(rows))
             expected = alone.shift(2 * dx, 2 * dy).packed
             if (
                 advance(alone, 2 * period, threads=1) & with_cells(alone, expected)

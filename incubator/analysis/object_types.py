@@ -3,18 +3,20 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from incubator.analysis.cycles import Cycle, cycle_between
-from incubator.analysis.symmetry import symmetries_of
-from incubator.cells import arrays
+from incubator.cells.span_list import from_rows
 from incubator.formats import apgcode
-from incubator.limits import is_affordable
+from incubator.geometry import TRANSFORMS
+from incubator.memory import is_affordable
 from incubator.native import Ints
 from incubator.pattern import Pattern
 from incubator.rules import Rule
+from incubator.rules.neighbourhood import CENTRE, NEIGHBOURHOODS, PATCHES, bits
 from incubator.simulation import Simulation, advance
 from incubator.topology import Topology
 
@@ -114,7 +116,7 @@ def identify(
 def _identify(
     shape: bytes, rule: Rule, grid: Topology, parity: int, longest: int
 ) -> ObjectType | None:
-    cells = arrays.from_rows(np.frombuffer(shape, np.int64).reshape(-1, 3))
+    cells = from_rows(np.frombuffer(shape, np.int64).reshape(-1, 3))
     return ObjectType.of(Pattern(cells, rule, grid, parity), longest)
 
 
@@ -130,3 +132,40 @@ def _orientations(phase: Pattern) -> Iterator[NDArray[np.uint8]]:
             cells = np.zeros((bottom + 1, right + 1), np.uint8)
             cells[image[:, 1], image[:, 0]] = 1
             yield cells
+
+
+# The rotations and reflections under which a two-state rule is the same, hexagonal ones too.
+
+Matrix: TypeAlias = tuple[tuple[int, int], tuple[int, int]]  # The images of (1, 0) and (0, 1).
+
+_HEXAGON = NEIGHBOURHOODS["hexagonal"]
+# East and south are two steps apart round the hexagon, and so are their images.
+_HEXAGONAL = [(_HEXAGON[k], _HEXAGON[(k + way) % 6]) for k in range(6) for way in (2, -2)]
+_SQUARE = {each: (each.of_point(1, 0), each.of_point(0, 1)) for each in TRANSFORMS.values()}
+
+
+@lru_cache(maxsize=256)
+def symmetries_of(rule: Rule) -> tuple[Matrix, ...]:
+    square = [_SQUARE[each] for each in rule.symmetries]
+    table, patches = np.frombuffer(rule.two_state_table(), np.uint8), np.array(PATCHES)
+    # A rule that ignores every neighbour would fit hexagons too, but it counts as square.
+    if rule.is_isotropic or not np.array_equal(table, table[patches & bits([*_HEXAGON, CENTRE])]):
+        return tuple(square)
+
+    def keeps_the_rule(matrix: Matrix) -> bool:
+        images = 0 * patches
+        for cell in (*_HEXAGON, CENTRE):
+            images |= np.sign(patches & bits([cell])) * bits([(np.array(cell) @ matrix).tolist()])
+        return np.array_equal(table, table[images])
+
+    return tuple(dict.fromkeys([*square, *filter(keeps_the_rule, _HEXAGONAL)]))
+
+
+def is_hexagonal(rule: Rule) -> bool:
+    """Whether it has a symmetry that the square grid lacks."""
+    return rule.has_apgcodes and not {*symmetries_of(rule)} <= {*_SQUARE.values()}
+
+
+def touching_cells(rule: Rule) -> int:
+    """The patch of the cells that touch its centre, or are the centre."""
+    return bits([*_HEXAGON, CENTRE]) if is_hexagonal(rule) else PATCHES[-1]

@@ -11,25 +11,72 @@ a bi-block is two.
 
 from collections.abc import Callable
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from incubator.analysis.patches import FAR, WESTERN_CELLS, enters, next_column
-from incubator.analysis.symmetry import touching_cells
+from incubator.analysis.object_types import touching_cells
 from incubator.cells.span_list import of_pieces
-from incubator.cells.union_find import flatten, root_of, unite
-from incubator.limits import require_memory
+from incubator.cells.touching import first_cells, flatten, root_of, unite
+from incubator.geometry import Box
+from incubator.memory import require_memory
 from incubator.native import Array2D, Ints, Ints2D, driver
-from incubator.native.primitives import lowest_bit
-from incubator.pattern import Pattern
-from incubator.pattern.pattern import with_cells
-from incubator.pattern.touching import first_cells
+from incubator.native.primitives import lowest_bit, shift_down
+from incubator.pattern import Pattern, with_cells
 from incubator.rules import Rule
 from incubator.rules.neighbourhood import CENTRE_BIT, PATCHES
 from incubator.simulation import Simulation
 from incubator.topology import PLANE
+
+# Sliding a 3×3 patch past a list of cells, so that empty space costs nothing.
+#
+# The cells are rows of x, y, state in reading order. The patch moves east along a row of centres,
+# and jumps when it is empty. `passed` counts the cells that have entered its bottom, middle and top
+# row.
+
+WESTERN_CELLS = 0b110110110
+FAR = 2**62
+
+
+def next_column(cells: Ints, passed: Ints) -> tuple[int, int]:
+    """The next column of three, in reading order, that holds a cell. Its y is `FAR` at the end."""
+    x, y = FAR, FAR
+    for row in range(3):
+        if passed[row] < len(cells):
+            its_x, its_y = cells[passed[row], 0], cells[passed[row], 1] - 1 + row
+            if its_y < y or (its_y == y and its_x < x):
+                x, y = its_x, its_y
+    return x, y
+
+
+def enters(cells: Ints, passed: Ints, row: int, x: int, y: int) -> bool:
+    """Whether the next cell for this row of the patch is in the column of three at (x, y)."""
+    cell = passed[row]
+    return bool(cell < len(cells) and cells[cell, 0] == x and cells[cell, 1] == y + 1 - row)
+
+
+@driver
+def note_patches(cells: Ints2D, centres: Box, passed: Ints, seen: NDArray[np.uint8]) -> int:
+    """Mark each patch of cells in state 1 whose centre is in a box, and in no higher state."""
+    x = y = occupied = alive = 0
+    passed[0] = passed[1] = passed[2] = 0
+    while True:
+        x, occupied, alive = x + 1, occupied << 1 & WESTERN_CELLS, alive << 1 & WESTERN_CELLS
+        if not occupied:
+            x, y = next_column(cells, passed)
+            if y == FAR:
+                return 0
+        for row in range(3):
+            if enters(cells, passed, row, x, y):
+                occupied |= 1 << 3 * row
+                alive |= (cells[passed[row], 2] == 1) << 3 * row
+                passed[row] += 1
+        is_inside = 0 <= x - 1 - centres.x < centres.width and 0 <= y - centres.y < centres.height
+        if is_inside and not (occupied ^ alive) & CENTRE_BIT:
+            seen[alive] = 1
+
 
 _NO_GROUP = -1
 _PATCH_CELLS = 9
@@ -254,3 +301,98 @@ def _unite_if_dependent(
         if other != _NO_GROUP:
             unite(parents, group, other)
     return True
+
+
+# From groups of cells to objects, each of which is a place and one of a few distinct shapes.
+
+_END = -1
+_MIXER = 0x5851F42D4C957F2D
+_ROW_BYTES = 24
+
+
+class Objects(NamedTuple):
+    """Object k is `shapes[shape_ids[k]]` at `places[k]`, in the order of their first cells.
+
+    A shape is the bytes of rows of x, y, state. A place is such a row too, with 0 for its state.
+    """
+
+    shapes: list[bytes]
+    shape_ids: Ints
+    places: Ints
+
+
+class _ShapeTables(NamedTuple):
+    heads: Ints  # The first cell of each group.
+    nexts: Ints  # The next cell in the group of each.
+    buckets: Ints  # A hash table of shape numbers, counted from 1.
+    shape_rows: Ints2D  # The rows of each shape in turn.
+    shape_starts: Ints  # Where each begins, and where the last ends.
+    shape_ids: Ints
+    places: Ints2D
+
+
+def objects_of(pattern: Pattern, cells: Ints, groups: Ints) -> Objects:
+    """From rows of x, y, state in reading order, and the group of each."""
+    count, grid = len(cells), pattern.topology
+    tables = _ShapeTables(
+        np.full(groups.max(initial=0) + 1, _END),
+        np.empty(count, np.int64),
+        np.zeros(2 << count.bit_length(), np.int64),
+        np.empty((count, 3), np.int64),
+        np.zeros(count + 2, np.int64),
+        np.empty(count, np.int64),
+        np.empty((count, 3), np.int64),
+    )
+    # A shape keeps its place across a grid, and its triangles.
+    freedom = not grid.width, not grid.height, pattern.rule.is_same_when_shifted(1, 0)
+    objects = _list_objects(cells, groups, freedom, tables)
+    shape_ids = tables.shape_ids[:objects]
+    starts = tables.shape_starts[: shape_ids.max(initial=-1) + 2].tolist()
+    rows = tables.shape_rows[: starts[-1]].tobytes()
+    shapes = [rows[_ROW_BYTES * start : _ROW_BYTES * end] for start, end in pairwise(starts)]
+    return Objects(shapes, shape_ids, tables.places[:objects])
+
+
+@driver
+def _list_objects(
+    cells: Ints2D, groups: Ints, freedom: tuple[int, int, int], tables: _ShapeTables
+) -> int:
+    heads, nexts, buckets, rows, starts, shape_ids, places = tables
+    for cell in range(len(cells) - 1, -1, -1):
+        nexts[cell], heads[groups[cell]] = heads[groups[cell]], cell
+    objects = shapes = 0
+    for first in range(len(cells)):
+        if heads[groups[first]] != first:
+            continue
+        x, y = cells[first, 0] * freedom[0], cells[first, 1] * freedom[1]
+        x -= 0 if freedom[2] else (x + y) & 1
+        # Its rows go where the next new shape's would, and stay there if it is one.
+        cell, end, mixed = first, starts[shapes], 0
+        while cell != _END:
+            rows[end, 0], rows[end, 1], rows[end, 2] = (
+                cells[cell, 0] - x,
+                cells[cell, 1] - y,
+                cells[cell, 2],
+            )
+            mixed = (mixed + rows[end, 0] + (rows[end, 1] << 20) + (rows[end, 2] << 40)) * _MIXER
+            cell, end = nexts[cell], end + 1
+        starts[shapes + 1] = end
+        bucket = shift_down(mixed, 32) & len(buckets) - 1
+        while buckets[bucket] and not _are_equal(rows, starts, buckets[bucket] - 1, shapes):
+            bucket = bucket + 1 & len(buckets) - 1
+        if not buckets[bucket]:
+            shapes += 1
+            buckets[bucket] = shapes
+        shape_ids[objects] = buckets[bucket] - 1
+        places[objects, 0], places[objects, 1], places[objects, 2] = x, y, 0
+        objects += 1
+    return objects
+
+
+def _are_equal(rows: Ints, starts: Ints, one: int, other: int) -> bool:
+    length = starts[one + 1] - starts[one]
+    differs = length ^ starts[other + 1] - starts[other]
+    for row in range(0 if differs else length):
+        for column in range(3):
+            differs |= rows[starts[one] + row, column] ^ rows[starts[other] + row, column]
+    return not differs

@@ -6,21 +6,17 @@ each of its objects does and no two will ever touch. If some will, it skips to w
 The effort spent on a proof depends on the cells alone, never on the clock.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
-from typing import NamedTuple
+from functools import partial
+from typing import NamedTuple, TypeAlias
 
-from incubator.analysis.ash import LEAST_TRACE_LENGTH, TRACE_GROWTH, Ash
-from incubator.analysis.batch import Batch, suits_a_batch
-from incubator.analysis.cycles import Cycle, find_cycle, longest_period_found
-from incubator.analysis.encounters import FIRST
-from incubator.analysis.lifespan import first_settled
-from incubator.analysis.trend import Trend
+from incubator.analysis.ash import FIRST, LEAST_TRACE_LENGTH, TRACE_GROWTH, Ash
+from incubator.analysis.cycles import Cycle, Trend, cycle_between, find_cycle, longest_period_found
+from incubator.analysis.joint_proofs import Batch, suits_a_batch
 from incubator.geometry import Box
-from incubator.pattern import Pattern
-from incubator.pattern.pattern import with_cells
-from incubator.simulation import Simulation, soup_batch
-from incubator.simulation.advancing import SHORT_RUN_ENGINES, short_run
+from incubator.pattern import Pattern, with_cells
+from incubator.simulation import SHORT_RUN_ENGINES, Simulation, short_run, soup_runs
 
 _FIRST_STRIDE = _LEAST_WINDOW = 64
 _CELLS_PER_FIRST_STRIDE = 2**28  # On a small grid, stepping is far cheaper than a proof.
@@ -85,6 +81,10 @@ class SettlingRun:
         self._checkpoint = outcome.pattern
         return outcome
 
+    def go_on_from(self, pattern: Pattern) -> None:
+        """Skip to what `pattern()` gave in an earlier run from the same start."""
+        self._checkpoint, self._run = pattern, self._run_from(pattern)
+
     def is_too_large_to_prove(self, now: Pattern) -> bool:
         return now.packed.most_spans * _LEAST_WINDOW > self._budget and not now.topology.is_finite
 
@@ -92,17 +92,17 @@ class SettlingRun:
         self._report(self._run.progress - self.start.generation)
 
     def _as_a_batch(self, limit: int) -> Outcome | None:
-        start = self.start
+        start, reached = self.start, self._checkpoint
         if self._engine not in SHORT_RUN_ENGINES or not suits_a_batch(start):
             return None
         batch = Batch(start, 1, start.bounds.y)
         for ash, settled in batch.proofs(limit + _LOOK_AHEAD):
             if settled[0]:
                 record = batch.records[0].tolist()
-                generation = ash.pattern.generation + record[soup_batch.AGE]
+                generation = ash.pattern.generation + record[soup_runs.AGE]
                 proof = replace(ash, pattern=with_cells(start, ash.pattern.packed, generation))
                 self._checkpoint = self._advance(
-                    start, min(record[soup_batch.LAST_IRREGULAR], limit)
+                    start, min(record[soup_runs.LAST_IRREGULAR], limit)
                 )
                 end = self._first_settled(proof.pattern, proof)
                 self._is_from_a_batch = end.generation <= start.generation + limit
@@ -111,7 +111,7 @@ class SettlingRun:
                 cycle = find_cycle(end, ash.period, self._on_progress) if may_swap else None
                 if self._is_from_a_batch:
                     return Outcome(end, cycle or proof)
-        self._checkpoint = start
+        self._checkpoint = reached
         return None
 
     def by_checkpoints(self, limit: int, gives_up: Callable[[Pattern], bool] | None) -> Outcome:
@@ -193,7 +193,7 @@ class SettlingRun:
     def _advance(self, pattern: Pattern, generations: int) -> Pattern:
         if not generations:
             return pattern
-        if self._engine in SHORT_RUN_ENGINES and (later := short_run(pattern, generations)):
+        if later := short_run(pattern, generations, self._engine):
             return later
         run = self._run_from(pattern)
         run.step_to(pattern.generation + generations, self._on_progress)
@@ -237,3 +237,49 @@ def traced_ash(
         if is_settled or trace_length >= longest:
             return ash, is_settled
         trace_length *= TRACE_GROWTH
+
+
+# The first settled generation, from a proof that a later one is settled.
+#
+# The proof says what earlier generations must look like if they too are settled, and bisection
+# finds the first that does.
+
+Advance: TypeAlias = Callable[[Pattern, int], Pattern]
+Test: TypeAlias = Callable[[list[Pattern]], bool]  # Of a generation, and any to compare with it.
+
+
+def first_settled(
+    now: Pattern, proof: Cycle | Ash, earlier: Iterable[Pattern], advance: Advance
+) -> Pattern:
+    """`earlier` goes back in time to the start. One is needed only if the last is settled."""
+    settled = now if isinstance(proof, Cycle) else proof.pattern
+    for known in earlier:
+        is_settled: Test
+        if isinstance(proof, Cycle):  # Compare each generation with the one a period later.
+            before, is_settled = [known, advance(known, proof.period)], _is_a_cycle
+        else:
+            first, last = (each.generation - proof.pattern.generation for each in (known, settled))
+            collision = proof.last_collision(first, last - 1)
+            before = [known if collision is None else advance(known, collision + 1 - first)]
+            is_settled = partial(_is_as_predicted, proof)
+        if not is_settled(before):
+            return _bisect(before, settled, is_settled, advance)
+        if (settled := before[0]) is not known:
+            break
+    return settled
+
+
+def _bisect(before: list[Pattern], settled: Pattern, is_settled: Test, advance: Advance) -> Pattern:
+    """After `before`, `is_settled` stays true once it is true."""
+    while (stride := (settled.generation - before[0].generation) // 2) > 0:
+        middle = [advance(pattern, stride) for pattern in before]
+        before, settled = (before, middle[0]) if is_settled(middle) else (middle, settled)
+    return settled
+
+
+def _is_a_cycle(pair: list[Pattern]) -> bool:
+    return cycle_between(*pair) is not None
+
+
+def _is_as_predicted(proof: Ash, one: list[Pattern]) -> bool:
+    return one[0].packed == proof.at(one[0].generation - proof.pattern.generation)

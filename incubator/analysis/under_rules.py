@@ -13,10 +13,10 @@ from typing import NamedTuple
 import numpy as np
 
 from incubator.analysis.cycles import Cycle
+from incubator.analysis.object_types import symmetries_of
 from incubator.analysis.report import Analysis, analyzed, describe
 from incubator.analysis.settling import Outcome, longest_period_proved
-from incubator.analysis.symmetry import symmetries_of
-from incubator.cells import arrays
+from incubator.cells.span_list import from_array
 from incubator.kernels.rule_data import GENERAL, Family, tables_of
 from incubator.pattern import Pattern
 from incubator.rules import Rule
@@ -100,9 +100,7 @@ class UnderRules:
                 )
 
         cells = (np.array(rows, np.int64)[:, None] >> np.arange(probe.MOST_SIDE) & 1).astype(bool)
-        end = Pattern(
-            arrays.from_array(cells), rule, self.start.topology, self.start.generation + age
-        )
+        end = Pattern(from_array(cells), rule, self.start.topology, self.start.generation + age)
         analysis = describe(self.start, Outcome(end, cycle))
         patches = _patches_consulted(end, cycle.period) if rule.has_apgcodes and rows else 0
         if rows and not (age or rule.has_apgcodes):  # Its measures depend on every phase.

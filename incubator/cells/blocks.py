@@ -6,7 +6,8 @@ import numpy as np
 
 from incubator.cells.spans import PLANES, SPAN, X, Y, cover, low_bits, shifted
 from incubator.geometry import Box
-from incubator.limits import MAX_STATES, require_memory
+from incubator.limits import MAX_STATES
+from incubator.memory import require_memory
 from incubator.native import Ints, Ints2D, Ints3D, driver
 from incubator.native.primitives import count_ones, highest_bit, lowest_bit
 

@@ -8,12 +8,12 @@ from incubator.cli.batch import run_all
 from incubator.formats.apgcode import common_name
 from incubator.jobs.analyze import analyze_input
 from incubator.jobs.sources import Input
-from incubator.limits import DEFAULT_SETTLING_LIMIT, confined
+from incubator.limits import DEFAULT_SETTLING_LIMIT
+from incubator.memory import confined
 from incubator.rules import Rule
 from incubator.shell import console, options, values
-from incubator.shell.groups import takes_groups
-from incubator.shell.options import OUTPUT, RUN, flag
-from incubator.shell.reporter import TERMINAL
+from incubator.shell.console import TERMINAL
+from incubator.shell.options import OUTPUT, RUN, flag, takes_groups
 from incubator.shell.rule_options import ManyRules
 from incubator.shell.start import Start
 

@@ -7,11 +7,11 @@ from incubator.errors import ArgumentError, printable
 from incubator.jobs.analyze_rules import Finding, analyze_input_under_rules
 from incubator.jobs.sources import STANDARD_STREAM, Input
 from incubator.jobs.workers import Workers
-from incubator.pattern.soups import checked_seed
 from incubator.shell import console
-from incubator.shell.reporter import TERMINAL
+from incubator.shell.console import TERMINAL
 from incubator.shell.rule_options import ManyRules
 from incubator.shell.start import Start
+from incubator.soups import checked_seed
 
 # Each field's heading and width. Lines are printed as they come, so those cannot be fitted.
 _COLUMNS = {

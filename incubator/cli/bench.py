@@ -7,7 +7,7 @@ import typer
 
 from incubator.jobs.rates import Workload, measure
 from incubator.limits import usable_cores
-from incubator.native import machine
+from incubator.native import processor
 from incubator.shell import console
 
 EPILOG = """A rate is the cells of the soup, times generations, over the seconds spent stepping.
@@ -40,7 +40,7 @@ def command(
     workloads = [each._replace(threads=count) for each in _WORKLOADS for count in counts]
     results = [*zip(workloads, measure(workloads, _ROUNDS), strict=True)]
 
-    target = machine.target()
+    target = processor.target()
     if as_json:
         objects = [
             workload._asdict()

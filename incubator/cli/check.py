@@ -5,10 +5,10 @@ from functools import partial
 from typing import Annotated
 
 from incubator.errors import IncubatorError
-from incubator.formats.table import Format
+from incubator.formats.registry import Format
 from incubator.jobs.setup import Setup
 from incubator.jobs.sources import from_file
-from incubator.limits import confined
+from incubator.memory import confined
 from incubator.rules import Rule
 from incubator.shell import console, values
 from incubator.shell.options import FILES, InputFormat, MaxMemory

@@ -8,7 +8,7 @@ from incubator.errors import printable
 from incubator.jobs.compiling import compile_all
 from incubator.native import cache
 from incubator.shell import console
-from incubator.shell.reporter import TERMINAL
+from incubator.shell.console import TERMINAL
 from incubator.storage.files import reporting
 
 EPILOG = """The code is for this model of processor. With INCUBATOR_SIMD set, it is for any that has

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 from incubator.shell import console
-from incubator.shell.command import execute_module
+from incubator.shell.invocation import execute_module
 
 # Each has a module of its name here.
 COMMANDS = (

@@ -10,9 +10,8 @@ from incubator.cli.run_options import Output, Running
 from incubator.errors import FileError
 from incubator.interrupts import Interrupted
 from incubator.jobs.reporter import SavedRun
-from incubator.shell.groups import as_words
-from incubator.shell.options import Picture
-from incubator.shell.reporter import TerminalReporter
+from incubator.shell.console import TerminalReporter
+from incubator.shell.options import Picture, as_words
 from incubator.shell.start import Start
 from incubator.storage import files
 

@@ -8,15 +8,14 @@ from incubator.cli.batch import run_all
 from incubator.cli.resume import ResumingReporter
 from incubator.cli.run_options import Output, Running
 from incubator.errors import ArgumentError
-from incubator.formats import table
+from incubator.formats import registry
 from incubator.formats.style import Style
 from incubator.jobs.checkpoint import Checkpoint
 from incubator.jobs.run import open_run
 from incubator.jobs.run_options import RunOptions
-from incubator.limits import confined
+from incubator.memory import confined
 from incubator.shell import console, options, values
-from incubator.shell.groups import takes_groups
-from incubator.shell.options import MESSAGES, Picture, flag
+from incubator.shell.options import MESSAGES, Picture, flag, takes_groups
 from incubator.shell.start import Start
 
 EPILOG = """[bold]Examples[/bold]
@@ -79,7 +78,7 @@ def command(
 
 def _run_options(running: Running, output: Output, picture: Picture) -> RunOptions:
     with values.option("--to"):
-        chosen = None if output.to is None else table.writable(output.to)
+        chosen = None if output.to is None else registry.writable(output.to)
     return RunOptions(
         generations=values.optional_count("-n", running.generations),
         stop_at=values.optional_count("--stop-at", running.stop_at),

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Annotated
 
 from incubator.analysis.census import RECORDS
-from incubator.analysis.soups import SYMMETRIES
+from incubator.analysis.seeded_soups import SYMMETRIES
 from incubator.errors import ArgumentError
 from incubator.formats import dumps
 from incubator.formats.apgcode import common_name
@@ -13,14 +13,15 @@ from incubator.jobs import sources
 from incubator.jobs.search import SearchJob, searchable
 from incubator.jobs.setup import Setup
 from incubator.jobs.workers import Workers
-from incubator.limits import SECONDS_WORTH_SAVING, confined
+from incubator.limits import SECONDS_WORTH_SAVING
+from incubator.memory import confined
 from incubator.native import working_seconds
 from incubator.pattern import Pattern
 from incubator.rules import Rule
 from incubator.rules.parser import parse_as_typed, split_suffix
 from incubator.shell import console, options, values
+from incubator.shell.console import TERMINAL
 from incubator.shell.options import OUTPUT, flag
-from incubator.shell.reporter import TERMINAL
 from incubator.storage import files
 
 EPILOG = """[bold]Examples[/bold]

@@ -12,13 +12,12 @@ from incubator.jobs.sources import STANDARD_STREAM
 from incubator.jobs.sweep import SweepJob, checked_space
 from incubator.jobs.sweep_files import write_sweep
 from incubator.jobs.workers import Workers
-from incubator.limits import confined
+from incubator.memory import confined
 from incubator.render import plots
 from incubator.rules.parser import LIFE
 from incubator.shell import console, options, values
-from incubator.shell.groups import takes_groups
-from incubator.shell.options import GRID, OUTPUT, RUN, flag
-from incubator.shell.reporter import TERMINAL
+from incubator.shell.console import TERMINAL
+from incubator.shell.options import GRID, OUTPUT, RUN, flag, takes_groups
 from incubator.shell.rule_options import ManyRules
 from incubator.shell.start import GridOptions
 from incubator.storage import files

@@ -1,19 +1,196 @@
 """`incubate watch`."""
 
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import groupby
 from typing import Annotated
 
-from incubator.cli.playback import Playback
-from incubator.cli.screen import Screen
-from incubator.cli.terminal import Terminal
-from incubator.errors import ArgumentError
+import numpy as np
+from numpy.typing import NDArray
+from rich.color import Color
+from rich.console import Console, Group
+from rich.segment import Segment, Segments
+from rich.style import Style
+from rich.text import Text
+
+from incubator.cli.terminal import CTRL_BACKSLASH, DOWN, ESCAPE, RIGHT, UP, Terminal
+from incubator.errors import ArgumentError, printable
 from incubator.jobs.setup import note_b0
-from incubator.render.look import Look
+from incubator.pattern import Pattern, background_alternates, frame
+from incubator.render.look import Look, palette
+from incubator.render.pixels import Pixels, View, draw
 from incubator.shell import options, values
-from incubator.shell.groups import takes_groups
-from incubator.shell.options import PICTURE, RUN, flag
-from incubator.shell.reporter import TERMINAL
+from incubator.shell.console import TERMINAL
+from incubator.shell.options import PICTURE, RUN, flag, takes_groups
 from incubator.shell.start import Start
-from incubator.simulation.growing_diagram import as_diagram
+from incubator.simulation import Simulation
+from incubator.simulation.spacetime import GrowingDiagram, as_diagram, present_row
+
+# Pixels as half blocks, two to a character, for Rich.
+
+
+class HalfBlocks:
+    """Unless `themed`, states 0 and 1 are the terminal's own background and text colours."""
+
+    def __init__(self, colours: NDArray[np.uint8], themed: bool) -> None:
+        self._themed = themed
+        self._colours = [Color.from_rgb(*colour) for colour in colours.tolist()]
+        self._background = self._colours[0] if themed else None
+        self._pieces: dict[tuple[int, int], tuple[str, Style]] = {}
+
+    def segments(self, pixels: Pixels) -> Iterator[Segment]:
+        for upper, lower in zip(pixels[::2].tolist(), pixels[1::2].tolist(), strict=True):
+            for pair, run in groupby(zip(upper, lower, strict=True)):
+                if pair not in self._pieces:
+                    self._pieces[pair] = self._piece(*pair)
+                character, style = self._pieces[pair]
+                yield Segment(character * len(list(run)), style)
+            yield Segment.line()
+
+    def _piece(self, upper: int, lower: int) -> tuple[str, Style]:
+        if upper == lower or not (upper and lower):
+            character = " ▄▀█"[2 * bool(upper) + bool(lower)]
+            ink, paper = upper or lower, self._background
+        elif lower == 1:  # A terminal's own text colour cannot be a background.
+            character, ink, paper = "▄", lower, self._colours[upper]
+        else:
+            character, ink, paper = "▀", upper, self._colours[lower]
+        return character, Style(
+            color=None if ink == 1 and not self._themed else self._colours[ink], bgcolor=paper
+        )
+
+
+# A pattern as a frame of half blocks in the terminal, with a status line.
+
+
+class Screen:
+    """Keeps its view for as long as the pattern stays inside it. A diagram scrolls instead."""
+
+    def __init__(
+        self, console: Console, name: str, start: Pattern, look: Look, is_diagram: bool
+    ) -> None:
+        self._console, self._start, self._is_diagram = console, start, is_diagram
+        self._name = printable(name)
+        themed = bool(look.theme or look.colours or start.rule.colours)
+        look = look if themed else look._replace(theme="dark")
+        self._blocks = HalfBlocks(palette(start.rule, look), themed)
+        self._view = View.of(start, 0)
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """In pixels, with two lines left for text."""
+        return self._console.width, 2 * max(1, self._console.height - 2)
+
+    def frame(self, pattern: Pattern, remark: str = "") -> Group:
+        view = self._scrolled(pattern) if self._is_diagram else self._fitted(pattern)
+        now = present_row(pattern) if self._is_diagram else pattern
+        facts = [f"generation {pattern.generation:,}", f"population {now.population:,}", remark]
+        facts += [
+            f"1:{view.shrink}" * (view.shrink > 1),
+            self._name,
+            pattern.rule.name or str(pattern.rule),
+        ]
+        status = Text("   ".join(filter(None, facts)), "bold", no_wrap=True, overflow="ellipsis")
+        return Group(Segments(self._blocks.segments(draw(pattern, view))), status)
+
+    def _fitted(self, pattern: Pattern) -> View:
+        (width, height), box, view = self.size, frame(pattern), self._view
+        if (view.width, view.height) != (width, height) or (box.width and not view.shows(box)):
+            view = self._view = replace(view, width=width, height=height).fitted(box, 1)
+        if pattern.topology.is_finite:  # Show the grid and a thin edge, and no more.
+            extent = view.extent(box)
+            size = min(extent.width + 2, width), min(extent.height + 3 & ~1, height)
+            view = replace(view, width=size[0], height=size[1]).centred(box)
+        return view
+
+    def _scrolled(self, diagram: Pattern) -> View:
+        width, height = self.size
+        view = replace(self._view, width=width, height=height).centred(frame(self._start))
+        return replace(view, top=max(self._start.generation, diagram.generation + 1 - height))
+
+
+# The loop of `watch`: stepping on time, and what each key does.
+
+_MOST_FRAMES_A_SECOND = 30
+_SLOWEST_RATE, _FASTEST_RATE = 0.1, 1e6  # That the keys lead to.
+_MOST_LAG_SECONDS = 0.1  # Time that is lost beyond this is not made up.
+_RESIZE_CHECK_SECONDS = 0.2
+_DIAGRAM_ROWS = 256  # Enough for a terminal of 130 lines.
+
+
+class Playback:
+    def __init__(self, start: Pattern, is_diagram: bool, more: int | None, rate: float) -> None:
+        self._simulation = GrowingDiagram(start, _DIAGRAM_ROWS) if is_diagram else Simulation(start)
+        self._pattern, self._rate, self._is_diagram = start, rate, is_diagram
+        self._last = None if more is None else start.generation + more
+        self._is_paused = self._has_quit = False
+        self._unchanged = 0  # For how many generations the picture has been the same.
+        self._due = time.monotonic()
+
+    def play(self, screen: Screen, terminal: Terminal) -> None:
+        """A run that ends by itself leaves its last frame on the terminal."""
+        with terminal.taken_over():
+            self._loop(screen, terminal)
+        if terminal.is_live and not self._has_quit:
+            terminal.console.print(screen.frame(self._pattern, self._remark))
+
+    def _loop(self, screen: Screen, terminal: Terminal) -> None:
+        shown, shown_at = None, 0.0
+        while not self._has_quit:
+            showing = self._pattern.generation, self._remark, self._rate, screen.size
+            may_skip = self._rate > _MOST_FRAMES_A_SECOND and not (self._is_over or self._is_paused)
+            is_early = time.monotonic() < shown_at + 1 / _MOST_FRAMES_A_SECOND
+            if showing != shown and not (may_skip and is_early):
+                terminal.show(screen.frame(self._pattern, self._remark), self._rate)
+                shown, shown_at = showing, time.monotonic()
+            if self._is_over:
+                return
+            for key in terminal.keys(min(self._seconds_to_wait(), _RESIZE_CHECK_SECONDS)):
+                self._press(key)
+            if not (self._seconds_to_wait() or self._has_quit):
+                self._due = max(self._due + 1 / self._rate, time.monotonic() - _MOST_LAG_SECONDS)
+                self._step()
+
+    def _seconds_to_wait(self) -> float:
+        if self._is_paused:
+            return _RESIZE_CHECK_SECONDS
+        return max(0, self._due + 1 / self._rate - time.monotonic())
+
+    def _press(self, key: str) -> None:
+        if key in ("q", "Q", ESCAPE, CTRL_BACKSLASH):
+            self._has_quit = True
+        elif key == " ":
+            self._is_paused, self._due = not self._is_paused, time.monotonic()
+        elif key in ("\n", "\r", RIGHT) and not self._is_over:
+            self._is_paused = True
+            self._step()
+        elif key in ("+", "=", UP) and self._rate < _FASTEST_RATE:
+            self._rate *= 2
+        elif key in ("-", DOWN) and self._rate > _SLOWEST_RATE:
+            self._rate /= 2
+
+    def _step(self) -> None:
+        before = self._pattern
+        while self._simulation.generation == before.generation:
+            self._simulation.step_toward(before.generation + 1)
+        self._pattern = self._simulation.pattern()
+        scrolled = before.packed.moved(0, 1) if self._is_diagram else before.packed
+        self._unchanged = self._unchanged + 1 if self._pattern.packed == scrolled else 0
+
+    @property
+    def _is_still(self) -> bool:
+        # Where the background alternates, the same list of cells is not the same picture.
+        return self._unchanged >= (2 if background_alternates(self._pattern) else 1)
+
+    @property
+    def _is_over(self) -> bool:
+        return self._is_still or self._pattern.generation == self._last
+
+    @property
+    def _remark(self) -> str:
+        return "nothing changes" if self._is_still else "paused" * self._is_paused
+
 
 EPILOG = """[bold]Examples[/bold]
 incubate watch -p gosper-glider-gun

@@ -15,7 +15,7 @@ ENGINES = {"dense": "Dense", "tiles": "Tiles", "hashlife": "HashLife", "cuda": "
 
 def engine_named(name: str, rule: Rule | None = None) -> type[Engine]:
     is_wide = name == "tiles" and rule is not None and rule.range > 1
-    package, kind = ("wide", "WideTiles") if is_wide else (name, ENGINES[name])
+    package, kind = ("wide_tiles", "WideTiles") if is_wide else (name, ENGINES[name])
     engine: type[Engine] = getattr(import_module(f"{__name__}.{package}"), kind)
     return engine
 

@@ -8,12 +8,11 @@ from typing import ClassVar, NamedTuple
 
 from incubator.cells import Cells
 from incubator.cells.spans import SPAN
-from incubator.engines.dense import Dense
-from incubator.engines.dense.layout import Layout
+from incubator.engines.dense import Dense, Layout
 from incubator.engines.engine import Engine
-from incubator.engines.tiles.table import MARGIN
+from incubator.engines.tile_table import MARGIN
 from incubator.geometry import Box
-from incubator.limits import require_memory
+from incubator.memory import require_memory
 from incubator.pattern import Pattern
 from incubator.rules import Rule
 from incubator.topology import Topology

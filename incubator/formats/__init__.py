@@ -9,12 +9,10 @@ import numpy as np
 
 from incubator import arguments
 from incubator.errors import ArgumentError, FormatError, Place
-from incubator.formats import shipped, table
-from incubator.formats.frames import Frames
+from incubator.formats import registry, shipped
+from incubator.formats.registry import Format, Frames
 from incubator.formats.style import Style
-from incubator.formats.table import Format
-from incubator.pattern import Pattern, checked_pattern
-from incubator.pattern.settings import rule_and_suffix
+from incubator.pattern import Pattern, checked_pattern, rule_and_suffix
 from incubator.render.look import Look
 from incubator.rules import Rule
 from incubator.rules.rule import Colour
@@ -33,7 +31,7 @@ def read_many(
     path: FileName, format: str | None = None, *, rule: Rule | str | None = None
 ) -> Iterator[Pattern]:
     """Each pattern in a file. A bad one raises in its turn, and the iterator can then go on."""
-    found, settings = table.patterns_in(*_sources(path), _forced(format)), rule_and_suffix(rule)
+    found, settings = registry.patterns_in(*_sources(path), _forced(format)), rule_and_suffix(rule)
     return starmap(lambda chosen, piece: chosen.read(piece).pattern(*settings), found)
 
 
@@ -50,7 +48,7 @@ def named(name: str) -> Pattern:
 
 def dumps(pattern: Pattern, format: str = "rle", *, bare: bool = False) -> str:
     """A pattern as text. `bare` leaves out its comments, position and generation."""
-    if not (chosen := table.writable(format)).is_text:
+    if not (chosen := registry.writable(format)).is_text:
         raise ArgumentError(f"{format} is not text; use write")
     style = Style(arguments.flag("bare", bare))
     return b"".join(chosen.chunks(checked_pattern(pattern), style)).decode()
@@ -79,7 +77,7 @@ def write(
     style = Style.checked(
         bare, alive_char, Look.checked(cell_size, border, theme, colors, update_rate)
     )
-    chosen = table.writable(format) if _is_given(format) else table.for_output(target)
+    chosen = registry.writable(format) if _is_given(format) else registry.for_output(target)
     if isinstance(pattern, Pattern | str | np.ndarray):
         files.save(target, chosen.chunks(checked_pattern(pattern), style))
     else:
@@ -90,7 +88,7 @@ def _series(given: Any, chosen: Format, style: Style) -> Iterator[bytes]:
     patterns = map(checked_pattern, arguments.items("pattern", given, "a Pattern, or several"))
     if (first := next(patterns, None)) is None:
         raise ArgumentError("there are no patterns to write")
-    if chosen is table.RLE:
+    if chosen is registry.RLE:
         for pattern in chain([first], patterns):
             yield from chosen.chunks(pattern, style)
     elif chosen.write_series:
@@ -109,7 +107,7 @@ def _is_given(format: str | None) -> TypeGuard[str]:
 
 
 def _forced(format: str | None) -> Format | None:
-    return table.named(format) if _is_given(format) else None
+    return registry.named(format) if _is_given(format) else None
 
 
 def _sources(given: FileName) -> tuple[list[Source], str]:
@@ -120,11 +118,11 @@ def _sources(given: FileName) -> tuple[list[Source], str]:
 def _first_pattern(
     sources: list[Source], name: str, format: str | None, rule: Rule | str | None
 ) -> Pattern:
-    if not (found := table.patterns_in(sources, name, _forced(format))):
+    if not (found := registry.patterns_in(sources, name, _forced(format))):
         raise FormatError("this batch has no patterns", Place(name))
     (chosen, first), *others = found
     if others:
-        table.require_one_member(found, name, "read_many reads them all")
+        registry.require_one_member(found, name, "read_many reads them all")
         message = "only the first of several patterns was read; read_many reads them all"
         others[0][1].warn(0, message)
     return chosen.read(first).pattern(*rule_and_suffix(rule))

@@ -10,8 +10,9 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from incubator.cells import Cells, arrays
-from incubator.cells.cells import at_origin
+from incubator.cells import Cells
+from incubator.cells.cell_set import at_origin
+from incubator.cells.span_list import from_rows
 from incubator.errors import ArgumentError, excerpt
 from incubator.rules import Rule
 from incubator.rules.parser import LIFE
@@ -120,4 +121,4 @@ def decode(text: str) -> Cells:
             x += 1
     if match[1] == "s" and int(match[2]) != len(places):
         raise ArgumentError(f"{excerpt(text)} spells out {len(places)} cells, not {match[2]}")
-    return at_origin(arrays.from_rows(places))
+    return at_origin(from_rows(places))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from incubator.limits import require_memory
+from incubator.memory import require_memory
 from incubator.rules.parser import is_known, split_suffix
 from incubator.storage.source import Source
 

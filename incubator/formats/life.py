@@ -9,17 +9,17 @@ from functools import partial
 
 import numpy as np
 
-from incubator.cells import arrays
-from incubator.cells.cells import at_origin
+from incubator.cells.cell_set import at_origin
+from incubator.cells.span_list import from_rows
 from incubator.errors import FormatError, LimitError, excerpt
 from incubator.formats import comments
 from incubator.formats.parsed import Parsed
 from incubator.formats.plaintext import require_even_indents
 from incubator.formats.style import Style
-from incubator.limits import MAX_COORDINATE, require_memory
+from incubator.limits import MAX_COORDINATE
+from incubator.memory import require_memory
 from incubator.native import Ints
-from incubator.pattern import Pattern
-from incubator.pattern.pattern import is_plain_life
+from incubator.pattern import Pattern, is_plain_life
 from incubator.storage.source import BLANKS, Source
 
 _PAIR = r"[-+]?[0-9]{1,30}[^\S\n]++[-+]?[0-9]{1,30}"
@@ -69,7 +69,7 @@ def read(source: Source) -> Parsed:
     if not groups and not re.match(r"(?i)\s*#Life", source.text):
         raise source.error(0, "this is not a pattern: it has no #Life line and no cells")
 
-    parsed.cells = arrays.from_rows(np.concatenate(groups) if groups else [])
+    parsed.cells = from_rows(np.concatenate(groups) if groups else [])
     return parsed
 
 

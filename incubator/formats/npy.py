@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from incubator.cells import NO_CELLS, arrays
+from incubator.cells import NO_CELLS
+from incubator.cells.span_list import checked_states, from_array
 from incubator.errors import ArgumentError, FormatError, Place
 from incubator.formats.parsed import Parsed
 from incubator.formats.style import Style
-from incubator.limits import require_memory
+from incubator.memory import require_memory
 from incubator.pattern import Pattern, frame
 from incubator.storage.source import Source
 
@@ -26,7 +27,7 @@ def split(source: Source) -> list[Source]:
         message = "a pattern is [y, x], and a batch of them is [n, y, x]"
         raise FormatError(f"this array's shape is {array.shape}, but {message}", place)
     try:
-        states = arrays.checked_states(array)
+        states = checked_states(array)
     except ArgumentError as error:
         raise FormatError(error.message, place) from None
     if states.ndim == 2:
@@ -40,7 +41,7 @@ def split(source: Source) -> list[Source]:
 
 def read(source: Source) -> Parsed:
     height, width = (array := _array(source)).shape
-    return Parsed(source, arrays.from_array(array) if array.size else NO_CELLS, (width, height))
+    return Parsed(source, from_array(array) if array.size else NO_CELLS, (width, height))
 
 
 def _array(source: Source) -> NDArray[Any]:

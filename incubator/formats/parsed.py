@@ -3,14 +3,12 @@
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from incubator.cells import NO_CELLS, Cells, arrays
+from incubator.cells import NO_CELLS, Cells
+from incubator.cells.span_list import from_rows
 from incubator.errors import IncubatorError, Place, warn
 from incubator.formats.comments import from_prose
 from incubator.geometry import Box
-from incubator.pattern import Pattern
-from incubator.pattern.moves import moved_within
-from incubator.pattern.pattern import cells_under, missing_state
-from incubator.pattern.settings import widened_for
+from incubator.pattern import Pattern, cells_under, missing_state, moved_within, widened_for
 from incubator.rules import Rule
 from incubator.rules.parser import LIFE, parse_embedded, parse_in_file, split_suffix
 from incubator.storage.source import Source
@@ -103,7 +101,7 @@ class Parsed:
         warn(f"{error.message}; as in Golly, any higher state is read as 1", error.place)
         rows = cells.listed().to_rows()
         rows[rows[:, 2] >= rule.states, 2] = 1
-        return arrays.from_rows(rows)
+        return from_rows(rows)
 
     def _corner_on(self, grid: Topology) -> tuple[int, int]:
         """Where the box of a file with no position goes, on the grid that the file names.

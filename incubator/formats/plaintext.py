@@ -13,10 +13,10 @@ from incubator.formats import comments
 from incubator.formats.parsed import Parsed
 from incubator.formats.style import Style
 from incubator.geometry import Box
-from incubator.limits import MAX_PLAINTEXT_CELLS, require_memory
+from incubator.limits import MAX_PLAINTEXT_CELLS
+from incubator.memory import require_memory
 from incubator.native import Ints, Ints2D, driver
-from incubator.pattern import Pattern, frame
-from incubator.pattern.pattern import is_plain_life
+from incubator.pattern import Pattern, frame, is_plain_life
 from incubator.rules.parser import built_in_or_none, split_suffix
 from incubator.storage.source import BLANKS, Source
 

@@ -7,12 +7,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from incubator.cells import Cells, SpanList
-from incubator.cells.batch import LEFT_OUT, Batch
-from incubator.cells.cells import planes_for
-from incubator.cells.span_algebra import move
-from incubator.cells.spans import PLANES, SPAN, X, append_run, low_bits, spans_for_run, summarise
+from incubator.cells.cell_set import planes_for
+from incubator.cells.spans import (
+    LEFT_OUT,
+    PLANES,
+    SPAN,
+    Batch,
+    X,
+    append_run,
+    low_bits,
+    move,
+    spans_for_run,
+    summarise,
+)
 from incubator.errors import LimitError, excerpt
-from incubator.limits import MAX_COORDINATE, MAX_STATES, require_memory
+from incubator.limits import MAX_COORDINATE, MAX_STATES
+from incubator.memory import require_memory
 from incubator.native import Ints, Ints2D, driver
 from incubator.storage.source import Source
 

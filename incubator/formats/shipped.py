@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from incubator.errors import ArgumentError, excerpt
-from incubator.formats import apgcode, table
+from incubator.formats import apgcode, registry
 from incubator.formats.parsed import Parsed
 from incubator.rules.catalogue import plain_name
 from incubator.storage import files
@@ -29,7 +29,7 @@ def parsed(name: str) -> Parsed:
         code = name.strip().lower()
         return Parsed(Source.of("", code), apgcode.decode(name), comments=[f"#N {code}"])
     path = path_of(name)
-    return table.RLE.read(files.read_source(path)._replace(name=path.stem))
+    return registry.RLE.read(files.read_source(path)._replace(name=path.stem))
 
 
 def path_of(name: str) -> Path:

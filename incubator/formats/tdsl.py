@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from incubator.cells import arrays
-from incubator.cells.cells import at_origin
+from incubator.cells.cell_set import at_origin
+from incubator.cells.span_list import from_rows
 from incubator.errors import FormatError
 from incubator.formats import comments
 from incubator.formats.parsed import Parsed
 from incubator.formats.style import Style
-from incubator.limits import require_memory
+from incubator.memory import require_memory
 from incubator.pattern import Pattern
 from incubator.storage.source import Source
 
@@ -28,7 +28,7 @@ def read(source: Source) -> Parsed:
     width, height = (1 + max((cell[axis] for cell in game.cells), default=-1) for axis in (0, 1))
     return Parsed(
         source,
-        arrays.from_rows([place for place, alive in game.cells.items() if alive]),
+        from_rows([place for place, alive in game.cells.items() if alive]),
         stated_size=(width, height),
         comments=[comments.from_prose(comment) for comment in game.comments],
         rule=game.rule.spelling,

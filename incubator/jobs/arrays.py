@@ -14,9 +14,9 @@ from incubator.jobs.reporter import Reporter
 from incubator.jobs.run_options import RunOptions
 from incubator.jobs.setup import note_b0
 from incubator.jobs.sources import Input
-from incubator.limits import require_memory
-from incubator.simulation.batch import advance_batch
-from incubator.simulation.simulation import checked_threads, count_stops
+from incubator.memory import require_memory
+from incubator.simulation import checked_threads, count_stops
+from incubator.simulation.world_arrays import advance_batch
 
 _CELLS_PER_THREAD = 2**21  # In one call, between which progress is shown.
 

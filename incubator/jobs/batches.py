@@ -8,11 +8,11 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
 
 from incubator.errors import IncubatorError
-from incubator.formats.rle.batch import read_batch, write_batch
+from incubator.formats.rle import read_batch, write_batch
 from incubator.formats.style import Style
 from incubator.jobs.sources import Input
 from incubator.rules import Rule
-from incubator.simulation.advancing import short_runs
+from incubator.simulation import short_runs
 
 _BATCH = 256
 
@@ -53,7 +53,9 @@ def _results(
         # B0 and a rule that must be carried each need a note, and more in the output.
         if read is None or read.rule.fills_empty_space or read.rule.text or read.rule.range > 1:
             return None
-        later = short_runs(read.cells, read.rule, generations)
+        later = short_runs(read.cells, read.rule, generations, "auto")
+        if later is None:
+            return None
     except IncubatorError:
         return None
     return write_batch(read._replace(cells=later), generations, style)

@@ -13,12 +13,11 @@ from types import UnionType
 from typing import Any, get_origin, get_type_hints
 
 from incubator.errors import FormatError, Place
-from incubator.formats import table
+from incubator.formats import registry
 from incubator.formats.style import Style
 from incubator.jobs.sources import Input
 from incubator.limits import MAX_STATES
-from incubator.pattern import Pattern
-from incubator.pattern.pattern import with_cells
+from incubator.pattern import Pattern, with_cells
 from incubator.rules import Rule
 from incubator.storage import files
 from incubator.storage.source import Source
@@ -120,7 +119,7 @@ def _for_json(value: Any) -> object:
         return value.tolist() if isinstance(value, array) else vars(value)
     # Only its cells and generation are kept, since its own rule may be a long file.
     plain = replace(value, rule=Rule.parse(f"//{MAX_STATES}"), topology=PLANE, comments=())
-    return b"".join(table.for_keeping(plain).chunks(plain, Style())).decode()
+    return b"".join(registry.for_keeping(plain).chunks(plain, Style())).decode()
 
 
 def restored(saved: Pattern | str | Source, like: Pattern) -> Pattern:
@@ -128,5 +127,5 @@ def restored(saved: Pattern | str | Source, like: Pattern) -> Pattern:
     if isinstance(saved, Pattern):
         return saved
     source = Source.of(saved, "the .resume file") if isinstance(saved, str) else saved
-    found = table.for_input(source).read(source).pattern(like.rule)
+    found = registry.for_input(source).read(source).pattern(like.rule)
     return with_cells(like, found.packed, found.generation)

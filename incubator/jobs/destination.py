@@ -12,10 +12,9 @@ from typing import IO
 
 from incubator.cells import NO_CELLS
 from incubator.errors import ArgumentError, FileError, FormatError, IncubatorError, Place, warn
-from incubator.formats import pictures, table
-from incubator.formats.frames import Frames
+from incubator.formats import registry
+from incubator.formats.registry import Format, Frames, check_picture
 from incubator.formats.style import Style
-from incubator.formats.table import Format
 from incubator.jobs.reporter import SILENT, Reporter
 from incubator.jobs.sources import STANDARD_STREAM, Input, batch_shape
 from incubator.jobs.stacks import Stack
@@ -50,20 +49,22 @@ class Destination:
         self.is_numbered = "{gen}" in (template or "") and not in_place
         self.is_named = "{name}" in (template or "")
         if template and not (format or self.is_stream or in_place):
-            format = table.for_output(Path(template))
+            format = registry.for_output(Path(template))
         elif template and in_place and not format and batch_shape(template):
-            format = table.NPY
+            format = registry.NPY
         self.gathers_frames = (
             bool(format and format.write_series and (series or format.is_animated))
             and not self.is_numbered
         )
         self.stack: Stack | None = None
-        if several and format is table.NPY and not (self.is_numbered or self.is_named):
+        if several and format is registry.NPY and not (self.is_numbered or self.is_named):
             self.stack = Stack()
         self.format = self._fit_for_use(format, in_place, several, series)
         self._style, self._reporter, self._in_place = style, reporter, in_place
         self._is_shared = several or series
-        self.is_rle_stream = self.is_stream and self._is_shared and self.format in (None, table.RLE)
+        self.is_rle_stream = (
+            self.is_stream and self._is_shared and self.format in (None, registry.RLE)
+        )
         self._holders: dict[str, str] = {}  # What each file holds, by its real path.
         self.frames: Frames | None = None
         self._device: IO[bytes] | None = None
@@ -83,9 +84,9 @@ class Destination:
                 raise ArgumentError(
                     f"{kind} cannot share a stream; put {{name}} or {{gen}} in `output`"
                 )
-        elif self.is_stream and series and format not in (None, table.RLE):
+        elif self.is_stream and series and format not in (None, registry.RLE):
             warn("a series on one stream is always RLE; put {gen} in `output` for other formats")
-            return table.RLE
+            return registry.RLE
         return format
 
     def close(self) -> None:
@@ -110,7 +111,7 @@ class Destination:
         if self.gathers_frames:
             self.frames = Frames(chosen)
         if chosen.is_picture and start.topology.is_finite:
-            pictures.check(start, self._style, is_gif=chosen is table.GIF)
+            check_picture(start, self._style, is_gif=chosen is registry.GIF)
         if not chosen.holds_anything:
             chosen.check(start if start.topology.is_finite else _emptied(start))
         if self._in_place:
@@ -180,11 +181,13 @@ class Destination:
         if self.format:
             return self.format
         if self.is_stream and self._is_shared:
-            return table.RLE
+            return registry.RLE
         if self._in_place:
-            return table.rewritable(item.format)
-        is_kept = item.format in (table.PLAINTEXT, table.MACROCELL) and _fits(item.format, pattern)
-        return item.format if is_kept else table.RLE
+            return registry.rewritable(item.format)
+        is_kept = item.format in (registry.PLAINTEXT, registry.MACROCELL) and _fits(
+            item.format, pattern
+        )
+        return item.format if is_kept else registry.RLE
 
 
 def stdout_is_a_file() -> bool:

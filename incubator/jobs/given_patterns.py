@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 from hashlib import sha256
 from itertools import islice
 
-from incubator.analysis.live_cells import has_walls, without_notes
-from incubator.analysis.search import require_searchable
-from incubator.cells.cells import at_origin
+from incubator.analysis.report import has_walls, without_notes
+from incubator.analysis.tally import require_searchable
+from incubator.cells.cell_set import at_origin
 from incubator.errors import ArgumentError, IncubatorError
 from incubator.pattern import Pattern, checked_pattern, with_rule
 from incubator.rules import Rule

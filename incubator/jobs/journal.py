@@ -12,7 +12,7 @@ from hashlib import blake2b
 from pathlib import Path
 from typing import Any
 
-from incubator.analysis.sweep import Result
+from incubator.analysis.trials import Result
 from incubator.storage import files
 
 _VERSION = 1

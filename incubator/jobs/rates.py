@@ -7,8 +7,8 @@ from typing import NamedTuple
 from incubator.kernels.ceiling import gate_ceiling
 from incubator.limits import MAX_GENERATIONS
 from incubator.pattern import Pattern
-from incubator.pattern.soups import soup
 from incubator.simulation import Simulation
+from incubator.soups import soup
 
 
 class Workload(NamedTuple):

@@ -11,12 +11,12 @@ from typing import Any, NamedTuple, overload
 
 from incubator import arguments
 from incubator.errors import ArgumentError, IncubatorError, LimitError, RuleError
-from incubator.pattern.settings import rule_and_suffix
-from incubator.pattern.soups import checked_seed
+from incubator.pattern import rule_and_suffix
 from incubator.rules import Rule
-from incubator.rules.conditions import plain_halves
+from incubator.rules.birth_survival import plain_halves
 from incubator.rules.parser import split_suffix
 from incubator.rules.ranges import RuleRange
+from incubator.soups import checked_seed
 from incubator.storage.source import Source
 from incubator.topology import Topology
 

@@ -17,9 +17,15 @@ from incubator.jobs.setup import Setup, note_b0
 from incubator.jobs.sources import STANDARD_STREAM, Input
 from incubator.limits import DEFAULT_SETTLING_LIMIT
 from incubator.pattern import Pattern
-from incubator.simulation import Simulation, stats
-from incubator.simulation.advancing import SHORT_RUN_ENGINES, SHORT_RUN_GENERATIONS, short_run
-from incubator.simulation.simulation import checked_threads, count_stops, stops
+from incubator.simulation import (
+    SHORT_RUN_ENGINES,
+    Simulation,
+    checked_threads,
+    count_stops,
+    short_run,
+    stats,
+    stops,
+)
 from incubator.simulation.spacetime import Spacetime
 from incubator.storage import files
 
@@ -127,7 +133,7 @@ class RunJob:
         options, destination, generations = self._options, self._destination, self._generations
         if destination and destination.stack:
             return self._stacked(items, setup, destination)
-        is_short = options.stop_at is None and generations <= SHORT_RUN_GENERATIONS
+        is_short = options.stop_at is None
         is_plain = self._may_be_short and setup == Setup(setup.rule)
         if not (is_short and is_plain and destination and destination.is_rle_stream):
             return items
@@ -207,7 +213,7 @@ class RunJob:
             else:  # A series needs the run again, now that its end is known.
                 hand.start, hand.reached, run.state = hand.origin, lambda: hand.origin, None
         elif self._may_be_short:
-            result = short_run(hand.start, run.last - hand.start.generation)
+            result = short_run(hand.start, run.last - hand.start.generation, "auto")
         stepping = perf_counter() - loaded
         if result is None:
             result, engines, seconds = self._step(hand)

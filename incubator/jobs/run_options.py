@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from incubator.errors import ArgumentError
+from incubator.formats.registry import Format
 from incubator.formats.style import Style
-from incubator.formats.table import Format
 from incubator.jobs.destination import INPUT, Destination
 from incubator.jobs.reporter import Reporter
 from incubator.jobs.sources import STANDARD_STREAM, batch_shape

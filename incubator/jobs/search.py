@@ -14,14 +14,13 @@ import numpy as np
 from incubator import arguments, interrupts
 from incubator.analysis import census as census_file
 from incubator.analysis.census import Census
-from incubator.analysis.search import Search, Task, require_searchable
-from incubator.analysis.soups import checked_symmetry
+from incubator.analysis.seeded_soups import checked_symmetry
+from incubator.analysis.tally import Search, Task, require_searchable
 from incubator.errors import ArgumentError, FileError, Place, excerpt, warn
 from incubator.jobs.given_patterns import GivenPatterns
 from incubator.jobs.workers import Pool, Workers, checked_progress
-from incubator.limits import uncounted
-from incubator.pattern import Pattern
-from incubator.pattern.settings import rule_and_suffix
+from incubator.memory import uncounted
+from incubator.pattern import Pattern, rule_and_suffix
 from incubator.rules import Rule
 from incubator.rules.parser import LIFE
 from incubator.storage import files

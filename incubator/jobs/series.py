@@ -12,7 +12,7 @@ from incubator.jobs.checkpoint import Checkpoint, Curves, Underway
 from incubator.jobs.reporter import Reporter
 from incubator.jobs.run_options import RunOptions
 from incubator.jobs.tables import Table, open_table
-from incubator.limits import require_memory
+from incubator.memory import require_memory
 from incubator.render import plots
 from incubator.rules import Rule
 from incubator.simulation import stats

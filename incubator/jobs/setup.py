@@ -7,12 +7,10 @@ from incubator.errors import GridError, Place
 from incubator.formats.parsed import Parsed
 from incubator.geometry import Box
 from incubator.jobs.reporter import Reporter
-from incubator.pattern import Pattern
-from incubator.pattern.moves import require_on_grid
-from incubator.pattern.settings import widened_for
-from incubator.pattern.soups import DEFAULT_SIDE, soup
+from incubator.pattern import Pattern, require_on_grid, widened_for
 from incubator.rules import Rule
 from incubator.rules.parser import LIFE
+from incubator.soups import DEFAULT_SIDE, soup
 from incubator.topology import PLANE, GridRequest, Topology
 
 

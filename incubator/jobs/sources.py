@@ -10,13 +10,13 @@ from typing import NamedTuple, NoReturn, cast
 
 from incubator import arguments
 from incubator.errors import FileError, FormatError, IncubatorError, Place
-from incubator.formats import rle, shipped, table
+from incubator.formats import registry, rle, shipped
 from incubator.formats.parsed import Parsed
-from incubator.formats.table import Format
+from incubator.formats.registry import Format
 from incubator.jobs.reporter import SILENT, Reporter
 from incubator.jobs.setup import Setup
 from incubator.pattern import Pattern
-from incubator.pattern.soups import checked_seed
+from incubator.soups import checked_seed
 from incubator.storage import files
 from incubator.storage.source import Source
 
@@ -29,7 +29,7 @@ class Input(NamedTuple):
 
     name: str
     load: Callable[[], Pattern]
-    format: Format = table.RLE
+    format: Format = registry.RLE
     path: Path | None = None
     shares_file: bool = False  # Whether its file holds other patterns.
     source: Source | None = None  # Its text.
@@ -60,7 +60,7 @@ def from_file(
 ) -> Iterator[Input]:
     """Its first pattern, or all if `many`. The file is read only when the first is asked for."""
     label = "stdin" if path == STANDARD_STREAM else path
-    stem = label if path == STANDARD_STREAM else table.stem_and_extension(Path(path))[0]
+    stem = label if path == STANDARD_STREAM else registry.stem_and_extension(Path(path))[0]
     uses: dict[str, int] = {}
 
     def make(chosen: Format, piece: Source, setup: Setup) -> Pattern:
@@ -78,7 +78,7 @@ def from_file(
                     message = "this came after the last pattern had been run, and is left out"
                     sources[0].warn(0, message)
                 continue
-            found = table.patterns_in(sources, label, format)
+            found = registry.patterns_in(sources, label, format)
             if not (found or many):
                 raise FormatError("this batch has no patterns", Place(label))
             shares_file = len(found) > 1
@@ -95,7 +95,7 @@ def from_file(
 
 def batch_shape(path: str) -> tuple[int, ...] | None:
     """The shape of the array in a `.npy` file, if that is a batch. Only its header is read."""
-    if table.stem_and_extension(Path(path))[1] not in table.NPY.extensions:
+    if registry.stem_and_extension(Path(path))[1] not in registry.NPY.extensions:
         return None
     from incubator.storage.arrays import shape_in  # Most runs never need to import it.
 
@@ -105,11 +105,13 @@ def batch_shape(path: str) -> tuple[int, ...] | None:
 
 def _stem_in_bundle(name: str) -> str:
     """It may become part of a file's name."""
-    return re.sub(r"^[.-]|[^\w .+-]", "_", table.stem_and_extension(Path(name))[0])[:_LONGEST_NAME]
+    return re.sub(r"^[.-]|[^\w .+-]", "_", registry.stem_and_extension(Path(name))[0])[
+        :_LONGEST_NAME
+    ]
 
 
 def _note_second_pattern(found: list[tuple[Format, Source]], label: str) -> None:
-    table.require_one_member(found, label, "`many` runs them all")
+    registry.require_one_member(found, label, "`many` runs them all")
     if not (second := found[1][1]).path:
         raise second.error(0, "a second pattern starts here; `many` runs them all")
     second.warn(0, "a second pattern starts here and is left out; `many` runs it")
@@ -117,7 +119,7 @@ def _note_second_pattern(found: list[tuple[Format, Source]], label: str) -> None
 
 def parsed_in(path: str) -> list[Parsed]:
     """Every pattern in a file, or on stdin."""
-    found = table.patterns_in(next(_arrivals(path, many=False)), path, None)
+    found = registry.patterns_in(next(_arrivals(path, many=False)), path, None)
     return [chosen.read(piece) for chosen, piece in found]
 
 

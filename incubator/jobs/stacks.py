@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from incubator.errors import FormatError, Place
 from incubator.formats import npy
-from incubator.limits import require_memory
+from incubator.memory import require_memory
 from incubator.storage import files
 from incubator.topology import Topology
 

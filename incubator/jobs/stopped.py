@@ -10,16 +10,17 @@ from typing import NamedTuple, TypeVar
 
 from incubator import interrupts
 from incubator.errors import FileError, FormatError, IncubatorError, LimitError
-from incubator.formats import table
+from incubator.formats import registry
+from incubator.formats.registry import Format
 from incubator.formats.style import Style
-from incubator.formats.table import Format
 from incubator.jobs.checkpoint import Checkpoint, InHand, Underway
 from incubator.jobs.destination import Destination
 from incubator.jobs.reporter import Alone, Reporter, SavedRun
 from incubator.jobs.run_options import RunOptions
 from incubator.jobs.sources import STANDARD_STREAM
 from incubator.jobs.tables import partial_name
-from incubator.limits import SECONDS_WORTH_SAVING, memory_limit, uncounted, usable_memory
+from incubator.limits import SECONDS_WORTH_SAVING, usable_memory
+from incubator.memory import memory_limit, uncounted
 from incubator.pattern import Pattern
 from incubator.rules import Rule
 from incubator.rules.parser import FILE_STEM
@@ -119,7 +120,7 @@ class Stopped(NamedTuple):
         )
         if is_refused and not _can_hold(chosen, pattern, self.options.style):
             if destination.is_stream:
-                return destination.template, table.for_keeping(pattern).names[0]
+                return destination.template, registry.for_keeping(pattern).names[0]
             return str(_name_beside(usual, saved.suffix)), None
         output = destination.template
         if destination.stack and not destination.is_stream:  # The others will be in that file.
@@ -162,7 +163,7 @@ def _somewhere(beside: Path, save: Callable[[Path], Saved]) -> Saved:
 
 
 def _name_beside(output: Path, ending: str) -> Path:
-    return files.unused(output.with_name(table.stem_and_extension(output)[0] + ending))
+    return files.unused(output.with_name(registry.stem_and_extension(output)[0] + ending))
 
 
 def _save_checkpoint(checkpoint: Checkpoint, beside: Path) -> Path:
@@ -178,12 +179,12 @@ def _save_state(pattern: Pattern, output: Path) -> tuple[Path, str | None]:
 
     Give the file, and any rule file that a run from it must be told of.
     """
-    chosen, rule = table.for_keeping(pattern), pattern.rule
+    chosen, rule = registry.for_keeping(pattern), pattern.rule
     path = _name_beside(output, f".gen{pattern.generation}{chosen.extensions[0]}")
     files.save(path, chosen.chunks(pattern, Style()))
     if not rule.text:
         return path, rule.file
-    if chosen is table.RLE:  # No other format can carry the rule.
+    if chosen is registry.RLE:  # No other format can carry the rule.
         return path, None
     rule_file = files.unused(output.with_name(f"{_file_stem(rule)}.rule"))
     files.save(rule_file, [rule.text.encode(errors="replace")])

@@ -8,17 +8,16 @@ from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 from incubator import arguments
-from incubator.analysis.sweep import SETTING_UP, Result, Row, Space, Trial, Trials
+from incubator.analysis.trials import SETTING_UP, Result, Row, Space, Trial, Trials
 from incubator.cells import NO_CELLS
 from incubator.errors import ArgumentError
 from incubator.jobs.rule_lists import Entry, RuleList, listed
 from incubator.jobs.workers import Workers, checked_progress
-from incubator.pattern import Pattern
-from incubator.pattern.settings import rule_and_topology
-from incubator.pattern.soups import DEFAULT_SIDE, checked_seed, checked_size
+from incubator.pattern import Pattern, rule_and_topology
 from incubator.rules import Rule
 from incubator.simulation import Simulation, many
 from incubator.simulation.stats import state_columns
+from incubator.soups import DEFAULT_SIDE, checked_seed, checked_size
 from incubator.topology import PLANE, Topology
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from itertools import chain
 from pathlib import Path
 
-from incubator.analysis.sweep import Row
+from incubator.analysis.trials import Row
 from incubator.jobs.checkpoint import Rows
 from incubator.jobs.journal import Journal
 from incubator.jobs.reporter import Reporter
@@ -13,7 +13,7 @@ from incubator.jobs.sweep import SweepJob
 from incubator.jobs.sweep_charts import chart_for
 from incubator.jobs.tables import open_table, partial_name
 from incubator.jobs.workers import Workers
-from incubator.pattern.soups import checked_seed
+from incubator.soups import checked_seed
 from incubator.storage import files
 
 _RESULT_STARTS = Row._fields.index("final_density")

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from incubator import interrupts
 from incubator.errors import FileError, Place, printable, warn
-from incubator.formats.table import stem_and_extension
+from incubator.formats.registry import stem_and_extension
 from incubator.jobs.checkpoint import Rows
 from incubator.jobs.reporter import Reporter
 from incubator.jobs.sources import STANDARD_STREAM

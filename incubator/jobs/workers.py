@@ -22,8 +22,8 @@ from typing import Any, NamedTuple, TypeVar
 import incubator
 from incubator import arguments
 from incubator.errors import ArgumentError, EngineError, IncubatorError, excerpt, warn
-from incubator.limits import uncounted
-from incubator.simulation.simulation import checked_threads
+from incubator.memory import uncounted
+from incubator.simulation import checked_threads
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")

@@ -28,11 +28,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from incubator.native import cache, machine
+from incubator.native import cache, processor
 from incubator.rules import Rule
 
 PLANE_STRIDE = 1576  # 3 pages and 5 cache lines, so planes do not evict or stall each other.
-WIDEST_LANES = machine.WIDEST_LANES
+WIDEST_LANES = processor.WIDEST_LANES
 MOST_WEAVE = 24
 _LOOP_COST, _WALK_COST = (
     4,
@@ -92,22 +92,22 @@ def _compiled_cost(rule: Rule) -> int:
 @lru_cache(maxsize=4096, typed=True)
 def kernel_for(rule: Rule, weave: int = 1) -> Kernel:
     def build() -> bytes:
-        from incubator.kernels import cell_by_cell, rule_circuits, three_input, vector
-        from incubator.kernels.circuit import Shortcut
+        from incubator.kernels import cell_by_cell, rule_circuits, vector
+        from incubator.kernels.circuit import Shortcut, with_three_input_gates
 
-        target, circuit = machine.target(), rule_circuits.circuit_for(rule)
+        target, circuit = processor.target(), rule_circuits.circuit_for(rule)
         if not circuit:
             assert weave == 1
-            return machine.assemble(cell_by_cell.kernel_ir(rule, PLANE_STRIDE))
+            return processor.assemble(cell_by_cell.kernel_ir(rule, PLANE_STRIDE))
         shortcuts = rule_circuits.shortcuts_for(rule, circuit)
         if target.has_ternary_gates:
-            covered = three_input.with_three_input_gates
+            covered = with_three_input_gates
             circuit = covered(circuit)
             shortcuts = [Shortcut(*map(covered, each)) for each in shortcuts]
-        return machine.assemble(vector.kernel_ir(circuit, target, PLANE_STRIDE, weave, shortcuts))
+        return processor.assemble(vector.kernel_ir(circuit, target, PLANE_STRIDE, weave, shortcuts))
 
     return Kernel(
-        machine.load(cached(rule, weave, build)), weave * _compiled_cost(rule), rule.lookup()
+        processor.load(cached(rule, weave, build)), weave * _compiled_cost(rule), rule.lookup()
     )
 
 

@@ -11,9 +11,8 @@ from functools import cache
 
 import numpy as np
 
-from incubator.kernels.frame import Frame
-from incubator.kernels.vector import ternary_gate, vector_type
-from incubator.native import machine
+from incubator.kernels.vector import Frame, ternary_gate, vector_type
+from incubator.native import processor
 
 _CHAINS = 12  # Enough to keep every port busy, and few enough for 16 registers.
 _GATES_PER_ITERATION = 2 * _CHAINS
@@ -22,7 +21,7 @@ _XOR_OF_THREE, _MAJORITY = 0x96, 0xE8
 _LIFE_TERNARY_GATES, _LIFE_BINARY_GATES = 9, 19
 
 
-def loop_ir(target: machine.Target) -> str:
+def loop_ir(target: processor.Target) -> str:
     """It follows the kernel's contract, with an iteration for each row."""
     vector, frame = vector_type(target), Frame(target.lanes)
     emit = frame.emit
@@ -40,12 +39,12 @@ def loop_ir(target: machine.Target) -> str:
 
 @cache
 def _loop_address() -> int:
-    return machine.load(machine.assemble(loop_ir(machine.target())))
+    return processor.load(processor.assemble(loop_ir(processor.target())))
 
 
 def gate_ceiling(threads: int = 1) -> float:
     """In cell updates a second, from one short burst on so many threads at once."""
-    target = machine.target()
+    target = processor.target()
     loop = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 4)(_loop_address())
     words = np.arange(threads * (_CHAINS + 2) * target.lanes).reshape(threads, -1)
     runners = [

@@ -10,7 +10,7 @@ from typing import Any
 
 from llvmlite import ir
 
-from incubator.kernels.frame import WORD, Frame
+from incubator.kernels.vector import WORD, Frame
 from incubator.rules import Rule
 from incubator.rules.diagram import Diagram
 from incubator.rules.neighbourhood import Offset

@@ -12,15 +12,81 @@ from typing import Any
 from llvmlite import ir
 
 from incubator.kernels.circuit import Circuit, Shortcut
-from incubator.kernels.frame import NODE, WORD, Frame
-from incubator.native import machine
+from incubator.native import processor
+
+# The part of a kernel that is the same for every rule: its arguments, and its loop over rows.
+
+WORD, NODE = ir.IntType(64), ir.IntType(32)
+
+
+class Frame:
+    """`emit` adds to the body of the loop, and `setup` to what runs once before it."""
+
+    def __init__(self, plane_stride: int) -> None:
+        self._plane_stride = plane_stride
+        self._module = ir.Module()
+        arguments = [WORD.as_pointer(), WORD.as_pointer(), WORD, NODE.as_pointer()]
+        kernel = ir.Function(
+            self._module, ir.FunctionType(ir.VoidType(), arguments), processor.ENTRY
+        )
+        kernel.attributes.add("nounwind")
+        self._source, self._target, self._rows, self.lookup = kernel.args
+        self.setup = ir.IRBuilder(kernel.append_basic_block("setup"))
+        self.emit = ir.IRBuilder(kernel.append_basic_block("loop"))
+        self._row = self.carried(WORD(0))
+
+    def load(self, kind: Any, plane: int, dy: int) -> Any:
+        return self.emit.load(self._address(self._source, kind, plane, dy), align=8)
+
+    def store(self, value: Any, plane: int) -> None:
+        self.emit.store(value, self._address(self._target, value.type, plane, 0), align=8)
+
+    def looked_up(self, kind: Any, index: int) -> Any:
+        """A 64-bit word of the kernel's data, in every lane."""
+        emit = self.emit
+        word = emit.load(emit.gep(emit.bitcast(self.lookup, WORD.as_pointer()), [WORD(index)]))
+        if kind == WORD:
+            return word
+        first = emit.insert_element(kind(None), word, NODE(0))
+        return emit.shuffle_vector(first, first, ir.VectorType(NODE, kind.count)(None))
+
+    def constant(self, kind: Any, plane: int) -> Any:
+        """The first rows of a plane, loaded once before the loop."""
+        address = self.setup.gep(self._source, [WORD(plane * self._plane_stride)])
+        return self.setup.load(self.setup.bitcast(address, kind.as_pointer()), align=8)
+
+    def carried(self, first: Any) -> Any:
+        """A loop-carried value. The caller adds its value for the next iteration."""
+        value = self.emit.phi(first.type)
+        value.add_incoming(first, self.setup.block)
+        return value
+
+    def finish(self, rows_at_a_time: int, results: Sequence[Any] = ()) -> str:
+        """Close the loop, store any `results` of it in the first rows, and give the IR."""
+        emit, loop = self.emit, self._row.parent
+        self.setup.branch(loop)
+        next_row = emit.add(self._row, WORD(rows_at_a_time))
+        self._row.add_incoming(next_row, emit.block)
+        done = emit.append_basic_block("done")
+        emit.cbranch(emit.icmp_signed("<", next_row, self._rows), loop, done)
+        emit.position_at_end(done)
+        self._row = WORD(0)
+        for plane, result in enumerate(results):
+            self.store(result, plane)
+        emit.ret_void()
+        return str(self._module)
+
+    def _address(self, column: Any, kind: Any, plane: int, dy: int) -> Any:
+        index = self.emit.add(self._row, WORD(plane * self._plane_stride + dy))
+        return self.emit.bitcast(self.emit.gep(column, [index]), kind.as_pointer())
+
 
 TERNARY_GATE = "llvm.x86.avx512.pternlog.q.512"
 # These have instructions that read one register less, and on Zen 4 those reads set the pace.
 _TWO_INPUT_TABLES = {0xC0: "and", 0xFC: "or", 0x3C: "xor"}
 
 
-def vector_type(target: machine.Target) -> Any:
+def vector_type(target: processor.Target) -> Any:
     return ir.VectorType(WORD, target.lanes) if target.lanes > 1 else WORD
 
 
@@ -33,7 +99,7 @@ def ternary_gate(emit: Any, inputs: Sequence[Any], table: int) -> Any:
 
 def kernel_ir(
     circuit: Circuit,
-    target: machine.Target,
+    target: processor.Target,
     plane_stride: int,
     weave: int = 1,
     shortcuts: Sequence[Shortcut] = (),
@@ -100,3 +166,96 @@ def _outputs(
         for number in range(len(circuit.gates)):  # In order, so that the recursion stays shallow.
             value(number, strand)
         yield [value(number, strand) for number in circuit.outputs]
+
+
+# A circuit as a kernel for a batch, in which each bit of a word is a cell of another world.
+#
+#     kernel(source, target, columns, words, stride, depth, masks)
+#
+# A cell is `depth` words, and a column is its cells from the top down, `words` in all. Columns are
+# `stride` words apart. So no neighbour needs a shift. The kernel writes the next generation of so
+# many `columns`. It reads one cell beyond them on every side, and may run on to the next multiple
+# of `WIDEST_LANES` words. Each of `masks` is that many words, which line up with those of a column.
+#
+# It takes one vector of a column at a time and walks to the right, so that what it works out for a
+# column serves the two beside it too.
+
+_SIDES = {"west": -1, "east": 1}
+
+
+def batch_kernel_ir(circuit: Circuit, target: processor.Target) -> str:
+    module, vector, pointer = ir.Module(), vector_type(target), WORD.as_pointer()
+    signature = ir.FunctionType(ir.VoidType(), [pointer, pointer, *[WORD] * 4, pointer])
+    kernel = ir.Function(module, signature, processor.ENTRY)
+    kernel.attributes.add("nounwind")
+    source, result, columns, words, stride, depth, masks = kernel.args
+    entry, row, walk, next_row, done = (ir.IRBuilder(kernel.append_basic_block()) for _ in range(5))
+    offsets = {-1: entry.neg(depth), 0: WORD(0), 1: depth}  # Of the cells above and below.
+    length, before = entry.mul(columns, stride), entry.neg(stride)
+    first, index = row.phi(WORD), walk.phi(WORD)
+    own_masks = row.gep(masks, [row.and_(first, WORD(processor.WIDEST_LANES - 1))])
+    starts = {-1: row.add(first, before), 0: first, 1: walk.add(index, stride)}
+
+    def load(emit: Any, array: Any, at: Any) -> Any:
+        return emit.load(emit.bitcast(emit.gep(array, [at]), vector.as_pointer()), align=8)
+
+    def apply(emit: Any, number: int, inputs: list[Any]) -> Any:
+        match (gate := circuit.gates[number]).operation:
+            case "zero":
+                return vector(0)
+            case "mask":
+                return load(emit, own_masks, WORD(gate.plane * processor.WIDEST_LANES))
+            case "not":
+                return emit.xor(inputs[0], vector(-1))
+            case "ternary":
+                return ternary_gate(emit, inputs, gate.table)
+        return {"and": emit.and_, "or": emit.or_, "xor": emit.xor}[gate.operation](*inputs)
+
+    @cache
+    def fresh(number: int, dx: int) -> Any:
+        """A gate that reads one column: the next, or one of the two that a walk starts with."""
+        gate, emit = circuit.gates[number], walk if dx == 1 else row
+        if gate.operation == "row":
+            return load(emit, source, emit.add(starts[dx], offsets[gate.dy]))
+        return apply(emit, number, [fresh(each, dx) for each in gate.inputs])
+
+    @cache
+    def carried(number: int, dx: int) -> Any:
+        """The same gate `dx` to the right of the cell, kept from the steps before."""
+        if dx == 1:
+            return fresh(number, dx)
+        kept = carried(number, dx + 1)
+        walk.position_at_start(walk.block)
+        value = walk.phi(vector)
+        walk.position_at_end(walk.block)
+        value.add_incoming(fresh(number, dx), row.block)
+        value.add_incoming(kept, walk.block)
+        return value
+
+    shifted = {gate.inputs[0] for gate in circuit.gates if gate.operation in _SIDES}
+
+    @cache
+    def value(number: int) -> Any:
+        gate = circuit.gates[number]
+        if gate.operation in _SIDES:
+            return carried(gate.inputs[0], _SIDES[gate.operation])
+        if gate.operation == "row" or number in shifted:
+            return carried(number, 0)
+        return apply(walk, number, [*map(value, gate.inputs)])
+
+    lives = value(circuit.outputs[0])
+    walk.store(lives, walk.bitcast(walk.gep(result, [index]), vector.as_pointer()), align=8)
+
+    following, end = next_row.add(first, WORD(target.lanes)), row.add(first, length)
+    for counter, pairs in (
+        (first, [(WORD(0), entry), (following, next_row)]),
+        (index, [(first, row), (starts[1], walk)]),
+    ):
+        for number, emit in pairs:
+            counter.add_incoming(number, emit.block)
+    entry.branch(row.block)
+    row.branch(walk.block)
+    walk.cbranch(walk.icmp_signed("<", starts[1], end), walk.block, next_row.block)
+    next_row.cbranch(next_row.icmp_signed("<", following, words), row.block, done.block)
+    done.ret_void()
+    return str(module)

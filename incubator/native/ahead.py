@@ -8,8 +8,7 @@ from pathlib import Path
 from types import FunctionType
 from typing import Any, NamedTuple
 
-from incubator.native.driver import DRIVERS, is_cached, object_code
-from incubator.native.signatures import example_arguments
+from incubator.native.driver import DRIVERS, example_arguments, is_cached, object_code
 
 _PACKAGE = Path(__file__).parent.parent
 

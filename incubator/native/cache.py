@@ -14,9 +14,9 @@ from importlib.util import source_hash
 from pathlib import Path
 
 from incubator import interrupts
-from incubator.limits import uncounted
-from incubator.native import machine
-from incubator.storage.atomic import replacing
+from incubator.memory import uncounted
+from incubator.native import processor
+from incubator.storage.files import replacing
 
 MOST_BYTES = 2**26
 _BLOCK_BYTES = 2**12  # A file takes at least so much of a disk.
@@ -55,7 +55,7 @@ def stored(key: object, builders: Sequence[str]) -> bytes:
 
 
 def _place(key: object, builders: Sequence[str]) -> tuple[bytes, Path]:
-    identity = repr((key, [*map(_package_digest, builders)], machine.identity())).encode()
+    identity = repr((key, [*map(_package_digest, builders)], processor.identity())).encode()
     return identity, folder() / f"{source_hash(identity).hex()}.code"
 
 

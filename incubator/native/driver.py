@@ -21,13 +21,26 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable, Hashable
 from inspect import unwrap
-from types import FunctionType
-from typing import Any, ParamSpec, TypeAlias, cast
+from itertools import product
+from types import FunctionType, NoneType, UnionType
+from typing import (
+    Annotated,
+    Any,
+    ParamSpec,
+    TypeAlias,
+    TypeVar,
+    Union,
+    cast,
+    get_args,
+    get_origin,
+    get_type_hints,
+)
 
 import numpy as np
+from numpy.typing import NDArray
 
 from incubator.errors import EngineError, warn
-from incubator.native import cache, machine, sources
+from incubator.native import cache, keys, processor
 
 Arguments = ParamSpec("Arguments")
 _Compiled: TypeAlias = Callable[..., int]
@@ -42,7 +55,7 @@ OTHER_TYPES, FAILED = -(2**63), -(2**63) + 1
 """What compiled code returns for arguments that it was not made for, and for a bad index."""
 
 _mode = os.environ.get("INCUBATOR_JIT", "")
-_described = functools.cache(sources.described)
+_described = functools.cache(keys.described)
 _loading = threading.Lock()
 _definitions: list[object] = []  # A built-in function works only while its definition exists.
 _TAKES_A_TUPLE = 1  # METH_VARARGS in Python's C interface.
@@ -71,9 +84,9 @@ def driver(function: Callable[Arguments, int]) -> Callable[Arguments, int]:
         if by_types[key]:
             return call(*arguments)
 
-        from incubator.native import ordinary
+        from incubator.native.linking import call_as_numba
 
-        return ordinary.call(source, arguments)
+        return call_as_numba(source, arguments)
 
     return cast(Callable[Arguments, int], call)
 
@@ -94,7 +107,7 @@ def _load(function: FunctionType, arguments: tuple[Any, ...]) -> _Compiled | Non
     if _mode not in ("", "checked"):
         raise EngineError(f"INCUBATOR_JIT must be numba or checked, not {_mode!r}")
     code = object_code(function, arguments)
-    return _as_built_in(machine.load(code)) if code else None
+    return _as_built_in(processor.load(code)) if code else None
 
 
 def object_code(function: FunctionType, arguments: tuple[Any, ...]) -> bytes:
@@ -108,11 +121,11 @@ def is_cached(function: Callable[..., int], arguments: tuple[Any, ...]) -> bool:
 
 def _key(function: FunctionType, arguments: tuple[Any, ...]) -> object:
     python = sys.implementation.cache_tag, object.__basicsize__
-    return _described(function), _mode, types_of(arguments), python, sources.numba_identity()
+    return _described(function), _mode, types_of(arguments), python, keys.numba_identity()
 
 
 def _compile(function: FunctionType, arguments: tuple[Any, ...]) -> bytes:
-    machine.target()  # A wrong INCUBATOR_SIMD is no fault of numba's.
+    processor.target()  # A wrong INCUBATOR_SIMD is no fault of numba's.
     for listener in compile_listeners:
         listener()
     try:
@@ -141,3 +154,40 @@ def _as_built_in(address: int) -> _Compiled:
         definition, np.ndarray, None
     )
     return function
+
+
+# A driver's annotations give the types of its arguments, so it can be compiled before any call.
+#
+# There, and in the named tuples that it takes, an array has one dimension unless its type says
+# more.
+
+_Element = TypeVar("_Element", bound=np.generic)
+Array2D: TypeAlias = Annotated[NDArray[_Element], 2]
+Array3D: TypeAlias = Annotated[NDArray[_Element], 3]
+Ints: TypeAlias = NDArray[np.int64]
+Ints2D: TypeAlias = Annotated[Ints, 2]
+Ints3D: TypeAlias = Annotated[Ints, 3]
+Ints4D: TypeAlias = Annotated[Ints, 4]
+
+
+def example_arguments(function: Callable[..., object]) -> list[tuple[Any, ...]]:
+    """One set for each combination of types that it takes. It may be a named tuple's class."""
+    hints = get_type_hints(function, include_extras=True)
+    return list(product(*(_examples(hint) for name, hint in hints.items() if name != "return")))
+
+
+def _examples(hint: Any, dimensions: int = 1) -> list[Any]:
+    origin, parts = get_origin(hint), get_args(hint)
+    if hint in (int, bool, NoneType):
+        return [hint()]
+    if origin is Annotated:
+        return _examples(*parts)
+    if origin in (Union, UnionType):
+        return [example for part in parts for example in _examples(part)]
+    if origin is tuple:
+        return list(product(*map(_examples, parts)))
+    if not parts:
+        return [hint._make(fields) for fields in example_arguments(hint)]
+    while parts := get_args(hint):  # An array's type ends with that of its elements.
+        hint = parts[-1]
+    return [np.zeros((0,) * dimensions, hint)]

@@ -10,11 +10,11 @@ from PIL import GifImagePlugin, Image
 
 from incubator.errors import LimitError
 from incubator.geometry import Box
-from incubator.limits import MAX_PIXELS, require_memory
+from incubator.limits import MAX_PIXELS
+from incubator.memory import require_memory
 from incubator.pattern import Pattern, frame
 from incubator.render.look import Look, palette
-from incubator.render.pixels import Pixels, draw
-from incubator.render.view import View
+from incubator.render.pixels import Pixels, View, draw
 
 # A picture with no cell size given is drawn to fit the first of these sides. It may grow to
 # the second to keep a pixel for each cell.

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from incubator.errors import ArgumentError, IncubatorError, excerpt
-from incubator.limits import uncounted
+from incubator.memory import uncounted
 from incubator.storage import files
 
 _FORMATS = ("png", "svg")

@@ -15,9 +15,9 @@ from incubator.rules import (
 from incubator.rules.neighbourhood import CENTRE_BIT, NEIGHBOURHOODS
 from incubator.rules.parser import built_in_or_none
 from incubator.rules.rule import Rule
-from incubator.rules.table import TableRule
+from incubator.rules.table_rule import TableRule
 from incubator.rules.transitions import TransitionRule
-from incubator.rules.wide import WideRule
+from incubator.rules.wide_rule import WideRule
 
 Translate: TypeAlias = Callable[[str], str]
 

@@ -17,10 +17,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from incubator.errors import LimitError
-from incubator.rules.diagram import ORDER, Diagram, DiagramRule
+from incubator.rules.diagram import MOST_CASES, ORDER, Diagram, DiagramRule
 from incubator.rules.neighbourhood import CENTRE, NEIGHBOURHOODS, PATCHES, Offset, bits
 from incubator.rules.rule import Rule
-from incubator.rules.tabulation import MOST_CASES
 
 Bit: TypeAlias = Any  # A wire, or an array of booleans.
 Cases: TypeAlias = Iterable[tuple[Bit, int]]

@@ -8,10 +8,10 @@ from typing import Any
 from incubator import arguments
 from incubator.errors import RuleError, excerpt
 from incubator.rules import birth_survival, map_notation, parser
+from incubator.rules.diagram import tabulate
 from incubator.rules.neighbourhood import neighbourhood_named
 from incubator.rules.rule import Rule
-from incubator.rules.table import TableRule, from_diagram
-from incubator.rules.tabulation import tabulate
+from incubator.rules.table_rule import TableRule, from_diagram
 
 
 def from_function(

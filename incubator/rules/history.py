@@ -10,7 +10,7 @@ from incubator.rules import map_notation
 from incubator.rules.formula import Bit, Cases, FormulaRule, Patch, any_of
 from incubator.rules.neighbourhood import CENTRE, NEIGHBOURHOODS, Offset
 from incubator.rules.rule import Rule, colours_from_hex
-from incubator.rules.table import TableRule
+from incubator.rules.table_rule import TableRule
 
 _ODD, _EVEN, _HIGH = range(1, 26, 2), range(0, 26, 2), range(13, 26, 2)
 BARRIER = 6

@@ -11,8 +11,8 @@ from incubator.limits import MAX_STATES
 from incubator.rules.cursor import Cursor
 from incubator.rules.neighbourhood import PATCHES
 from incubator.rules.rule import Rule
-from incubator.rules.table import TableRule
-from incubator.rules.wide import Counts, WideRule, counts_within, includes, sum_limits
+from incubator.rules.table_rule import TableRule
+from incubator.rules.wide_rule import Counts, WideRule, counts_within, includes, sum_limits
 
 _MOST_RANGE = 500
 

@@ -7,7 +7,7 @@ import numpy as np
 from incubator.rules.birth_survival import take_states
 from incubator.rules.cursor import Cursor
 from incubator.rules.neighbourhood import CENTRE, NEIGHBOURHOODS, patches_as_numbers
-from incubator.rules.table import TableRule
+from incubator.rules.table_rule import TableRule
 
 _LENGTHS = {"moore": 86, "hexagonal": 22, "von-neumann": 6}
 

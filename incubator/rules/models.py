@@ -5,9 +5,9 @@ from dataclasses import replace
 from functools import cache
 from typing import Any, NamedTuple
 
+from incubator.rules.diagram import tabulate
 from incubator.rules.rule import Rule, colours_from_hex
-from incubator.rules.table import from_diagram
-from incubator.rules.tabulation import tabulate
+from incubator.rules.table_rule import from_diagram
 
 NORTH, EAST, SOUTH, WEST = range(4)  # Von Neumann neighbours come in this order.
 

@@ -15,7 +15,7 @@ from incubator.rules.neighbourhood import (
     W,
     patches_as_numbers,
 )
-from incubator.rules.table import TableRule
+from incubator.rules.table_rule import TableRule
 
 # The number published for Life on four neighbours orders the five cells differently.
 _PUBLISHED_LIFE = 1994975360

@@ -5,10 +5,10 @@ from itertools import product
 from typing import NamedTuple
 
 from incubator.errors import RuleError
-from incubator.rules.conditions import SUFFIXES, Condition, condition, rule_of, transitions
+from incubator.rules.birth_survival import SUFFIXES, Condition, condition, rule_of, transitions
 from incubator.rules.neighbourhood import NEIGHBOURHOODS
 from incubator.rules.rule import Rule
-from incubator.rules.table import TableRule
+from incubator.rules.table_rule import TableRule
 
 
 class _Digit(NamedTuple):

@@ -52,7 +52,7 @@ class Rule(ABC):
 
     def __new__(cls, *_fields: Any, **_named_fields: Any) -> Self:
         """`Rule(spelling, table)` makes a `TableRule`."""
-        from incubator.rules.table import TableRule
+        from incubator.rules.table_rule import TableRule
 
         return cast(Self, object.__new__(TableRule if cls is Rule else cls))
 

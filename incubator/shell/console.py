@@ -1,17 +1,50 @@
 """Data to stdout, and everything else to stderr. Text from a file is never taken for markup."""
 
+import re
 import sys
+import time
 import warnings
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
 from functools import lru_cache
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
 from incubator.errors import IncubatorWarning, ManyFormatErrors, printable
-from incubator.jobs.reporter import SILENT
-from incubator.limits import explained
+from incubator.jobs.reporter import SILENT, Reporter, Timing
+from incubator.memory import explained
 from incubator.native import compile_listeners
-from incubator.shell.flags import with_flags
+
+# The library names its arguments in messages, and a shell shows their flags in those places.
+
+_OWN_NAMES = (
+    "add alive_char bare border by_state cell_size colors crop engine every many plot sample "
+    "resume scheduler seed shift soups spacetime stats stop_at symmetry theme threads transform "
+    "until_stable update_rate"
+)
+_FLAGS = {name: f"--{name.replace('_', '-')}" for name in _OWN_NAMES.split()} | {
+    "density": "--random",
+    "generations": "-n",
+    "in_place": "-f",
+    "input": "-i",
+    "memory_limit": "--max-memory",
+    "output": "-o",
+    "pattern": "-p",
+    "rule": "-R",
+    "square_size": "-S",
+    "topology": "-t",
+}
+
+
+def with_flags(message: str) -> str:
+    """`every=100` becomes --every 100."""
+
+    def flag(match: re.Match[str]) -> str:
+        return (
+            " ".join(filter(None, [_FLAGS[match[1]], match[2]])) if match[1] in _FLAGS else match[0]
+        )
+
+    return re.sub(r"`(\w+)(?:=([\w-]+))?`", flag, message)
+
 
 QUIET, NORMAL, VERBOSE = range(3)
 verbosity = NORMAL
@@ -98,3 +131,90 @@ def table(headings: list[str], rows: Iterable[Iterable[object]]) -> None:
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
     write("".join(f"{line}\n" for line in lines))
+
+
+# A progress bar that appears only on a terminal, and only once a run has taken a second.
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+_DELAY_SECONDS = 1.0
+
+
+class Bar:
+    def __init__(
+        self, label: str, total: int, wanted: bool = True, unit: str = "generations"
+    ) -> None:
+        self._unit, self._first = unit, 0
+        self._label = printable(label)
+        self._total = total
+        self._wanted = wanted and verbosity > QUIET and is_terminal(sys.stderr)
+        self._due: float | None = None
+        self._progress: Progress | None = None
+
+    def show(self, done: int) -> None:
+        if not self._wanted:
+            return
+        # The wait starts after the first step, which may have had to compile.
+        if self._due is None:
+            self._due, self._first = time.monotonic() + _DELAY_SECONDS, done
+        if self._progress is None and time.monotonic() > self._due:
+            self._progress = self._start()
+        if self._progress:
+            seconds = time.monotonic() - self._due + _DELAY_SECONDS
+            rate = (done - self._first) / seconds
+            self._progress.update(self._progress.task_ids[0], completed=done, rate=rate)
+
+    def close(self) -> None:
+        if self._progress:
+            with suppress(OSError):  # The terminal has gone, and the run must still be saved.
+                self._progress.stop()
+
+    def _start(self) -> "Progress":
+        from rich import progress
+        from rich.console import Console
+
+        of_total = f"of {self._total:,} " if self._total else ""  # 0 if it is not known.
+        bar = progress.Progress(
+            progress.TextColumn("{task.description}", markup=False),
+            progress.BarColumn(),
+            progress.TextColumn(f"{{task.completed:,}} {of_total}{self._unit}"),
+            progress.TextColumn("{task.fields[rate]:,.0f} a second"),
+            progress.TimeRemainingColumn(),
+            console=Console(stderr=True),
+            transient=True,
+            redirect_stdout=False,
+        )
+        bar.add_task(self._label, total=self._total or None, rate=0)
+        bar.start()
+        return bar
+
+
+# What a job reports, shown on the terminal.
+
+
+class TerminalReporter(Reporter):
+    def note(self, message: str) -> None:
+        note(message)
+
+    def finished(self, timing: Timing) -> None:
+        if verbosity == VERBOSE:
+            urgent(
+                f"{timing.name}: {timing.generations:,} generations in {timing.stepping:.3f} s "
+                f"(engine {timing.engines}, threads {timing.threads}); "
+                f"reading {timing.reading:.3f} s, writing {timing.writing:.3f} s"
+            )
+
+    @contextmanager
+    def progress(
+        self, label: str, total: int, unit: str = "generations", *, prints: bool = False
+    ) -> Iterator[Callable[[int], None]]:
+        is_in_the_way = prints and is_terminal(sys.stdout)
+        with closing(Bar(label, total, not is_in_the_way, unit)) as bar:
+            yield bar.show
+
+    def write(self, chunks: Iterable[bytes]) -> None:
+        super().write(for_stdout(chunks))
+
+
+TERMINAL = TerminalReporter()

@@ -7,7 +7,7 @@ from typing import Annotated, NamedTuple
 
 from incubator import arguments
 from incubator.errors import ArgumentError, FormatError
-from incubator.formats import table
+from incubator.formats import registry
 from incubator.geometry import TRANSFORMS, Box
 from incubator.jobs import sources
 from incubator.jobs.setup import Setup
@@ -15,8 +15,8 @@ from incubator.jobs.sources import STANDARD_STREAM, Input
 from incubator.rules import Rule
 from incubator.rules.parser import parse_as_typed, split_suffix
 from incubator.shell import console, options, values
+from incubator.shell.console import TERMINAL
 from incubator.shell.options import EDITS, GRID, START, flag
-from incubator.shell.reporter import TERMINAL
 from incubator.topology import PLANE, GridRequest, Topology, kind_named
 
 
@@ -194,6 +194,6 @@ class Start(NamedTuple):
         return first
 
 
-def forced_format(name: str | None) -> table.Format | None:
+def forced_format(name: str | None) -> registry.Format | None:
     with values.option("-F"):
-        return None if name is None else table.named(name)
+        return None if name is None else registry.named(name)

@@ -1,7 +1,321 @@
-"""The one way in to the engines."""
+"""A pattern that is being run: stepping it, reading it and editing it."""
 
-from incubator.engines.tiles import soup_batch
-from incubator.simulation.advancing import advance
-from incubator.simulation.simulation import ENGINE_NAMES, Simulation
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
+from itertools import chain
+from typing import Any
 
-__all__ = ["ENGINE_NAMES", "Simulation", "advance", "soup_batch"]
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from incubator import arguments
+from incubator.cells import NO_CELLS
+from incubator.cells.cell_set import DIFFERENCE, UNION
+from incubator.cells.span_list import checked_rows, from_rows, is_overridden
+from incubator.cells.spans import Batch
+from incubator.engines import ENGINES, Engine, engine_named, require_support
+from incubator.engines import soup_runs as soup_runs
+from incubator.engines.engine import MEASURES
+from incubator.engines.short_run import ShortRuns, is_compiled, run_uncompiled
+from incubator.engines.tiles import Tiles
+from incubator.errors import ArgumentError, LimitError
+from incubator.geometry import Box
+from incubator.limits import usable_cores
+from incubator.memory import require_memory
+from incubator.native import working_seconds
+from incubator.pattern import Pattern, with_cells, with_rule
+from incubator.rules import Rule
+from incubator.simulation import stats
+from incubator.simulation.chooser import Chooser, Repeats, first_engine
+from incubator.simulation.stats import Rows
+from incubator.topology import PLANE, Topology
+
+ENGINE_NAMES = ("auto", *ENGINES)
+_LONGEST_RECORDED_STRIDE = 16  # Over more generations, Python's share of a row is small.
+_ROWS_AT_A_TIME = 4200  # A multiple of a pass of tiles, so that they go on sleeping.
+
+
+class Simulation:
+    """A pattern that changes. Its engine is loaded at the first step, and kept for the next.
+
+    After a `KeyboardInterrupt` it is whole, at whatever generation it had reached.
+    """
+
+    def __init__(
+        self,
+        pattern: Pattern,
+        *,
+        rule: Rule | str | None = None,
+        topology: Topology | str | None = None,
+        engine: str = "auto",
+        threads: int | None = None,
+    ) -> None:
+        self._pattern = with_rule(pattern, rule, topology)  # The latest one that was asked for.
+        self.threads = checked_threads(threads)
+        engine = arguments.choice("engine", engine, ENGINE_NAMES)
+        self._named_engine = None if engine == "auto" else engine_named(engine, self._pattern.rule)
+        require_support(self._named_engine or first_engine(self._pattern, 0), self._pattern)
+        self._engine: Engine | None = None
+        self._chooser: Chooser | None = None  # Under `auto`, on the plane.
+        self._repeats: Repeats | None = None  # Under `auto`, on a grid.
+        self._history: list[str] = []
+
+    @property
+    def generation(self) -> int:
+        return (self._engine or self._pattern).generation
+
+    @property
+    def population(self) -> int:
+        return self.measure()[0]
+
+    @property
+    def bounds(self) -> Box:
+        return self.measure()[1]
+
+    def counts(self) -> dict[int, int]:
+        """The number of cells in each live state that is present."""
+        return (self._engine or self._pattern).counts()
+
+    def pattern(self) -> Pattern:
+        engine = self._engine
+        if engine and engine.generation != self._pattern.generation:
+            self._pattern = with_cells(self._pattern, engine.cells(), engine.generation)
+        return self._pattern
+
+    def to_array(self, box: tuple[int, int, int, int] | None = None) -> NDArray[np.uint8]:
+        """The states, indexed [y, x], of a box. By default it is that of `Pattern.to_array`."""
+        grid = self._pattern.topology
+        if box is not None:
+            return self._states(arguments.box("box", box))
+        return self._states(grid.box if grid.is_finite else grid.frame(self.bounds))
+
+    def step(self, generations: int = 1) -> None:
+        self.step_to(self.generation + arguments.generations(generations))
+
+    def set_cells(self, rows: ArrayLike) -> None:
+        """Give cells new states, from rows of x, y, state. The last row for a cell counts."""
+        table = checked_rows(rows)
+        table = table[~is_overridden(table)]
+        now = self.pattern()
+        cleared = now.packed.combined(from_rows(table[:, :2]), DIFFERENCE)
+        edited = with_cells(now, cleared.combined(from_rows(table), UNION))
+        self._pattern, self._engine = edited, None
+
+    def frames(
+        self, generations: int, every: int = 1, *, box: tuple[int, int, int, int] | None = None
+    ) -> NDArray[np.uint8]:
+        """Step on, and give the states [t, y, x] now, after each `every`, and at the end."""
+        last, every = self._last_and_stride(generations, every)
+        grid = self._pattern.topology
+        if box is None and not grid.is_finite:
+            raise ArgumentError("frames on an infinite surface need `box=(x, y, width, height)`")
+        view = grid.box if box is None else arguments.box("box", box)
+        count = count_stops(self.generation, last, every)
+        size = count * max(view.width, 1) * max(view.height, 1)
+        require_memory(size, f"an array of {count:,} frames")
+        frames = np.empty((count, view.height, view.width), np.uint8)
+        for index, stop in enumerate(stops(self.generation, last, every)):
+            self.step_to(stop)
+            frames[index] = self._states(view)
+        return frames
+
+    def stats(self, generations: int, every: int = 1, *, by_state: bool = False) -> NDArray[Any]:
+        """Step on, and give a structured array with a row now, after each `every`, and at the end.
+
+        Its fields are generation, population, x, y, width and height. `by_state` adds state_1,
+        state_2 and so on.
+        """
+        last, every = self._last_and_stride(generations, every)
+        by_state = arguments.flag("by_state", by_state)
+        first, columns = self.generation, stats.columns(self._pattern.rule, by_state)
+        count = count_stops(first, last, every)
+        require_memory(16 * count * len(columns), f"a table of {count:,} rows")
+        batches = [self.measured_row(by_state)]
+        while self.generation < last:
+            batches.append(self.record_toward(last, first, every, by_state))
+        return stats.structured(batches, columns)
+
+    def __repr__(self) -> str:
+        rule, grid = self._pattern.rule, self._pattern.topology
+        return f"<Simulation {rule}{grid}, generation {self.generation}>"
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """A copy or a pickle starts from the pattern, since engines cannot be copied."""
+        engine = self._named_engine.name if self._named_engine else "auto"
+        return partial(Simulation, engine=engine, threads=self.threads), (self.pattern(),)
+
+    # The rest is for our own jobs, which show progress and must stay responsive.
+
+    def measure(self) -> tuple[int, Box]:
+        """The population and the bounding box."""
+        if self._engine:
+            return self._engine.measure()
+        return self._pattern.population, self._pattern.bounds
+
+    @property
+    def progress(self) -> int:
+        """The generation, plus an estimate for the work that has been done beyond it."""
+        return self.generation + (self._engine.underway if self._engine else 0)
+
+    @property
+    def engines_used(self) -> str:
+        period = self._repeats.period if self._repeats else 0
+        names = self._history or [self._named_engine.name if self._named_engine else "auto"]
+        return ", then ".join(names) + (f", skipping repeats of {period:,}" if period else "")
+
+    def step_to(self, generation: int, after_each_step: Callable[[], None] | None = None) -> None:
+        while self.generation < generation:
+            self.step_toward(generation)
+            if after_each_step:
+                after_each_step()
+
+    def step_toward(self, generation: int) -> None:
+        """Advance for a fraction of a second at most."""
+        generations = generation - self.generation
+        engine = self._engine or self._load(generations)
+        if self._repeats:
+            self._repeats.step(engine, generations)
+        elif self._chooser:
+            self._step_on_the_plane(self._chooser, engine, generations)
+        else:
+            engine.step(generations)
+
+    def measured_row(self, by_state: bool) -> Rows:
+        """A table of one row, for this generation."""
+        population, box = self.measure()
+        states = self._pattern.rule.states if by_state else 0
+        counts = self.counts() if states > 2 else {1: population}
+        return stats.row(self.generation, population, box, counts, states)
+
+    def record_toward(self, last: int, first: int, every: int, by_state: bool) -> Rows:
+        """As `step_toward`, and give any rows that fall due in a series from `first` to `last`."""
+        now, states = self.generation, self._pattern.rule.states if by_state else 0
+        beyond, whole_rows = (now - first) % every, min((last - now) // every, _ROWS_AT_A_TIME)
+        if whole_rows and not beyond and every <= _LONGEST_RECORDED_STRIDE and states <= 2:
+            measures = np.empty((whole_rows, MEASURES), np.int64)
+            (self._engine or self._load(every)).record(every, measures)
+            if self.generation > now:
+                filled = measures[: (self.generation - now) // every]
+                return stats.rows(now + every, every, filled, by_state)
+        stop = min(now - beyond + every, last)
+        self.step_toward(stop)
+        return self.measured_row(by_state) if self.generation == stop else stats.NO_ROWS
+
+    def _last_and_stride(self, generations: int, every: int) -> tuple[int, int]:
+        last = self.generation + arguments.generations(generations)
+        return last, arguments.whole_number("every", every, 1)
+
+    def _states(self, box: Box) -> NDArray[np.uint8]:
+        return (self._engine or self._pattern.packed).states(box)
+
+    def _load(self, generations: int) -> Engine:
+        start, grid = self._pattern, self._pattern.topology
+        if self._named_engine:
+            return self._switch_to(self._named_engine)
+        self._chooser = None if grid.has_edges or start.rule.range > 1 else Chooser(start)
+        self._repeats = Repeats(start) if grid.has_edges else None
+        try:
+            return self._switch_to(first_engine(start, generations))
+        except LimitError:  # The engine for a short step needs the least memory.
+            if first_engine(start, 0) is first_engine(start, generations):
+                raise
+        return self._switch_to(first_engine(start, 0))
+
+    def _switch_to(self, kind: type[Engine]) -> Engine:
+        self._engine = kind(self.pattern(), self.threads)
+        if self._history[-1:] != [kind.name]:
+            self._history.append(kind.name)
+        return self._engine
+
+    def _step_on_the_plane(self, chooser: Chooser, engine: Engine, generations: int) -> None:
+        with suppress(LimitError):  # With no room for both engines, the present one carries on.
+            if wanted := chooser.next_engine(engine, generations):
+                engine = self._switch_to(wanted)
+        began, before = working_seconds(), self.progress
+        try:
+            engine.step(generations)
+        except LimitError:
+            with suppress(LimitError):
+                if wanted := chooser.after_failure(engine):
+                    self._switch_to(wanted)
+                    return
+            raise
+        chooser.note(engine, self.progress - before, working_seconds() - began)
+
+
+def checked_threads(threads: int | None) -> int:
+    return usable_cores() if threads is None else arguments.whole_number("threads", threads, 1)
+
+
+def stops(first: int, last: int, every: int) -> Iterator[int]:
+    """The generations of a series: the first, one after each `every`, and the last."""
+    return chain(range(first, last, every), [last])
+
+
+def count_stops(first: int, last: int, every: int) -> int:
+    return -((first - last) // every) + 1
+
+
+# A pattern some generations later, as one call.
+
+# A run that is larger than this spends most of its time on the cells, however it is set up.
+_SHORT_RUN_SPANS, _SHORT_RUN_GENERATIONS = 512, 2048
+SHORT_RUN_ENGINES = ("auto", "tiles")
+_MOST_SPARES = 8
+
+_spares: dict[Rule, ShortRuns] = {}  # One is taken out while in use, so threads never share it.
+
+
+def advance(
+    pattern: Pattern,
+    generations: int,
+    *,
+    rule: Rule | str | None = None,
+    topology: Topology | str | None = None,
+    engine: str = "auto",
+    threads: int | None = None,
+) -> Pattern:
+    """The pattern this many generations later, under another rule or grid if one is given."""
+    pattern, generations = with_rule(pattern, rule, topology), arguments.generations(generations)
+    if threads is not None:
+        checked_threads(threads)
+    if isinstance(engine, str) and (result := short_run(pattern, generations, engine)):
+        return result
+    simulation = Simulation(pattern, engine=engine, threads=threads)
+    simulation.step(generations)
+    return simulation.pattern()
+
+
+def short_run(pattern: Pattern, generations: int, engine: str) -> Pattern | None:
+    """The result, if this is a small pattern on the plane that tiles can finish in one call."""
+    rule, cells, first = pattern.rule, pattern.packed, pattern.generation
+    is_short = 0 < generations <= _SHORT_RUN_GENERATIONS and cells.most_spans <= _SHORT_RUN_SPANS
+    is_on_tiles = engine in SHORT_RUN_ENGINES and rule.range == 1
+    if not (is_short and is_on_tiles) or pattern.topology.has_edges:
+        return None
+    later = None if _spares or is_compiled() else run_uncompiled(cells.listed(), rule, generations)
+    if later is None:
+        runs = _spares.pop(rule, None) or _new_runs(pattern)
+        later = runs.run(cells.listed(), first & 1, generations)
+        _spares[rule] = runs
+    if later is None:
+        return None
+    return Pattern(later, rule, pattern.topology, first + generations, pattern.comments)
+
+
+def short_runs(cells: Batch, rule: Rule, generations: int, engine: str) -> Batch | None:
+    """Short runs of a batch on the plane, from an even generation. Large runs are left out."""
+    if generations > _SHORT_RUN_GENERATIONS or engine not in SHORT_RUN_ENGINES or rule.range > 1:
+        return None
+    runs = _spares.pop(rule, None) or _new_runs(Pattern(NO_CELLS, rule, PLANE))
+    later = runs.run_batch(cells, generations)
+    _spares[rule] = runs
+    return later
+
+
+def _new_runs(like: Pattern) -> ShortRuns:
+    require_support(Tiles, like)
+    if len(_spares) >= _MOST_SPARES:
+        _spares.clear()
+    return ShortRuns(like)

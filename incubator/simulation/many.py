@@ -4,21 +4,21 @@ The choice changes the time, and never the cells. Work is counted in instruction
 core does about 10^12 of those in a second.
 """
 
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
-from typing import NamedTuple
+from contextvars import copy_context
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from incubator import kernels
 from incubator.engines import probe as probe
-from incubator.engines.batch import WORD_BITS, Worlds
-from incubator.engines.batch.group import Program
-from incubator.engines.batch.packing import Bytes
+from incubator.engines.worlds import WORD_BITS, Bytes, Program, Worlds
 from incubator.kernels import can_be_data as can_be_data
 from incubator.kernels import rule_data
 from incubator.kernels.rule_data import FAMILIES, Family
-from incubator.limits import is_affordable
+from incubator.memory import is_affordable
 from incubator.native import Ints
 from incubator.rules import Rule
 from incubator.topology import Topology
@@ -101,3 +101,46 @@ def as_batch(
     kernel = rule_data.batch_kernel(rules[0] if compiled else family)
     for_each = np.broadcast_to(masks, (len(cells), masks.shape[1]))
     return Worlds(Program(grid, kernel, family.cost, poll), cells, for_each)
+
+
+# Independent tasks on threads, which all stop as soon as one fails or Ctrl-C is pressed.
+
+Poll: TypeAlias = Callable[[], None]
+"""A task calls this often, and it raises once the task is no longer wanted."""
+
+
+class _Cancelled(Exception):  # noqa: N818
+    pass
+
+
+def run_tasks(tasks: Iterator[Callable[[Poll], None]], threads: int) -> None:
+    """The calling thread is one of the threads, and the others get its memory limit."""
+    failures: list[BaseException] = []
+    taking = threading.Lock()
+
+    def poll() -> None:
+        if failures:
+            raise _Cancelled
+
+    def work() -> None:
+        try:
+            while not failures:
+                with taking:
+                    task = next(tasks, None)
+                if task is None:
+                    return
+                task(poll)
+        except BaseException as failure:
+            failures.append(failure)
+
+    others = [threading.Thread(target=copy_context().run, args=(work,)) for _ in range(threads - 1)]
+    try:
+        for thread in others:
+            thread.start()
+        work()
+        for thread in others:
+            thread.join()
+    except BaseException as interruption:
+        failures.append(interruption)
+    if failures:
+        raise failures[0]

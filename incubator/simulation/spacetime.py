@@ -1,15 +1,16 @@
 """The history of a single row as a pattern, with generation g in row g."""
 
+from collections import deque
 from dataclasses import replace
 
 from incubator import arguments
 from incubator.cells import SpanList
 from incubator.errors import EngineError
 from incubator.geometry import Box
-from incubator.limits import require_memory
-from incubator.pattern import Pattern, with_rule
+from incubator.memory import require_memory
+from incubator.pattern import Pattern, with_cells, with_rule
 from incubator.rules import Rule
-from incubator.simulation.simulation import Simulation
+from incubator.simulation import Simulation
 from incubator.topology import Topology
 
 _BYTES_PER_ROW = 600  # What Python spends on a row, however empty.
@@ -79,3 +80,54 @@ class Spacetime:
         last = self._start.generation + len(self._rows) - 1
         cells = SpanList.stacked(self._rows)
         return replace(self._start, packed=cells, topology=self._tube, generation=last)
+
+
+# A spacetime diagram that grows while it is watched, with no last generation.
+#
+# The diagram is a `Pattern` on the plane or on a tube, with generation g in the row y = g. Its own
+# generation names its present row, so a run can carry on from the diagram alone.
+
+# A rule that changes empty space has rows with no end, so on the plane it is given a ring. The
+# ring has the plane's true states for this many generations.
+_RING_GENERATIONS = 2048
+
+
+def as_diagram(start: Pattern) -> Pattern:
+    """The diagram of a pattern of one row, before any step."""
+    row = Spacetime(start, _RING_GENERATIONS).row
+    tube = Topology(row.topology.kind, row.topology.width, 0)
+    return replace(row, packed=row.packed.moved(0, row.generation), topology=tube)
+
+
+def present_row(diagram: Pattern) -> Pattern:
+    """Its last generation, at y = 0."""
+    box, now = diagram.bounds, diagram.generation
+    row = diagram.packed.cropped(Box(box.x, now, box.width, 1))
+    return with_cells(diagram, row.moved(0, -now))
+
+
+class GrowingDiagram:
+    """It steps as a `Simulation` does, and keeps only its latest rows."""
+
+    def __init__(self, diagram: Pattern, most_rows: int) -> None:
+        self._diagram, self._most_rows = diagram, most_rows
+        self._simulation = Simulation(Spacetime(present_row(diagram), 0).row)
+        self._new_rows: deque[SpanList] = deque(maxlen=most_rows)
+
+    @property
+    def generation(self) -> int:
+        return self._simulation.generation
+
+    def step_toward(self, _generation: int) -> None:
+        """By one generation, since each needs its row."""
+        self._simulation.step()
+        row = self._simulation.pattern().packed.listed()
+        self._new_rows.append(row.moved(0, self.generation))
+
+    def pattern(self) -> Pattern:
+        box, first = self._diagram.bounds, self.generation + 1 - self._most_rows
+        kept = self._diagram.packed.cropped(Box(box.x, first, box.width, self._most_rows))
+        cells = SpanList.stacked([kept.listed(), *self._new_rows])
+        self._diagram = with_cells(self._diagram, cells, self.generation)
+        self._new_rows.clear()
+        return self._diagram

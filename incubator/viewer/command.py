@@ -12,13 +12,11 @@ from incubator.formats.style import Style
 from incubator.jobs.setup import note_b0
 from incubator.jobs.sources import STANDARD_STREAM, Input
 from incubator.shell import options
-from incubator.shell.groups import takes_groups
-from incubator.shell.options import OUTPUT, PICTURE, Picture, flag
-from incubator.shell.reporter import TERMINAL
+from incubator.shell.console import TERMINAL
+from incubator.shell.options import OUTPUT, PICTURE, Picture, flag, takes_groups
 from incubator.shell.start import Start
 from incubator.topology import PLANE, Topology
-from incubator.viewer.document import Document
-from incubator.viewer.scene import Scene
+from incubator.viewer.scene import Document, Scene
 from incubator.viewer.state import State
 
 EPILOG = """[bold]Examples[/bold]

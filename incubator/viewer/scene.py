@@ -1,24 +1,118 @@
 """All that undo restores, as one immutable value, and the edits that make one from another."""
 
 from collections.abc import Collection
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
-from incubator.cells import NO_CELLS, Cells, arrays
-from incubator.errors import EngineError
+import numpy as np
+
+from incubator.cells import NO_CELLS, Cells
+from incubator.cells.span_list import from_rows
+from incubator.errors import EngineError, GridError
+from incubator.formats import registry
+from incubator.formats.style import Style
 from incubator.geometry import Box
-from incubator.pattern import Pattern, with_rule
-from incubator.pattern.pattern import cells_under
-from incubator.pattern.settings import widened_for
-from incubator.pattern.soups import random_cells
+from incubator.jobs.destination import Destination
+from incubator.jobs.setup import Setup
+from incubator.jobs.sources import Input, from_file
+from incubator.pattern import Pattern, cells_under, widened_for, with_rule, wrapped
 from incubator.rules import Rule
+from incubator.shell.console import TERMINAL
 from incubator.simulation import Simulation
-from incubator.simulation.growing_diagram import as_diagram, present_row
-from incubator.topology import Topology
-from incubator.viewer.document import Document
+from incubator.simulation.spacetime import as_diagram, present_row
+from incubator.soups import random_cells
+from incubator.storage import files
+from incubator.topology import PLANE, Topology
 from incubator.viewer.language import _
-from incubator.viewer.stamps import placed
+
+# The viewer's files: what R reloads, and what W writes.
+
+
+class Document(NamedTuple):
+    item: Input
+    setup: Setup = Setup()
+    style: Style = Style()
+    output: str | None = None
+    is_its_own_output: bool = False  # As with -f, whose file need not exist yet.
+    is_blank: bool = False  # Whether it is a new drawing, with no input.
+
+    def reread(self) -> "Document | None":
+        """With its file as that is now, or None if there is nothing to reload."""
+        if not self.is_blank:
+            path = self.item.path
+        elif not (self.is_its_own_output and self.output and (path := Path(self.output)).exists()):
+            return None
+        return self._replace(item=file_input(path, self.setup), is_blank=False) if path else self
+
+    def replaced_by(self, item: Input) -> "Document":
+        """Another input has its own rule and grid, and W must not write it over this one."""
+        return Document(item, style=self.style, output=self.with_input_kept().output)
+
+    def with_input_kept(self) -> "Document":
+        return self.with_no_output() if self.is_its_own_output else self
+
+    def with_no_output(self) -> "Document":
+        return self._replace(output=None, is_its_own_output=False)
+
+    def check_output(self) -> None:
+        """Raise for a name that can never work."""
+        self._destination(None).close()
+
+    def write(self, pattern: Pattern) -> Path | None:
+        """Give the file's name, or None for stdout."""
+        extension = registry.for_keeping(pattern).extensions[0]
+        default = files.unused(Path(f"{self.item.name}.gen{pattern.generation}{extension}"))
+        with closing(self._destination(str(default))) as destination:
+            destination.prepare(self.item, pattern, pattern.generation)
+            destination.write(self.item, pattern, pattern.generation)
+        path = destination.path(self.item.name, pattern.generation, pattern.generation)
+        return path if destination.template else None
+
+    def _destination(self, default: str | None) -> Destination:
+        in_place = self.is_its_own_output and not self.is_blank
+        return Destination(self.output or default, self.style, TERMINAL, in_place=in_place)
+
+
+def file_input(path: Path, setup: Setup) -> Input:
+    return next(from_file(str(path), setup, TERMINAL))
+
+
+# A stamp is a pattern on the plane, with its middle at the origin, that a click puts down.
+
+# For each move, the images of (1, 0) and (0, 1) on squares, and then on hexagons, where a turn
+# is a sixth of a circle. Golly's transforms would change the shape of a pattern of hexagons.
+_MOVES = {
+    "clockwise": ([(0, 1), (-1, 0)], [(1, 1), (-1, 0)]),
+    "anticlockwise": ([(0, -1), (1, 0)], [(0, -1), (1, 1)]),
+    "flip_x": ([(-1, 0), (0, 1)], [(-1, 0), (1, 1)]),
+    "flip_y": ([(1, 0), (0, -1)], [(1, 0), (-1, -1)]),
+}
+
+
+def stamp_of(pattern: Pattern) -> Pattern:
+    box = pattern.bounds
+    cells = pattern.packed.moved(-box.x - box.width // 2, -box.y - box.height // 2)
+    return Pattern(cells, pattern.rule, PLANE)
+
+
+def turned(stamp: Pattern, move: str, hexagonal: bool) -> Pattern:
+    rows = stamp.cells()
+    rows[:, :2] = rows[:, :2] @ np.array(_MOVES[move][hexagonal])
+    return Pattern.from_cells(rows, stamp.rule)
+
+
+def placed(stamp: Pattern, cell: tuple[int, int], grid: Topology) -> Pattern:
+    """With its middle on this cell. It wraps on a torus, and must fit inside any other grid."""
+    centred = stamp_of(stamp)
+    if grid.kind == "torus" and grid.holds(centred.bounds):
+        dx, dy = stamp.bounds.x - centred.bounds.x, stamp.bounds.y - centred.bounds.y
+        return replace(stamp, packed=wrapped(grid, centred.packed, cell[0] + dx, cell[1] + dy))
+    if not grid.holds(stamp.bounds.moved(*cell)):
+        raise GridError(_("The stamp does not fit on the grid there"))
+    return stamp.shift(*cell)
+
 
 Cell: TypeAlias = tuple[int, int]
 
@@ -82,7 +176,7 @@ class Scene(NamedTuple):
         cells = cells_under(rule, pattern.packed, pattern.rule)
         if cells.highest_state >= rule.states:
             rows = pattern.cells()
-            cells = arrays.from_rows(rows[rows[:, 2] < rule.states])
+            cells = from_rows(rows[rows[:, 2] < rule.states])
         pattern = replace(pattern, packed=cells, rule=rule)
         pattern = with_rule(pattern, None, grid and widened_for(rule, grid))
         chosen = rule, grid or (self.chosen[1] if self.chosen else None)

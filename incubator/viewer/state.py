@@ -10,16 +10,109 @@ from typing import TypeAlias
 
 from incubator.errors import IncubatorError
 from incubator.formats import named
-from incubator.pattern import Pattern
-from incubator.pattern.soups import checked_seed
+from incubator.geometry import Box
+from incubator.pattern import Pattern, frame
 from incubator.render.look import Look
+from incubator.render.pixels import View
 from incubator.rules.neighbourhood import CENTRE, NEIGHBOURHOODS
-from incubator.viewer import framing, jobs, picker, stamps
-from incubator.viewer.history import Change
+from incubator.soups import checked_seed
+from incubator.viewer import picker
 from incubator.viewer.language import _
 from incubator.viewer.picker import Picker
-from incubator.viewer.scene import Cell, Scene
-from incubator.viewer.stepper import Outcome, Stepper
+from incubator.viewer.scene import Cell, Scene, stamp_of, turned
+from incubator.viewer.stepper import (
+    Change,
+    Outcome,
+    Stepper,
+    change_rule,
+    open_file,
+    open_named,
+    reload,
+    toggle_diagram,
+    write,
+)
+
+# Which part of a scene the view shows.
+
+CELL_SIZE = 16
+_DIAGRAM_CELL_SIZE, _DIAGRAM_MARGIN = 4, 12  # Pixels.
+_CELLS_PER_MARGIN_CELL = 50
+_LONGEST_SIDE = 4096  # Of a grid that is fitted or filled as a whole.
+
+
+def first_view(scene: Scene, look: Look, size: tuple[int, int]) -> View:
+    pattern = scene.pattern
+    view, box = View.of(pattern, look.border, *size), frame(pattern)
+    if scene.row_grid:
+        pitch = view.width // box.width if scene.row_grid.width else _DIAGRAM_CELL_SIZE
+        view = replace(view, pitch=look.cell_size or min(max(pitch, 1), CELL_SIZE))
+        return _showing_the_present(view.centred(box), pattern)
+    if view.hexagonal and not view.rolled and not pattern.population:
+        return view.filled(box, look.cell_size or CELL_SIZE)
+    if look.cell_size:
+        return replace(view, pitch=look.cell_size).centred(box)
+    return view.fitted(_with_margin(box, pattern), CELL_SIZE)
+
+
+def next_view(view: View, before: Scene, after: Scene, look: Look) -> View:
+    """The same view if it still suits. It follows a diagram's present row, if that was in view."""
+    surfaces = {(View.of(each.pattern, None), each.is_diagram) for each in (before, after)}
+    if len(surfaces) > 1 or before.document.item is not after.document.item:
+        return first_view(after, look, (view.width, view.height))
+    if after.is_diagram and _shows_the_present(view, before.pattern):
+        has_run = after.pattern.generation >= before.pattern.generation
+        if not (has_run and _shows_the_present(view, after.pattern, _DIAGRAM_MARGIN)):
+            return _showing_the_present(view, after.pattern)
+    return view
+
+
+def _shows_the_present(view: View, diagram: Pattern, margin: int = 0) -> bool:
+    row = view.extent(Box(0, diagram.generation, 1, 1))
+    return view.top <= row.bottom < view.top + view.height - margin
+
+
+def _showing_the_present(view: View, diagram: Pattern) -> View:
+    """With the first row at the top, or if they do not all fit, the present one at the bottom."""
+    first = diagram.bounds.y if diagram.population else diagram.generation
+    rows = view.extent(Box.spanning(0, first, 0, diagram.generation))
+    lowest = rows.bottom + 1 + _DIAGRAM_MARGIN - view.height
+    return replace(view, top=max(rows.y - _DIAGRAM_MARGIN, lowest))
+
+
+def fitted(view: View, pattern: Pattern) -> View:
+    """It shows the whole grid, or just the cells if the grid is huge."""
+    grid = pattern.topology
+    box = frame(pattern) if max(grid.width, grid.height) <= _LONGEST_SIDE else pattern.bounds
+    return view.fitted(_with_margin(box, pattern), 2 * CELL_SIZE)
+
+
+def _with_margin(box: Box, pattern: Pattern) -> Box:
+    margin = 1 + max(box[2:]) // _CELLS_PER_MARGIN_CELL
+    return box if pattern.topology.is_finite else box.padded(margin)
+
+
+def showing_cell(view: View, cell: Cell) -> View:
+    x, y = view.middle_of(*cell)
+    inside_x = min(max(x, view.pitch / 2), view.width - view.pitch / 2)
+    inside_y = min(max(y, view.rise / 2), view.height - view.rise / 2)
+    return view.panned(round(inside_x - x), round(inside_y - y))
+
+
+def box_to_fill(view: View, grid: Box) -> Box:
+    """The grid, or if that is infinite or huge, what is in view."""
+    middle = view.block_at(view.width // 2, view.height // 2)
+    seen = view.width * view.shrink // view.pitch, view.height * view.shrink // view.rise
+
+    def extent(start: int, length: int, axis: int) -> tuple[int, int]:
+        if 0 < length <= _LONGEST_SIDE:
+            return start, length
+        side = max(1, min(seen[axis], _LONGEST_SIDE))
+        first = middle[axis] * view.shrink - side // 2
+        return (min(max(first, start), start + length - side) if length else first), side
+
+    (x, width), (y, height) = extent(grid.x, grid.width, 0), extent(grid.y, grid.height, 1)
+    return Box(x, y, width, height)
+
 
 FRAMES_A_SECOND = 60
 FASTEST_RATE = FRAMES_A_SECOND * 1024
@@ -40,7 +133,7 @@ class State:
     def __init__(self, start: Scene, look: Look, size: tuple[int, int]) -> None:
         self.scene = start
         self.look = look
-        self.view = framing.first_view(start, look, size)
+        self.view = first_view(start, look, size)
         self.stepper = Stepper(start)
         self.is_open, self.shows_help = True, False
         self.rate = look.update_rate
@@ -88,9 +181,9 @@ class State:
             self._run = None
         if outcome.is_new:
             self._has_drawn = False
-            self.view = framing.first_view(self.scene, self.look, (view.width, view.height))
+            self.view = first_view(self.scene, self.look, (view.width, view.height))
         else:
-            self.view = framing.next_view(view, before, self.scene, self.look)
+            self.view = next_view(view, before, self.scene, self.look)
         is_reframed = outcome.is_new or self.scene.is_diagram != before.is_diagram
         if is_reframed or self.pattern.topology != before.pattern.topology:
             self.active = None  # It may now be far out of view.
@@ -144,15 +237,15 @@ class State:
         self.stepper.redo()
 
     def reload(self) -> None:
-        self.stepper.submit(jobs.reload)
+        self.stepper.submit(reload)
 
     def write(self) -> None:
         self._has_drawn = False
-        self.stepper.submit(jobs.write)
+        self.stepper.submit(write)
 
     def open(self, path: Path) -> None:
         self.picker = None
-        self.stepper.submit(partial(jobs.open_file, path))
+        self.stepper.submit(partial(open_file, path))
 
     def clear(self) -> None:
         self._run = None
@@ -161,21 +254,21 @@ class State:
     def randomize(self) -> None:
         view, seed = self.view, checked_seed(None)
         self.stepper.edit(
-            lambda old: old.randomized(framing.box_to_fill(view, old.pattern.topology.box), seed)
+            lambda old: old.randomized(box_to_fill(view, old.pattern.topology.box), seed)
         )
 
     def toggle_diagram(self) -> None:
-        self.stepper.submit(jobs.toggle_diagram)
+        self.stepper.submit(toggle_diagram)
 
     # The lists.
 
     def pick_rule(self) -> None:
         title = _("Choose a rule, or type any name or notation")
-        self._show(Picker(title, picker.rules(), partial(self._submit_choice, jobs.change_rule)))
+        self._show(Picker(title, picker.rules(), partial(self._submit_choice, change_rule)))
 
     def pick_pattern(self) -> None:
         title = _("Open a pattern with its own rule, or type a file's name")
-        self._show(Picker(title, picker.patterns(), partial(self._submit_choice, jobs.open_named)))
+        self._show(Picker(title, picker.patterns(), partial(self._submit_choice, open_named)))
 
     def pick_stamp(self) -> None:
         title = _("Choose a pattern to stamp, or type an apgcode")
@@ -195,7 +288,7 @@ class State:
 
     def _take_stamp(self, name: str) -> None:
         try:
-            stamp = stamps.stamp_of(named(name))
+            stamp = stamp_of(named(name))
         except IncubatorError as error:
             self.show_message(str(error), is_error=True)
             return
@@ -224,7 +317,7 @@ class State:
     # The view.
 
     def fit(self) -> None:
-        self.view = framing.fitted(self.view, self.pattern)
+        self.view = fitted(self.view, self.pattern)
 
     def resize(self, width: int, height: int) -> None:
         moved = self.view.panned((width - self.view.width) // 2, (height - self.view.height) // 2)
@@ -246,7 +339,7 @@ class State:
 
     def turn_stamp(self, move: str) -> None:
         if self.stamp:
-            self.stamp = stamps.turned(self.stamp, move, self.view.hexagonal)
+            self.stamp = turned(self.stamp, move, self.view.hexagonal)
 
     def point_at(self, pixel: Pixel) -> None:
         self.active = self.view.cell_at(*pixel)
@@ -261,7 +354,7 @@ class State:
         else:
             self.active = view.beside(self.active, dx, dy) or self.active
         if self.active:
-            self.view = framing.showing_cell(view, self.scene.editable(self.active))
+            self.view = showing_cell(view, self.scene.editable(self.active))
 
     def use_active(self) -> None:
         """Put the stamp on the active cell, or with none, toggle that cell."""

@@ -5,17 +5,93 @@ import warnings
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass
+from os.path import expanduser
+from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 from incubator.errors import IncubatorError
+from incubator.jobs.setup import Setup
+from incubator.jobs.sources import Input, from_name
 from incubator.pattern import Pattern
 from incubator.shell import console
-from incubator.shell.flags import with_flags
+from incubator.shell.console import with_flags
+from incubator.shell.start import typed_rule
 from incubator.simulation import Simulation
-from incubator.simulation.growing_diagram import GrowingDiagram
-from incubator.viewer.history import Change, History
+from incubator.simulation.spacetime import GrowingDiagram
 from incubator.viewer.language import _
-from incubator.viewer.scene import Scene
+from incubator.viewer.scene import Scene, file_input
+
+# Undo and redo, as scenes that are kept whole.
+
+MOST_BYTES = 256 * 2**20
+_BYTES_PER_SCENE = 4096  # Beside its cells, so that many small scenes are limited too.
+
+
+@dataclass
+class Change:
+    """One step of undo, which may take many jobs, as a drag or a run does."""
+
+    has_begun: bool = False
+
+
+class History:
+    """`_past` ends with the scene that undo gives, and `_future` with the one that redo gives.
+
+    Together they stay within `MOST_BYTES`. The oldest of the past go first, and then the
+    furthest of the future.
+    """
+
+    def __init__(self, start: Scene) -> None:
+        self.present = start
+        self._past: deque[Scene] = deque()
+        self._future: deque[Scene] = deque()
+        self._bytes = 0
+
+    @property
+    def can_undo(self) -> bool:
+        return bool(self._past)
+
+    @property
+    def can_redo(self) -> bool:
+        return bool(self._future)
+
+    def move_to(self, scene: Scene, change: Change) -> None:
+        while self._future:
+            self._bytes -= _size(self._future.pop())
+        if not change.has_begun:
+            change.has_begun = True
+            self._keep_present_in(self._past)
+        self.present = scene
+
+    def undo(self) -> bool:
+        """Whether there was anything to undo."""
+        return self._travel(self._past, self._future)
+
+    def redo(self) -> bool:
+        return self._travel(self._future, self._past)
+
+    def _travel(self, source: deque[Scene], other: deque[Scene]) -> bool:
+        if not source:
+            return False
+        scene = source.pop()
+        self._bytes -= _size(scene)
+        self._keep_present_in(other)
+        self.present = scene
+        return True
+
+    def _keep_present_in(self, scenes: deque[Scene]) -> None:
+        if _size(self.present) > MOST_BYTES:  # It is skipped, so that it cannot push out the rest.
+            return
+        scenes.append(self.present)
+        self._bytes += _size(self.present)
+        while self._bytes > MOST_BYTES:
+            self._bytes -= _size((self._past or self._future).popleft())
+
+
+def _size(scene: Scene) -> int:
+    return scene.pattern.packed.nbytes + _BYTES_PER_SCENE
+
 
 _LONGEST_STEP_SECONDS = 0.05
 _DIAGRAM_ROWS = 2048
@@ -113,3 +189,69 @@ class Stepper:
             console.warning(doubt.message)
         remarks = [outcome.message, *(with_flags(str(doubt.message)) for doubt in doubts[:1])]
         return outcome._replace(message=": ".join(filter(None, remarks)))
+
+
+# The stepper's jobs that have something to tell the user.
+
+
+def reload(scene: Scene) -> Outcome:
+    if not (document := scene.document.reread()):
+        return Outcome(scene)
+    message = _("Reloaded {name}").format(name=document.item.name)
+    return Outcome(scene.reloaded(document), message, is_new=True)
+
+
+def write(scene: Scene) -> Outcome:
+    # A diagram is not a later state of its input, so it never replaces that.
+    document = scene.document.with_input_kept() if scene.is_diagram else scene.document
+    try:
+        path = document.write(scene.pattern)
+    except IncubatorError as error:
+        if not document.output:
+            raise
+        # The window has no way to name another output, so this one must not trap the cells.
+        path = document.with_no_output().write(scene.pattern)
+        message = _("Wrote {name} instead: {cause}").format(name=path, cause=with_flags(str(error)))
+        return Outcome(scene, message, failed=True)
+    return Outcome(scene, _("Wrote {name}").format(name=path or "stdout"))
+
+
+def open_file(path: Path, scene: Scene) -> Outcome:
+    """A rule file gives its rule to the cells that are there."""
+    if path.suffix.lower() == ".rule":
+        return change_rule(str(path), scene)
+    return _open(file_input(path, Setup()), scene)
+
+
+def open_named(name: str, scene: Scene) -> Outcome:
+    """A shipped pattern, an apgcode, or a file if the name has an extension or a folder."""
+    if Path(name).stem != name:
+        return open_file(Path(_at_home(name)), scene)
+    return _open(from_name(name, Setup()), scene)
+
+
+def _at_home(name: str) -> str:
+    """No shell expands a ~ that is typed in the window."""
+    return expanduser(name)  # noqa: PTH111 - Unlike Path's, this never raises.
+
+
+def _open(item: Input, scene: Scene) -> Outcome:
+    opened = scene.opened(scene.document.replaced_by(item))
+    return Outcome(opened, _("Opened {name}").format(name=item.name), is_new=True)
+
+
+def change_rule(text: str, scene: Scene) -> Outcome:
+    beside = scene.document.item.path
+    changed = scene.under(*typed_rule(_at_home(text), str(beside) if beside else None))
+    rule = changed.pattern.rule
+    if changed.population < scene.population:
+        message = _("The rule is now {rule}. Cells in states that it lacks were removed")
+    elif rule.neighbourhood == "one-dimensional" and not changed.is_diagram:
+        message = _("The rule is now {rule}. D shows a row's spacetime diagram")
+    else:
+        message = _("The rule is now {rule}")
+    return Outcome(changed, message.format(rule=rule.name or rule))
+
+
+def toggle_diagram(scene: Scene) -> Outcome:
+    return Outcome(scene.without_diagram() if scene.is_diagram else scene.with_diagram())

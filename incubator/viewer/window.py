@@ -13,18 +13,18 @@ from incubator.errors import IncubatorError
 from incubator.native import compile_listeners
 from incubator.pattern import Pattern, frame
 from incubator.render.look import Look, palette
-from incubator.render.view import View
+from incubator.render.pixels import View
 from incubator.rules import Rule
 from incubator.storage import files
-from incubator.viewer import help, picker_panel, status, toolbar
+from incubator.viewer import toolbar
 from incubator.viewer.board import Board
 from incubator.viewer.canvas import Canvas
 from incubator.viewer.events import Controls
-from incubator.viewer.framing import CELL_SIZE
 from incubator.viewer.language import _
-from incubator.viewer.state import FRAMES_A_SECOND, State
+from incubator.viewer.panels import HEIGHT, draw_help, draw_picker, draw_status
+from incubator.viewer.state import CELL_SIZE, FRAMES_A_SECOND, State
 
-_BARS = toolbar.HEIGHT + status.HEIGHT
+_BARS = toolbar.HEIGHT + HEIGHT
 _LARGEST_BOARD, _LEAST_BOARD_HEIGHT = (1280, 960), 500
 _DESKTOP_MARGIN = 80
 _DRAW_TIMEOUT_SECONDS = 0.012  # How long a frame waits for its picture before reusing the last.
@@ -115,10 +115,10 @@ class Window:
         toolbar.draw(canvas, state, colours, hovered)
         if state.shows_help:
             board = pygame.Rect(0, toolbar.HEIGHT, state.view.width, state.view.height)
-            help.draw(canvas, board, state.pattern.rule)
+            draw_help(canvas, board, state.pattern.rule)
         if state.picker:
-            picker_panel.draw(canvas, state.picker, colours)
-        status.draw(canvas, state, _(hovered.hint) if hovered else "")
+            draw_picker(canvas, state.picker, colours)
+        draw_status(canvas, state, _(hovered.hint) if hovered else "")
         if (title := f"{state.scene.document.item.name} - Incubator") != self._title:
             self._title = title
             canvas.window.title = title.encode(errors="replace").decode()

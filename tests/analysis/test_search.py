@@ -23,7 +23,7 @@ from incubator import (
     read,
     search,
 )
-from incubator.analysis.search import Search, Task
+from incubator.analysis.tally import Search, Task
 from tests.analysis.test_growth import BLOCK_LAYER, GLIDER_PRODUCER, YL144, YL384
 from tests.support.peers import CORPUS, GOLLY, needs_corpus, needs_golly_files
 

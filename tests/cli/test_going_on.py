@@ -16,7 +16,7 @@ from incubator import interrupts
 from incubator.interrupts import Interrupted
 from incubator.jobs.reporter import Reporter
 from incubator.render import plots
-from incubator.shell.progress import Bar
+from incubator.shell.console import Bar
 from incubator.simulation import Simulation
 from tests.support.peers import command_to_go_on
 

@@ -10,7 +10,7 @@ import pytest
 import incubator
 from incubator import Pattern, advance_batch
 from incubator.interrupts import Interrupted
-from incubator.shell.progress import Bar
+from incubator.shell.console import Bar
 from tests.support import oracle
 
 WORLDS = np.random.default_rng(1).integers(0, 2, (5, 6, 7))
@@ -164,9 +164,9 @@ def test_an_interrupted_sweep_goes_on_where_it_stopped(incubate, monkeypatch, ca
     journal.write_text("".join([drawn, *parts])[:-9])  # As a kill might leave it.
     assert "going on" not in incubate(f"{SURVEY} {seed} -o {name} -n 21").err
 
-    run, ran = incubator.analysis.sweep.Trials.run, []
+    run, ran = incubator.analysis.trials.Trials.run, []
     monkeypatch.setattr(
-        "incubator.analysis.sweep.Trials.run", lambda task: ran.extend(task.trials) or run(task)
+        "incubator.analysis.trials.Trials.run", lambda task: ran.extend(task.trials) or run(task)
     )
     assert incubate(f"{SURVEY} {seed} -o {name}").status == 0
     assert len(ran) == (900 if "sample" in seed else 1024) - 256

@@ -10,7 +10,7 @@ import pytest
 import incubator
 from incubator import LimitError, memory_limit
 from incubator.jobs.workers import Workers
-from incubator.limits import require_memory, uncounted
+from incubator.memory import require_memory, uncounted
 from tests.support.peers import needs_unix, spawn
 
 MIB = 2**20
@@ -37,9 +37,7 @@ def test_the_limit_reaches_the_workers():
 
 @needs_linux
 def test_an_allocation_that_was_not_foreseen_is_refused_and_the_run_is_saved(incubate, monkeypatch):
-    monkeypatch.setattr(
-        "incubator.shell.progress.Bar.close", lambda _: np.ones(200 * MIB, np.uint8)
-    )
+    monkeypatch.setattr("incubator.shell.console.Bar.close", lambda _: np.ones(200 * MIB, np.uint8))
     result = incubate("-p acorn -n 3000 -o out.rle --max-memory 100M")
     assert (result.status, "the limit is 100 MiB; --max-memory" in result.err) == (1, True)
     assert Path("out.gen3000.rle").exists()
@@ -89,6 +87,6 @@ def test_the_limit_follows_a_cap_on_the_process(arguments, text):
 def test_the_limits_follow_a_container(tmp_path, monkeypatch):
     (tmp_path / "memory.max").write_text("1000000\n")
     (tmp_path / "cpu.max").write_text("50000 100000\n")
-    monkeypatch.setattr("incubator.limits.machine._CGROUPS", tmp_path)
+    monkeypatch.setattr("incubator.limits._CGROUPS", tmp_path)
     assert incubator.limits.usable_memory.__wrapped__() == 1_000_000
     assert incubator.limits.usable_cores.__wrapped__() == 1

@@ -10,7 +10,7 @@ import pytest
 import incubator
 from incubator import advance, named
 from incubator.jobs.reporter import Reporter
-from incubator.shell.progress import Bar
+from incubator.shell.console import Bar
 from incubator.storage import files
 from tests.support.peers import INCUBATE, command_to_go_on, needs_unix, spawn
 

@@ -136,7 +136,7 @@ def test_the_last_frame_stays_and_the_compile_note_does_not(incubate, monkeypatc
     monkeypatch.setenv("TTY_COMPATIBLE", "1")
     monkeypatch.setenv("FORCE_COLOR", "1")
     monkeypatch.setenv("TERM", "xterm")
-    monkeypatch.setattr("incubator.cli.screen.draw", compiling)
+    monkeypatch.setattr("incubator.cli.watch.draw", compiling)
     monkeypatch.setattr("incubator.shell.console._note_compilation", pytest.fail)
     out = incubate("watch -p glider -n 2 --delay 0").out
     assert "generation 2 " in out.rpartition("\x1b[?1049l")[2]

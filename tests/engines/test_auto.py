@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from incubator import Pattern, Simulation, advance, named
-from incubator.limits import memory_limit
+from incubator.memory import memory_limit
 from tests.support import oracle
 
 
@@ -26,11 +26,9 @@ def test_a_short_run_takes_one_engine(topology, engine):
 @pytest.mark.parametrize("rule", ["B34/S34", "B013/S24"])
 def test_chaos_goes_back_to_tiles_and_the_cells_never_show_it(monkeypatch, rule):
     """On this clock every step takes a second, and HashLife's do little."""
-    monkeypatch.setattr(
-        "incubator.simulation.simulation.working_seconds", itertools.count().__next__
-    )
-    monkeypatch.setattr("incubator.engines.tiles.engine.WORK_PER_STEP", 10**6)
-    monkeypatch.setattr("incubator.engines.hashlife.engine.WORK_PER_STEP", 10**5)
+    monkeypatch.setattr("incubator.simulation.working_seconds", itertools.count().__next__)
+    monkeypatch.setattr("incubator.engines.tiles.WORK_PER_STEP", 10**6)
+    monkeypatch.setattr("incubator.engines.hashlife.WORK_PER_STEP", 10**5)
     start = Pattern.from_array(oracle.random_grid(1, 100, 100), rule)
     run = finished(start, 401)
     assert run.engines_used.startswith("tiles, then hashlife, then tiles")
@@ -86,8 +84,8 @@ def test_a_busy_pattern_is_enclosed_and_the_cells_never_show_it(
 
 
 def test_an_explosion_is_enclosed_once_it_is_large(monkeypatch):
-    monkeypatch.setattr("incubator.simulation.simulation.working_seconds", lambda: 0)
-    monkeypatch.setattr("incubator.engines.tiles.engine.WORK_PER_STEP", 10**7)
+    monkeypatch.setattr("incubator.simulation.working_seconds", lambda: 0)
+    monkeypatch.setattr("incubator.engines.tiles.WORK_PER_STEP", 10**7)
     start = Pattern.from_array(oracle.random_grid(1, 20, 20), "Gnarl")
     run = finished(start, 1500)
     assert run.engines_used.startswith("tiles, then dense")

@@ -10,7 +10,7 @@ from incubator import Pattern, Rule, Simulation, advance, dumps, loads, named
 from incubator.cells.quadtree import Quadtree
 from incubator.engines.hashlife import HashLife
 from incubator.geometry import Box
-from incubator.limits import memory_limit
+from incubator.memory import memory_limit
 from tests.rules.test_notations import random_map
 from tests.support import oracle
 from tests.support.peers import GOLLY, bgolly, needs_golly_files, shape
@@ -40,8 +40,8 @@ def constant_collection(monkeypatch):
         step(engine, generations)
         engine._collect_garbage(next(shares))
 
-    monkeypatch.setattr("incubator.engines.hashlife.engine.WORK_PER_STEP", 60_000)
-    monkeypatch.setattr("incubator.engines.hashlife.engine._AMPLE_ROOM", 2**12)
+    monkeypatch.setattr("incubator.engines.hashlife.WORK_PER_STEP", 60_000)
+    monkeypatch.setattr("incubator.engines.hashlife._AMPLE_ROOM", 2**12)
     monkeypatch.setattr(HashLife, "step", step_and_collect)
 
 
@@ -82,7 +82,7 @@ def test_populations_past_64_bits_are_exact():
 
 
 def test_tight_memory_is_slower_but_right(calls_to):
-    collections = calls_to("incubator.engines.hashlife.engine.HashLife._collect_garbage")
+    collections = calls_to("incubator.engines.hashlife.HashLife._collect_garbage")
     start = Pattern.from_array(oracle.random_grid(1, 200, 200))
     with memory_limit(2_000_000):
         result = advance(start, 3000, engine="hashlife")
@@ -92,7 +92,7 @@ def test_tight_memory_is_slower_but_right(calls_to):
 
 
 def test_a_collection_keeps_results(monkeypatch):
-    monkeypatch.setattr("incubator.engines.hashlife.engine._FIRST_POWER", 10)
+    monkeypatch.setattr("incubator.engines.hashlife._FIRST_POWER", 10)
     engine = HashLife(named("pulsar"), 1)
     for _ in range(4):  # By now it has been in each of its three phases.
         engine.step(1024)
@@ -108,7 +108,7 @@ def test_a_collection_keeps_results(monkeypatch):
 def test_it_measures_as_tiles_do(request, monkeypatch, rule, collects):
     if collects:
         request.getfixturevalue("constant_collection")
-    monkeypatch.setattr("incubator.engines.hashlife.engine._LEAST_SUMMARIES", 2)
+    monkeypatch.setattr("incubator.engines.hashlife._LEAST_SUMMARIES", 2)
     start = Pattern.from_array(oracle.random_grid(1, 60, 40, 0.4, Rule.parse(rule).states), rule)
     ours, expected = (
         Simulation(start, engine=name).stats(200, 7) for name in ("hashlife", "tiles")
@@ -126,7 +126,7 @@ def test_measuring_a_vast_pattern_and_an_empty_one():
 
 
 def test_one_huge_leap_returns_often_and_shows_progress(monkeypatch):
-    monkeypatch.setattr("incubator.engines.hashlife.engine.WORK_PER_STEP", 10**6)
+    monkeypatch.setattr("incubator.engines.hashlife.WORK_PER_STEP", 10**6)
     run, seen = Simulation(named("acorn"), engine="hashlife"), []
     while run.generation < 4096:
         run.step_toward(4096)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from incubator import Pattern, Rule, Simulation, advance
 from incubator.engines.column import COLUMN_ROWS
-from incubator.engines.dense.layout import CORE_BITS, Layout
+from incubator.engines.dense import CORE_BITS, Layout
 from tests.support import oracle
 from tests.support.strategies import counts, seeds, sides, spelling
 
@@ -81,7 +81,7 @@ def check_dense_life(grid, surface, generations, threads):
 @pytest.mark.parametrize("surface", ["bordered", "torus", "klein"])
 def test_grids_taller_than_a_column(calls_to, surface, beyond):
     """The first just fills one, with its margins."""
-    layout, plans = Layout.of(70, LIFE), calls_to("incubator.engines.dense.engine.plan_halo")
+    layout, plans = Layout.of(70, LIFE), calls_to("incubator.engines.dense.plan_halo")
     height = COLUMN_ROWS - 2 * layout.depth + beyond
     check_dense_life(
         oracle.random_grid(height, 70, height), surface, 2 * layout.depth + 1, threads=1
@@ -123,8 +123,8 @@ def test_uneven_steps_wake_sleeping_tiles(seed, surface, steps):
 def test_a_tile_table_that_keeps_filling(monkeypatch, calls_to, rule):
     start = Pattern.from_array(oracle.random_grid(1, 160, 110), rule)
     expected = advance(start, 301, engine="hashlife")
-    monkeypatch.setattr("incubator.engines.tiles.engine._LEAST_CAPACITY", 2)
-    rebuilt = calls_to("incubator.engines.tiles.table.Table.rebuilt")
+    monkeypatch.setattr("incubator.engines.tiles._LEAST_CAPACITY", 2)
+    rebuilt = calls_to("incubator.engines.tile_table.Table.rebuilt")
     assert on_tiles(start, 301, threads=2) == expected
     assert len(rebuilt) > 1
 
@@ -148,7 +148,7 @@ def test_windows_of_many_slices(seed, surface, states, width, height, threads):
     n, rule = 5 + seed % 15, oracle.life_like([3], [2, 3], states)
     start = Pattern.from_array(grid, spelling([3], [2, 3], states), surface)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("incubator.engines.dense.windows._SLICE_WORDS", 1)
-        patch.setattr("incubator.engines.dense.windows._LEAST_SLICE_ROWS", 8 + seed % 40)
+        patch.setattr("incubator.engines.dense._SLICE_WORDS", 1)
+        patch.setattr("incubator.engines.dense._LEAST_SLICE_ROWS", 8 + seed % 40)
         result = advance(start, n, engine="dense", threads=threads)
     assert np.array_equal(result.to_array(), oracle.run(grid, rule, oracle.SURFACES[surface], n))

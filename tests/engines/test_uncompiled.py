@@ -4,7 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from incubator import Pattern, Rule, advance, named
-from incubator.engines import uncompiled
+from incubator.engines import short_run as uncompiled
+from incubator.engines.short_run import run_uncompiled
 from tests.support import oracle
 from tests.support.strategies import seeds, sides
 
@@ -12,8 +13,8 @@ from tests.support.strategies import seeds, sides
 @pytest.fixture(autouse=True)
 def with_nothing_compiled(monkeypatch):
     monkeypatch.setattr(uncompiled, "_cells_left", 10**9)
-    monkeypatch.setattr("incubator.simulation.advancing.is_compiled", lambda: False)
-    monkeypatch.setattr("incubator.simulation.advancing._spares", {})
+    monkeypatch.setattr("incubator.simulation.is_compiled", lambda: False)
+    monkeypatch.setattr("incubator.simulation._spares", {})
 
 
 @settings(max_examples=30)
@@ -22,7 +23,7 @@ def test_it_agrees_with_the_oracle(seed, width, height, n):
     table = [0, *np.random.default_rng(seed).integers(0, 2, 511).tolist()]
     grid = oracle.random_grid(seed, width, height)
     start = Pattern.from_array(grid, Rule("random", bytes(table)))
-    cells = uncompiled.run(start.packed, start.rule, n)
+    cells = run_uncompiled(start.packed, start.rule, n)
     expected = oracle.run_on_plane(grid, oracle.tabulated(table), n)
     assert cells == Pattern.from_cells(np.reshape(expected, (-1, 3)).astype(int)).packed
 
@@ -38,5 +39,5 @@ def test_a_small_run_uses_it_until_it_has_had_its_share(monkeypatch):
 def test_what_it_leaves_to_tiles():
     glider = named("glider")
     for rule in ("B013/S24", "Star Wars"):
-        assert uncompiled.run(glider.packed, Rule.parse(rule), 4) is None
-    assert uncompiled.run((glider | glider.shift(2**59, 2**59)).packed, glider.rule, 4) is None
+        assert run_uncompiled(glider.packed, Rule.parse(rule), 4) is None
+    assert run_uncompiled((glider | glider.shift(2**59, 2**59)).packed, glider.rule, 4) is None

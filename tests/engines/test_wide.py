@@ -5,7 +5,7 @@ import pytest
 
 import incubator
 from incubator import Pattern, Rule, Simulation, advance
-from incubator.kernels.running_sums import plan_for
+from incubator.kernels.wide_ir import plan_for
 from tests.support import oracle, wide_oracle
 
 pytestmark = pytest.mark.usefixtures("all_threads")

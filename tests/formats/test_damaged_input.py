@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import incubator
-from incubator.formats import table
-from incubator.limits import memory_limit
+from incubator.formats import registry
+from incubator.memory import memory_limit
 from tests.formats.test_older_formats import GLIDERS
 from tests.rules.test_rule_files import FALLING
 
@@ -45,7 +45,7 @@ def checked(monkeypatch):
 
 
 @settings(max_examples=2000)
-@given(damaged(SAMPLES), st.sampled_from([None] * 7 + [each.names[0] for each in table.FORMATS]))
+@given(damaged(SAMPLES), st.sampled_from([None] * 7 + [each.names[0] for each in registry.FORMATS]))
 def test_patterns(tmp_path, data, format_name):
     (tmp_path / "file").write_bytes(data)
     with warnings.catch_warnings(action="ignore"):

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 
 from incubator import Pattern, dumps, loads, named, read, write
-from incubator.formats import table
+from incubator.formats import registry
 from incubator.formats.style import Style
 from tests.support import oracle
 from tests.support.strategies import patterns
@@ -36,7 +36,7 @@ def test_files_larger_than_any_buffer(tmp_path, name):
     side = 2100 if name == "big.cells" else 1000
     pattern = Pattern.from_array(oracle.random_grid(1, side + 100, side))
     write(pattern, tmp_path / name)
-    assert len([*table.for_output(tmp_path / name).chunks(pattern, Style())]) > 2
+    assert len([*registry.for_output(tmp_path / name).chunks(pattern, Style())]) > 2
     assert read(tmp_path / name) == pattern
 
 

@@ -7,9 +7,9 @@ from hypothesis import given, settings
 
 from incubator import Rule
 from incubator.kernels import ceiling, vector
+from incubator.kernels.circuit import with_three_input_gates
 from incubator.kernels.rule_circuits import circuit_for
-from incubator.kernels.three_input import with_three_input_gates
-from incubator.native import machine
+from incubator.native import processor
 from tests.support import oracle
 from tests.support.strategies import counts, spelling
 
@@ -39,9 +39,9 @@ TERNARY_GATE = """define <8 x i64> @gate(<8 x i64> %a, <8 x i64> %b, <8 x i64> %
 def table_computed_by(rule, lanes, weave=1, x=0, ternary=False):
     """The patches lie from cell `x`, and each generation overwrites the last."""
     circuit = with_three_input_gates(circuit_for(rule)) if ternary else circuit_for(rule)
-    text = vector.kernel_ir(circuit, machine.target()._replace(lanes=lanes), 2048, weave)
+    text = vector.kernel_ir(circuit, processor.target()._replace(lanes=lanes), 2048, weave)
     text = re.sub("declare .*", "", text).replace(vector.TERNARY_GATE, "gate") + TERNARY_GATE
-    kernel = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 4)(machine.load(machine.assemble(text)))
+    kernel = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 4)(processor.load(processor.assemble(text)))
     column = np.zeros((weave, 2048), np.int64)
     for place, cells in enumerate(PATCHES.reshape(-1, 3).T, x):
         column[place % weave, 16 : 16 + len(cells)] |= cells << place // weave
@@ -82,21 +82,21 @@ def test_every_strand_of_a_weave_computes_the_table(text, weave, ternary):
     ],
 )
 def test_one_source_gives_each_processor_its_own_instructions(target, instruction):
-    target = machine.Target(*target)
+    target = processor.Target(*target)
     assert re.search(instruction, assembly(target, vector.kernel_ir(LIFE, target, 0)))
     loop = assembly(target, ceiling.loop_ir(target))
     assert len(re.findall(r"\t(vpternlog|vp?xor|vp?and|eor|and)", loop)) == 24
 
 
 def assembly(target, ir_text):
-    llvm = machine.llvm()
+    llvm = processor.llvm()
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
-    return machine.target_machine(target).emit_assembly(llvm.parse_assembly(ir_text))
+    return processor.target_machine(target).emit_assembly(llvm.parse_assembly(ir_text))
 
 
 def test_lifes_circuit_stays_small():
     assert LIFE.cost <= 19 + 4  # Gates and shifts.
-    target = machine.Target("x86_64-unknown-linux-gnu", "x86-64-v4", "", "avx512", 8)
+    target = processor.Target("x86_64-unknown-linux-gnu", "x86-64-v4", "", "avx512", 8)
     code = assembly(target, vector.kernel_ir(with_three_input_gates(LIFE), target, 2048, 8))
     assert len(re.findall(r"\tvp", code)) <= 8 * 10 + 4

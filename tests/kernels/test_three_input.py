@@ -5,9 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from incubator import Rule
-from incubator.kernels.circuit import Builder, full_adder
+from incubator.kernels.circuit import Builder, full_adder, with_three_input_gates
 from incubator.kernels.rule_circuits import circuit_for
-from incubator.kernels.three_input import with_three_input_gates
 
 
 def truth_tables(circuit, planes=1):

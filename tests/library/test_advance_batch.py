@@ -73,7 +73,7 @@ def test_a_long_run_skips_the_periods_of_worlds_that_repeat():
 @pytest.mark.parametrize("rule", ["Life", "tlife", "B2/S34H"])
 def test_a_large_job_under_one_rule_compiles_it_and_uses_threads(monkeypatch, calls_to, rule):
     monkeypatch.setattr("incubator.simulation.many._COMPILING", 0)
-    monkeypatch.setattr("incubator.simulation.batch._LEAST_WORK_PER_THREAD", 1)
+    monkeypatch.setattr("incubator.simulation.world_arrays._LEAST_WORK_PER_THREAD", 1)
     worlds = random_worlds(700, 9, 40)
     started = calls_to("threading.Thread.start")
     later = advance_batch(worlds, 6, rule=rule, threads=3)

@@ -8,7 +8,7 @@ import numpy as np
 
 from incubator.geometry import Box
 from incubator.native import Array2D, Ints, Ints3D, ahead
-from incubator.native.signatures import example_arguments
+from incubator.native.driver import example_arguments
 
 LATER_FEATURES = """
 import sys

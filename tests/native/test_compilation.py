@@ -18,8 +18,10 @@ from numba import TypingError
 import incubator
 from incubator import interrupts
 from incubator.kernels import kernel_for
-from incubator.kernels.wide import wide_kernels
-from incubator.native import cache, driver, elf, machine
+from incubator.kernels.wide_kernel import wide_kernels
+from incubator.native import cache, driver, processor
+from incubator.native import processor as elf
+from incubator.native.processor import load_elf
 from tests.support.peers import spawn
 
 JOB = ["-p", "r-pentomino", "-n", "1103"]
@@ -59,17 +61,17 @@ def test_a_warm_start_imports_little(expected):
 
 
 def test_code_that_we_cannot_load_ourselves_is_loaded_by_llvm(monkeypatch):
-    code = machine.assemble(
+    code = processor.assemble(
         f"""@count = global i64 41
-        define i64 @{machine.ENTRY}() {{
+        define i64 @{processor.ENTRY}() {{
           %old = load i64, i64* @count
           %new = add i64 %old, 1
           store i64 %new, i64* @count
           ret i64 %new
         }}"""
     )
-    assert elf.load(code, machine.ENTRY) is None
-    assert ctypes.CFUNCTYPE(ctypes.c_int64)(machine.load(code))() == 42
+    assert load_elf(code, processor.ENTRY) is None
+    assert ctypes.CFUNCTYPE(ctypes.c_int64)(processor.load(code))() == 42
 
     monkeypatch.setattr(elf, "load", lambda *_: None)
     assert driver(lambda number: number + 1)(41) == 42
@@ -135,18 +137,18 @@ def test_a_damaged_cache_is_rebuilt(tmp_path, monkeypatch, damage):
 @pytest.mark.parametrize("simd", ["avx2", "none"])
 def test_narrower_vectors_give_the_same_cells(simd, monkeypatch):
     """The drivers are already loaded, so only the kernels are made again."""
-    if simd == "avx2" and machine.target().simd not in ("avx2", "avx512"):
+    if simd == "avx2" and processor.target().simd not in ("avx2", "avx512"):
         pytest.skip("this processor has no AVX2")
     rules = ["Life", "Star Wars", "JvN29", "R2,C3,S3-7,B4-5,NL", "R10,C0,S100-200,B100-170"]
     soups = [incubator.soup(0.4, 131, seed=1, rule=rule, topology="torus") for rule in rules]
     expected = [incubator.advance(soup, 30) for soup in soups]
-    memos = machine.target, machine.identity, kernel_for, wide_kernels
+    memos = processor.target, processor.identity, kernel_for, wide_kernels
     try:
         monkeypatch.setenv("INCUBATOR_SIMD", simd)
         for memo in memos:
             memo.cache_clear()
         assert [incubator.advance(soup, 30) for soup in soups] == expected
-        assert machine.target().simd == simd
+        assert processor.target().simd == simd
     finally:
         monkeypatch.undo()
         for memo in memos:

@@ -11,8 +11,7 @@ import incubator
 from incubator import Pattern, advance, named
 from incubator.geometry import Box
 from incubator.render.look import GAP, OUTSIDE
-from incubator.render.pixels import draw
-from incubator.render.view import View
+from incubator.render.pixels import View, draw
 from tests.support import oracle
 from tests.support.strategies import seeds
 

@@ -11,8 +11,7 @@ from incubator import Pattern, Rule, advance, named, spacetime
 from incubator.jobs.sources import Input
 from incubator.render.look import Look
 from incubator.viewer import picker
-from incubator.viewer.document import Document
-from incubator.viewer.scene import Scene
+from incubator.viewer.scene import Document, Scene
 from incubator.viewer.state import State
 
 
@@ -198,7 +197,7 @@ def test_what_changes_nothing_takes_no_step_of_undo(tmp_path):
 
 def test_the_oldest_steps_of_undo_go_when_its_memory_is_full(monkeypatch):
     start = incubator.soup(0.5, 256, seed=1, topology="torus")
-    monkeypatch.setattr("incubator.viewer.history.MOST_BYTES", 3.8 * start.packed.nbytes)
+    monkeypatch.setattr("incubator.viewer.stepper.MOST_BYTES", 3.8 * start.packed.nbytes)
     state = state_of(start)
     for action in [state.step] * 6 + [state.undo] * 6:
         action()

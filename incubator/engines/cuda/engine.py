@@ -7,7 +7,7 @@ import numpy as np
 
 from incubator import interrupts
 from incubator.cells import Cells
-from incubator.cells.cells import planes_for
+from incubator.cells.cell_set import planes_for
 from incubator.cells.spans import PLANES, SPAN
 from incubator.engines.cuda import transfer
 from incubator.engines.cuda.device import Buffer
@@ -18,7 +18,7 @@ from incubator.geometry import Box
 from incubator.kernels.cuda.kernels import Recipe, advancing, measuring, wrapping
 from incubator.kernels.cuda.layout import BLOCK, STRIP, WARP
 from incubator.kernels.cuda.stage import stage_for
-from incubator.limits import in_units, require_memory
+from incubator.memory import in_units, require_memory
 from incubator.pattern import Pattern
 
 _SECONDS_PER_STEP = 0.05

@@ -14,7 +14,7 @@ from incubator.errors import EngineError
 from incubator.kernels.cuda.kernels import Recipe
 from incubator.kernels.cuda.layout import BLOCK, Words
 from incubator.native import Ints, cache, compile_listeners
-from incubator.native.sources import numba_identity
+from incubator.native.keys import numba_identity
 
 Capability: TypeAlias = tuple[int, int]  # As NVIDIA numbers its cards: an H100 is (9, 0).
 

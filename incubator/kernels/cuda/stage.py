@@ -15,12 +15,11 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from incubator.geometry import TRANSFORMS
-from incubator.kernels.circuit import Circuit
+from incubator.kernels.circuit import Circuit, with_three_input_gates
 from incubator.kernels.cuda.layout import WORD
 from incubator.kernels.rule_circuits import circuit_for
-from incubator.kernels.three_input import with_three_input_gates
 from incubator.rules import Rule
-from incubator.rules.table import TableRule
+from incubator.rules.table_rule import TableRule
 
 _DEPTHS = (8, 4, 2)  # Each generation invalidates a cell of the margin, which has `WORD`.
 _MOST_KEPT = 72  # More registers than this would leave room for too few threads.

@@ -1,0 +1,110 @@
+"""The trials of a sweep: each is a soup of some density under some rule, run for a set time."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from incubator.analysis.cycles import least_box_never_outgrown
+from incubator.analysis.settling import SettlingRun, longest_period_proved
+from incubator.kernels.rule_data import Family
+from incubator.pattern import Pattern
+from incubator.rules import Rule
+from incubator.simulation import advance, many
+from incubator.soups import random_states, soup
+from incubator.topology import Topology
+
+Result: TypeAlias = Sequence[Any]  # The columns of a row from `final_density` on.
+SETTING_UP = 2**32  # The work that Python does for a trial that is run alone.
+
+
+class Row(NamedTuple):
+    """`final_density` is the last generation's population over the soup's area."""
+
+    rule: str
+    density: float
+    seed: int
+    generations: int
+    final_density: float
+    settled_at: int | None
+    period: int | None
+
+
+class Space(NamedTuple):
+    """A soup's grid and its size, which is that of the grid if that is finite."""
+
+    grid: Topology
+    width: int
+    height: int
+
+    def area_reached(self, generations: int) -> int:
+        """A guess at the cells in a generation, where a soup may spread."""
+        grid, spread = self.grid, generations // 2
+        return (grid.width or self.width + spread) * (grid.height or self.height + spread)
+
+
+class Trial(NamedTuple):
+    rule: Rule
+    density: float
+    seed: int
+
+
+class Trials(NamedTuple):
+    """Some trials in one space, which are one task for a thread."""
+
+    trials: list[Trial]
+    space: Space
+    generations: int
+    states: int  # A result ends with the final density of each state from 1 up to below this.
+    per_rule: int  # How many trials each rule has in the whole sweep.
+
+    def run(self) -> list[Result]:
+        results: dict[int, Result] = {}
+        grid, generations = self.space.grid, self.generations
+        area = self.space.area_reached(generations)
+        for indexes, family in many.kinds_of([trial.rule for trial in self.trials]):
+            chosen = [self.trials[index] for index in indexes.tolist()]
+            work = self.per_rule * many.work_of(family, area, generations)
+            is_batch = many.suits_a_batch(family, grid, len(chosen), generations, SETTING_UP)
+            with many.compiling_only_for(work):
+                if family and is_batch:
+                    found = self._run_together(chosen, family, many.repays_compiling(work))
+                else:
+                    found = [*map(self._run_alone, chosen)]
+            results.update(zip(indexes.tolist(), found, strict=True))
+        return [results[index] for index in range(len(results))]
+
+    def _run_alone(self, trial: Trial) -> Result:
+        (rule, density, seed), (grid, width, height) = trial, self.space
+        start = soup(density, width, height, seed=seed, rule=rule, topology=grid)
+        end, proof, _ = SettlingRun(start, threads=1).settle(self.generations)
+        settled = (end.generation, proof.period) if proof else (None, None)
+        if proof:
+            end = advance(end, (self.generations - end.generation) % proof.period, threads=1)
+        area, counts = width * height, end.counts() if self.states else {}
+        by_state = (counts.get(state, 0) / area for state in range(1, self.states))
+        return end.population / area, *settled, *by_state
+
+    def _run_together(self, trials: list[Trial], family: Family, may_compile: bool) -> list[Result]:
+        """The same results as each trial gives alone."""
+        grid, width, height = self.space
+        area, rules = width * height, [trial.rule for trial in trials]
+        made = cache(lambda density, seed: random_states(np.random.PCG64(seed), area, density))
+        soups = np.array([made(density, seed) for _, density, seed in trials])
+        compiled = may_compile and len(set(rules)) == 1
+        worlds = many.as_batch(soups, rules, family, grid, compiled=compiled)
+        ending = worlds.ending(self.generations, longest_period_proved(self.generations))
+        starts, periods = worlds.cycle_starts(ending).tolist(), ending.periods.tolist()
+
+        densities = (ending.cells.sum(axis=1, dtype=np.uint32) / area).tolist()
+        results: list[Result] = []
+        for density, start, period in zip(densities, starts, periods, strict=True):
+            by_state = (density, *[0.0] * (self.states - 2)) if self.states else ()
+            results.append((density, start if period else None, period or None, *by_state))
+        if (least := least_box_never_outgrown(grid)) > 0:
+            for index in np.flatnonzero(ending.periods > 1):
+                end = Pattern.from_array(ending.cells[index].reshape(height, width))
+                if sum(end.bounds[2:]) < least:  # Alone, its period may not be seen.
+                    results[index] = self._run_alone(trials[index])
+        return results

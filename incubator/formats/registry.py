@@ -1,0 +1,334 @@
+"""The one table of formats, and choosing among them."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from incubator import arguments
+from incubator.cells.span_list import is_vast
+from incubator.errors import ArgumentError, FormatError, LimitError, Place, excerpt, warn
+from incubator.formats import dblife, life, mcell, npy, plaintext, rle, tdsl
+from incubator.formats.parsed import Parsed
+from incubator.formats.style import Style
+from incubator.memory import require_memory
+from incubator.pattern import Pattern, background_alternates
+from incubator.storage.source import Source
+
+# Golly's macrocell format, which holds a quadtree. Its code is imported only for such a file.
+
+
+def _claims_macrocell(text: str) -> bool:
+    return bool(re.match(r"\s*+\[M2\]", text))
+
+
+def _read_macrocell(source: Source) -> Parsed:
+    from incubator.formats.macrocell import read
+
+    if not _claims_macrocell(source.text):
+        raise source.error(0, "this is not a macrocell file, which starts with [M2]")
+    return read(source)
+
+
+def _write_macrocell(pattern: Pattern, style: Style) -> Iterator[bytes]:
+    from incubator.formats.macrocell import write
+
+    return write(pattern, style)
+
+
+# Pictures as formats. The renderer and Pillow are imported only when one is written.
+
+
+def check_picture(pattern: Pattern, style: Style, is_gif: bool) -> None:
+    """Raise if a picture of the pattern would be too large."""
+    from incubator.render.pictures import view_of
+
+    view_of([pattern], style.look, is_gif)
+
+
+def _write_png(pattern: Pattern, style: Style) -> Iterator[bytes]:
+    from incubator.render.pictures import png
+
+    yield png(pattern, style.look)
+
+
+def _write_gif(pattern: Pattern, style: Style) -> Iterator[bytes]:
+    return _animate([pattern], style)
+
+
+def _animate(patterns: Sequence[Pattern], style: Style) -> Iterator[bytes]:
+    from incubator.render.pictures import gif
+
+    return gif(patterns, style.look)
+
+
+def _refuse_picture(source: Source) -> Parsed:
+    raise FormatError("pictures are written but not read", Place(source.name))
+
+
+class Format(NamedTuple):
+    names: tuple[str, ...]
+    extensions: tuple[str, ...]
+    claims: Callable[[str], bool]  # Whether a text is plainly in this format.
+    read: Callable[[Source], Parsed]
+    write: Callable[[Pattern, Style], Iterator[bytes]] | None = None
+    check: Callable[[Pattern], None] = lambda pattern: None  # Raises if it cannot hold the pattern.
+    keeps_rule: Callable[[Pattern, Style], bool] = lambda pattern, style: True  # And the grid.
+    split: Callable[[Source], list[Source]] = lambda source: [source]  # A piece for each pattern.
+    keeps_generation: bool = True
+    keeps_comments: bool = True
+    holds_anything: bool = False
+    # For a format that makes one whole of several patterns. The check sees the first, and each.
+    write_series: Callable[[Sequence[Pattern], Style], Iterator[bytes]] | None = None
+    check_series: Callable[[Pattern, Pattern], None] = lambda first, later: None
+    is_animated: bool = False  # Whether it takes every generation of a run, unless told otherwise.
+    is_text: bool = True
+
+    @property
+    def is_picture(self) -> bool:
+        return self.read is _refuse_picture
+
+    @property
+    def lists_cells(self) -> bool:
+        return self is not MACROCELL and self.is_text
+
+    def loses(self, pattern: Pattern, style: Style) -> str | None:
+        """What is left out that a later run would need."""
+        if pattern.rule.text and self.is_text and self is not RLE:
+            return f"the definition of {pattern.rule}"
+        if not self.keeps_rule(pattern, style):
+            return f"{pattern.rule}{pattern.topology}"
+        drops_generation = style.bare or not self.keeps_generation
+        if (
+            drops_generation
+            and pattern.generation % 2
+            and background_alternates(pattern)
+            and self.is_text
+        ):
+            return "that the generation is odd, when the background is alive"
+        return None
+
+    def chunks(self, pattern: Pattern, style: Style) -> Iterator[bytes]:
+        """The pattern's text, a piece at a time. Any error is raised before the first."""
+        assert self.write
+        self.check(pattern)
+        if self.lists_cells:
+            require_listable(pattern)
+        if lost := self.loses(pattern, style):
+            warn(f"this {self.names[0]} output does not record {lost}")
+        return self.write(pattern, style)
+
+
+RLE = Format(
+    ("rle",), (".rle",), rle.claims, rle.read, rle.write, split=rle.split, holds_anything=True
+)
+PLAINTEXT = Format(
+    ("plaintext", "plain", "cells"),
+    (".cells",),
+    plaintext.claims,
+    plaintext.read,
+    plaintext.write,
+    plaintext.check,
+    plaintext.keeps_rule,
+)
+TDSL = Format(
+    ("tdsl",),
+    (".tdsl",),
+    tdsl.claims,
+    tdsl.read,
+    tdsl.write,
+    tdsl.check,
+    tdsl.keeps_rule,
+    keeps_generation=False,
+)
+LIFE_106 = Format(
+    ("life106", "lif"),
+    (".lif", ".life"),
+    life.claims_106,
+    life.read,
+    life.write,
+    life.check,
+    life.keeps_rule,
+    keeps_generation=False,
+    keeps_comments=False,
+)
+LIFE_105 = Format(("life105",), (".lif",), life.claims_105, life.read)
+DBLIFE = Format(("dblife",), (".lif",), dblife.claims, dblife.read)
+MCELL = Format(("mcell", "mcl"), (".mcl",), mcell.claims, mcell.read)
+NPY = Format(
+    ("npy",),
+    (".npy",),
+    lambda text: False,
+    npy.read,
+    npy.write,
+    split=npy.split,
+    write_series=npy.write_series,
+    check_series=npy.check_series,
+    is_text=False,
+)
+PNG = Format(("png",), (".png",), lambda text: False, _refuse_picture, _write_png, is_text=False)
+GIF = Format(
+    ("gif",),
+    (".gif",),
+    lambda text: False,
+    _refuse_picture,
+    _write_gif,
+    write_series=_animate,
+    is_animated=True,
+    is_text=False,
+)
+MACROCELL = Format(
+    ("mc", "macrocell"),
+    (".mc",),
+    _claims_macrocell,
+    _read_macrocell,
+    _write_macrocell,
+    holds_anything=True,
+)
+
+FORMATS = (MACROCELL, TDSL, MCELL, PLAINTEXT, RLE, LIFE_106, LIFE_105, DBLIFE, NPY, PNG, GIF)
+"""In the order in which they may claim a text."""
+
+# Plaintext under one of these names would be a lie.
+_FOREIGN_EXTENSIONS = (
+    ".apng .avi .bmp .csv .doc .docx .htm .html .jpeg .jpg .json .jsonl .mcl "
+    ".mkv .mov .mp4 .npz .pbm .pdf .pgm .ppm .rule .svg .tif .tiff .webm .webp "
+    ".xml .7z .bz2 .tar .xz .zip .zst"
+)
+
+
+def for_keeping(pattern: Pattern) -> Format:
+    """The format for a file that no one has named, which must hold all of the pattern."""
+    return MACROCELL if is_vast(pattern.packed) else RLE
+
+
+def require_listable(pattern: Pattern) -> None:
+    try:
+        pattern.packed.listed()
+    except LimitError as error:
+        raise LimitError(f"{error}; write a macrocell file (.mc) instead") from None
+
+
+def named(name: str) -> Format:
+    for candidate in FORMATS:
+        if arguments.text("format", name).lower() in candidate.names:
+            return candidate
+    choices = ", ".join(candidate.names[0] for candidate in FORMATS)
+    raise ArgumentError(f"unknown format {excerpt(name)}; choose from {choices}")
+
+
+def writable(name: str) -> Format:
+    if not (chosen := named(name)).write:
+        raise ArgumentError(f"{chosen.names[0]} can be read but not written")
+    return chosen
+
+
+def rewritable(read_as: Format) -> Format:
+    """The format that replaces a file that was read in this one."""
+    if read_as.write:
+        return read_as
+    if read_as.extensions[0] in LIFE_106.extensions:
+        return LIFE_106
+    raise FormatError(
+        f"{read_as.names[0]} can be read but not written, so use `output` and not `in_place`"
+    )
+
+
+def stem_and_extension(path: Path) -> tuple[str, str]:
+    """A file's name in two parts, without any `.gz`, and with the extension in lower case."""
+    if path.suffix.lower() == ".gz":
+        path = path.with_suffix("")
+    return path.stem, path.suffix.lower()
+
+
+def patterns_in(
+    sources: list[Source], name: str, format: Format | None
+) -> list[tuple[Format, Source]]:
+    """The format and the text of each pattern in a file, from the sources that it holds."""
+    wanted = [each for each in sources if not each.member or _by_content_or_name(each)]
+    if not wanted:
+        raise FormatError("this zip bundle holds no pattern; scripts are not run", Place(name))
+    for source in wanted:
+        if source.array is not None and format not in (None, NPY):
+            raise FormatError(f"this is a NumPy array, not {format.names[0]}", Place(source.name))
+    chosen = ((format or for_input(source), source) for source in wanted)
+    return [(each, piece) for each, source in chosen for piece in each.split(source)]
+
+
+def require_one_member(patterns: list[tuple[Format, Source]], name: str, remedy: str) -> None:
+    """A bundle's files have no order, so none of several is the first."""
+    members = {id(piece.member): piece.member.name for _, piece in patterns if piece.member}
+    if len(members) > 1:
+        examples = " and ".join(map(excerpt, [*members.values()][:2]))
+        message = f"this zip bundle holds {len(members):,} pattern files, such as {examples}"
+        raise FormatError(f"{message}; {remedy}", Place(name))
+
+
+def _by_content_or_name(source: Source) -> Format | None:
+    if source.array is not None:
+        return NPY
+    path = Path(source.member.name) if source.member else source.path
+    extension = stem_and_extension(path)[1] if path else ""
+    claiming = (each for each in FORMATS if each.claims(source.text))
+    named = (each for each in FORMATS if extension in each.extensions)
+    return next(chain(claiming, named), None)
+
+
+def for_input(source: Source) -> Format:
+    """The format that the content plainly is. Failing that, the one to report what is wrong."""
+    if source.array is None and (not source.text or source.text.isspace()):
+        raise FormatError("the input is empty", Place(source.name))
+    if chosen := _by_content_or_name(source):
+        return chosen
+    if re.match(r"\s*@(?:RULE|TABLE|TREE)\b", source.text):
+        raise FormatError(
+            "this is a rule file, not a pattern; give it as `rule`", Place(source.name)
+        )
+    # A header with something before it, as in a quoted message, should get RLE's error.
+    is_quoted = re.search(r"x ?= ?[0-9]+, ?y ?=", source.text)
+    return RLE if is_quoted or rle.resembles(source.text) else PLAINTEXT
+
+
+def for_output(path: Path) -> Format:
+    extension = stem_and_extension(path)[1]
+    for candidate in FORMATS:
+        if extension in candidate.extensions and candidate.write:
+            if candidate.is_picture and path.suffix.lower() == ".gz":
+                raise ArgumentError("a picture is already compressed; leave out the .gz")
+            return candidate
+    if extension in _FOREIGN_EXTENSIONS.split():
+        choices = ", ".join(candidate.extensions[0] for candidate in FORMATS if candidate.write)
+        raise ArgumentError(f"cannot write a pattern as {extension}; choose from {choices}")
+    return PLAINTEXT
+
+
+# Patterns gathered for one GIF or array, whose header needs all of them.
+
+_BYTES_PER_FRAME = 1000  # What Python spends on a pattern, however empty.
+
+
+class Frames:
+    def __init__(self, format: Format) -> None:
+        self._format = format
+        self.patterns: list[Pattern] = []
+        self._bytes = 0
+
+    def add(self, pattern: Pattern) -> None:
+        self.patterns.append(pattern)
+        self._format.check_series(self.patterns[0], pattern)
+        self._bytes += pattern.packed.nbytes + _BYTES_PER_FRAME
+        require_memory(self._bytes, "keeping the frames", held=self._bytes)
+
+    def to_array(self) -> NDArray[np.uint8]:
+        """`[t, y, x]`."""
+        first = self.patterns[0].to_array()
+        require_memory(len(self.patterns) * first.size, "the array of frames")
+        return np.array([pattern.to_array() for pattern in self.patterns])
+
+    def chunks(self, style: Style) -> Iterator[bytes]:
+        assert self._format.write_series
+        return self._format.write_series(self.patterns, style)

@@ -1,0 +1,355 @@
+"""A pattern: cells, and all that is needed to carry on from them."""
+
+import re
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from incubator import arguments
+from incubator.arguments import wrong_type
+from incubator.cells import NO_CELLS, Cells
+from incubator.cells.cell_set import (
+    DIFFERENCE,
+    INTERSECTION,
+    SYMMETRIC_DIFFERENCE,
+    UNION,
+    Operation,
+    at_origin,
+    rows_of,
+)
+from incubator.cells.span_list import from_array, from_rows
+from incubator.errors import ArgumentError, ArgumentTypeError, GridError, RuleError, warn
+from incubator.geometry import TRANSFORMS, Box, Transform
+from incubator.native import Ints
+from incubator.rules import Rule
+from incubator.rules.parser import LIFE, split_suffix
+from incubator.topology import PLANE, GridRequest, Topology
+
+
+@dataclass(frozen=True, repr=False, init=False)
+class Pattern:
+    """An immutable value. Make one with `from_cells` or `from_array`, or read one.
+
+    `==` compares the position, rule, grid, generation and comments too; `normalized` gives the
+    shape alone. Each of `comments` is a line as RLE holds it, such as `#N Glider`.
+    """
+
+    packed: Cells
+    rule: Rule
+    topology: Topology
+    generation: int = 0
+    comments: tuple[str, ...] = ()
+
+    __array_ufunc__ = None  # So that NumPy refuses `array | pattern`, and makes no array of errors.
+
+    def __init__(
+        self,
+        packed: Cells,
+        rule: Rule,
+        topology: Topology,
+        generation: int = 0,
+        comments: tuple[str, ...] = (),
+    ) -> None:
+        try:
+            if packed.highest_state >= rule.states:
+                raise missing_state(packed.highest_state, rule)
+            if topology.has_edges:
+                require_on_grid(packed.bounds, topology)
+        except AttributeError:
+            raise ArgumentTypeError("make a Pattern with from_cells, from_array or read") from None
+        fields = self.__dict__  # A frozen dataclass's own way to set them takes twice as long.
+        fields["packed"], fields["rule"], fields["topology"] = packed, rule, topology
+        fields["generation"], fields["comments"] = generation, comments
+
+    @classmethod
+    def from_cells(
+        cls, rows: ArrayLike, rule: Rule | str = LIFE, topology: Topology | str | None = None
+    ) -> "Pattern":
+        """From rows of x, y, state, or of x, y. The cells stay where they are."""
+        cells = from_rows(rows)
+        reach = cells.bounds  # A grid given no size must reach every cell from the origin.
+        size = max(-2 * reach.x, 2 * reach.right + 1), max(-2 * reach.y, 2 * reach.bottom + 1)
+        return cls(cells, *rule_and_topology(rule, topology, PLANE, size))
+
+    @classmethod
+    def from_array(
+        cls, array: ArrayLike, rule: Rule | str = LIFE, topology: Topology | str | None = None
+    ) -> "Pattern":
+        """From states indexed [y, x]. The array starts at (0, 0), or is centred on a grid."""
+        cells = from_array(array)
+        height, width = np.shape(array)
+        rule, topology = rule_and_topology(rule, topology, PLANE, (width, height))
+        return cls(cells.moved(*topology.centred(width, height)), rule, topology)
+
+    @property
+    def population(self) -> int:
+        return self.packed.population
+
+    @property
+    def bounds(self) -> Box:
+        """The least box around the live cells: x, y, width, height."""
+        return self.packed.bounds
+
+    def cells(self) -> Ints:
+        """Rows of x, y, state for the live cells, in reading order."""
+        return rows_of(self.packed)
+
+    def to_array(self) -> NDArray[np.uint8]:
+        """The states, indexed [y, x], of the whole grid if it is bounded, else of the box."""
+        return self.packed.states(frame(self))
+
+    def counts(self) -> dict[int, int]:
+        """The number of cells in each live state that is present."""
+        return self.packed.counts()
+
+    def shift(self, dx: int, dy: int) -> "Pattern":
+        """Moved. Cells wrap on a torus, and may not leave any other grid."""
+        dx, dy = arguments.whole_number("dx", dx), arguments.whole_number("dy", dy)
+        move = wrapped if self.topology.kind == "torus" else moved_within
+        return with_cells(self, move(self.topology, self.packed, dx, dy))
+
+    def transform(self, name: str) -> "Pattern":
+        """Turned or mirrored about the origin, by one of Golly's names. A grid turns with it."""
+        is_exact = isinstance(name, str) and name in TRANSFORMS
+        transform = TRANSFORMS[name if is_exact else arguments.choice("name", name, TRANSFORMS)]
+        if not self.topology.has_edges:
+            return with_cells(self, self.packed.transformed(transform))
+        grid, cells = turned(self.topology, self.packed, transform)
+        return Pattern(cells, self.rule, grid, self.generation, self.comments)
+
+    def crop(self, x: int, y: int, width: int, height: int) -> "Pattern":
+        """The cells in this box, where they were."""
+        return with_cells(self, self.packed.cropped(arguments.box("box", (x, y, width, height))))
+
+    def __or__(self, other: "Pattern") -> "Pattern":
+        """The cells of either. Where both are alive, a cell has the state of `other`."""
+        return self._combined(other, UNION)
+
+    def __and__(self, other: "Pattern") -> "Pattern":
+        """The cells of this pattern that are alive in `other` too."""
+        return self._combined(other, INTERSECTION)
+
+    def __sub__(self, other: "Pattern") -> "Pattern":
+        """The cells of this pattern that are not alive in `other`."""
+        return self._combined(other, DIFFERENCE)
+
+    def __xor__(self, other: "Pattern") -> "Pattern":
+        """The cells that are alive in just one of the two."""
+        return self._combined(other, SYMMETRIC_DIFFERENCE)
+
+    def _combined(self, other: "Pattern", operation: Operation) -> "Pattern":
+        cells = checked_pattern(other, "other").packed
+        return with_cells(self, self.packed.combined(cells, operation))
+
+    def normalized(self) -> "Pattern":
+        """The shape alone: on the plane, with its box at (0, 0), generation 0 and no comments."""
+        return Pattern(at_origin(self.packed), self.rule, PLANE)
+
+    def orientations(self) -> list["Pattern"]:
+        """The distinct normalized images under the eight transforms, starting with its own."""
+        shape = self.normalized()
+        return list(dict.fromkeys(shape.transform(name).normalized() for name in TRANSFORMS))
+
+    def canonical(self) -> "Pattern":
+        """One of the orientations, which is the same for all of them."""
+        images = with_cells(self, self.packed.listed()).orientations()
+        return min(images, key=lambda image: image.packed.listed().spans.astype(">i8").tobytes())
+
+    def components(self) -> list["Pattern"]:
+        """The groups of cells that touch, corners included, in the order of their first cells."""
+        from incubator.cells.touching import (
+            components,  # Most runs never need to import it.
+        )
+
+        return [with_cells(self, part) for part in components(self.packed, self.topology)]
+
+    def find(self, small: "Pattern") -> Ints:
+        """Rows of dx, dy such that `small.shift(dx, dy)` is here, with no other cell touching."""
+        from incubator.cells.touching import find
+
+        if not checked_pattern(small, "small").population:
+            raise ArgumentError("`small` is empty, so it would be found everywhere")
+        wraps = small.topology == self.topology and small.topology.kind == "torus"
+        return find(self.packed, self.topology, small.packed, wraps)
+
+    def _repr_png_(self) -> bytes:
+        """How a notebook shows it."""
+        from incubator.render.look import Look
+        from incubator.render.pictures import png
+
+        return png(self, Look())
+
+    def __repr__(self) -> str:
+        return (
+            f"<Pattern {self.rule}{self.topology}, generation {self.generation}, "
+            f"population {self.population}, {self.bounds.width}x{self.bounds.height}>"
+        )
+
+
+def checked_pattern(value: Any, name: str = "pattern") -> Pattern:
+    if isinstance(value, Pattern):
+        return value
+    advice = ""
+    if isinstance(value, str):
+        advice = "named, read and loads make one from a name, a file and text"
+    elif isinstance(value, np.ndarray | list):
+        advice = "Pattern.from_array makes one from an array, and advance_batch runs arrays"
+    raise arguments.wrong_type(name, "a Pattern", value, advice)
+
+
+def with_cells(pattern: Pattern, cells: Cells, generation: int | None = None) -> Pattern:
+    generation = pattern.generation if generation is None else generation
+    return Pattern(cells, pattern.rule, pattern.topology, generation, pattern.comments)
+
+
+def with_rule(
+    pattern: Pattern, rule: Rule | str | None, topology: Topology | str | None
+) -> Pattern:
+    """The same cells under another rule or on another grid, where their box is centred."""
+    checked_pattern(pattern)
+    if rule is None and topology is None:
+        return pattern
+    box, cells = pattern.bounds, pattern.packed
+    size = box.width, box.height
+    rule, grid = rule_and_topology(
+        pattern.rule if rule is None else rule, topology, pattern.topology, size
+    )
+    cells = cells_under(rule, cells, pattern.rule)
+    if grid.has_edges and grid != pattern.topology:
+        x, y = grid.centred(*size)
+        cells = moved_within(grid, cells, x - box.x, y - box.y)
+    return Pattern(cells, rule, grid, pattern.generation, pattern.comments)
+
+
+def cells_under(rule: Rule, cells: Cells, own_rule: Rule) -> Cells:
+    """Under a two-state rule, a History or Super pattern keeps just its live cells."""
+    has_notes = own_rule.odd_states_are_alive and cells.highest_state > 1
+    return cells.odd_cells() if has_notes and rule.states == 2 else cells
+
+
+def frame(pattern: Pattern) -> Box:
+    """What a picture of the pattern shows."""
+    return pattern.topology.frame(pattern.bounds)
+
+
+def missing_state(state: int, rule: Rule) -> RuleError:
+    return RuleError(f"a cell is in state {state}, but {rule} has states 0 to {rule.states - 1}")
+
+
+def is_plain_life(pattern: Pattern) -> bool:
+    """Whether a file that names no rule or grid would mean the right ones."""
+    return pattern.rule == Rule.parse(LIFE) and not pattern.topology.has_edges
+
+
+def background_alternates(pattern: Pattern) -> bool:
+    """Whether the plane's background is alive at odd generations. On a grid, B0 is literal."""
+    return pattern.rule.background_alternates and not pattern.topology.has_edges
+
+
+# Shifting and turning cells on a surface.
+
+_CROSSINGS = range(-1, 3)  # How often a cell can cross an edge in a move of less than a lap.
+
+
+def require_on_grid(box: Box, grid: Topology) -> None:
+    if not grid.holds(box):
+        name = f"{grid.size} grid" if grid.is_finite else f"grid {grid}"
+        raise GridError(
+            f"a live cell is outside the {name}: the pattern is {box.width}x{box.height} "
+            f"from ({box.x}, {box.y}), and the grid starts at ({grid.box.x}, {grid.box.y})"
+        )
+
+
+def moved_within(grid: Topology, cells: Cells, dx: int, dy: int) -> Cells:
+    """The move is checked first, since moving a vast pattern costs more than refusing it."""
+    if grid.has_edges:
+        require_on_grid(cells.bounds.moved(dx, dy), grid)
+    return cells.moved(dx, dy)
+
+
+def wrapped(torus: Topology, cells: Cells, dx: int, dy: int) -> Cells:
+    """Each part of the cells that crosses the same edges is cut out and moved as one."""
+    width, height, box = torus.width, torus.height, cells.bounds
+
+    def after_crossing(across: int, down: int) -> tuple[int, int]:
+        return (
+            dx - across * width + down * torus.shift_x,
+            dy - down * height + across * torus.shift_y,
+        )
+
+    for _ in range(2):  # Whole laps along one axis can shift the other.
+        dx, dy = after_crossing(width and dx // width, height and dy // height)
+    result: Cells = NO_CELLS
+    for crossings in product(_CROSSINGS if width else [0], _CROSSINGS if height else [0]):
+        move_x, move_y = after_crossing(*crossings)
+        source = torus.frame(box.moved(move_x, move_y)).moved(-move_x, -move_y)
+        if box.overlap(source):
+            result = result.combined(cells.cropped(source).moved(move_x, move_y), UNION)
+    return result
+
+
+def turned(grid: Topology, cells: Cells, transform: Transform) -> tuple[Topology, Cells]:
+    """The images of a grid and its cells. A side of even length has no middle cell to turn on."""
+    swaps, sign_x, sign_y = transform
+    width, height = (grid.height, grid.width) if swaps else (grid.width, grid.height)
+    shift_x, shift_y = (grid.shift_y, grid.shift_x) if swaps else (grid.shift_x, grid.shift_y)
+    if grid.kind == "klein":
+        is_exact = not ((shift_x and sign_x < 0) or (shift_y and sign_y < 0))
+    else:
+        is_exact = grid.kind != "sphere" or sign_x == sign_y
+        shift_x, shift_y = shift_x * sign_x * sign_y, shift_y * sign_x * sign_y
+    if not is_exact:
+        warn(f"no grid has the joins of {grid} turned that way, so only the cells were turned")
+    twisted_sides = grid.kind == "klein" and grid.twisted_sides != swaps
+    image = Topology(grid.kind, width, height, shift_x, shift_y, twisted_sides)
+
+    def correction(side: int, sign: int) -> int:
+        return -1 if sign < 0 and side and side % 2 == 0 else 0
+
+    cells = cells.transformed(transform)
+    return image, cells.moved(correction(width, sign_x), correction(height, sign_y))
+
+
+# The `rule=` and `topology=` arguments that many functions take.
+
+
+def rule_and_suffix(rule: Rule | str | None) -> tuple[Rule | None, Topology | None]:
+    """What a `rule=` argument says. Text may give a rule, a grid suffix or both."""
+    if rule is None or isinstance(rule, Rule):
+        return rule, None
+    if not isinstance(rule, str):
+        raise wrong_type("rule", "a Rule or text", rule)
+    text, suffix = split_suffix(rule)
+    chosen = Rule.parse(text)
+    return chosen, None if suffix is None else widened_for(chosen, Topology.parse(suffix))
+
+
+def widened_for(rule: Rule, grid: Topology) -> Topology:
+    """The grid that Golly makes of a suffix under this rule."""
+    least = rule.least_side
+    if grid.kind not in ("bordered", "torus") or min(grid.width, grid.height) >= least:
+        return grid
+    wider = replace(grid, width=max(grid.width, least), height=max(grid.height, least))
+    warn(f"as in Golly, the grid {grid} is taken as {wider}, which is twice the rule's range")
+    return wider
+
+
+def rule_and_topology(
+    rule: Rule | str | None,
+    topology: Topology | str | None,
+    current: Topology,
+    size: tuple[int, int],
+) -> tuple[Rule, Topology]:
+    """Both as values, for cells that are now on `current`. A grid with no size gets `size`."""
+    chosen, suffix = rule_and_suffix(rule)
+    chosen, current = chosen or Rule.parse(LIFE), suffix or current
+    if topology is None or isinstance(topology, Topology):
+        return chosen, topology or current
+    if not isinstance(topology, str):
+        raise wrong_type("topology", "a Topology or text", topology)
+    if re.search("[0-9:]", topology):
+        return chosen, Topology.parse(topology)
+    return chosen, GridRequest(topology).resolve(current, size)

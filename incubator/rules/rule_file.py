@@ -1,0 +1,453 @@
+"""Golly's `.rule` files: a @TABLE or a @TREE, and @COLORS."""
+
+import hashlib
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache, lru_cache
+from itertools import permutations
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from incubator.errors import LimitError, Place, RuleError, excerpt, warn
+from incubator.limits import MAX_STATES
+from incubator.memory import require_memory
+from incubator.rules.diagram import MOST_ENTRIES, ORDER, Diagram
+from incubator.rules.neighbourhood import CENTRE, NEIGHBOURHOODS, neighbourhood_named
+from incubator.rules.parser import FILE_STEM
+from incubator.rules.rule import Colour, Rule
+from incubator.rules.table_rule import from_diagram
+from incubator.rules.transitions import TransitionRule, Transitions, packed_into_words
+from incubator.storage.source import Source
+
+# A rule file as sections of lines, without comments or blank lines.
+
+
+class Line(NamedTuple):
+    text: str
+    place: Place
+
+    def error(self, message: str) -> RuleError:
+        return RuleError(message, self.place)
+
+    def number(self, word: str, what: str, least: int, most: int) -> int:
+        if not re.fullmatch("[0-9]{1,18}", word) or not least <= int(word) <= most:
+            raise self.error(f"expected {what} from {least} to {most}, not {excerpt(word)}")
+        return int(word)
+
+    def leading_number(self, word: str, what: str, least: int, most: int) -> int:
+        """Golly reads the digits that a word starts with, as in `1.` or `2//note`."""
+        if digits := re.match("[0-9]+(?=[^0-9])", word):
+            warn(f"as in Golly, {excerpt(word)} is read as {digits[0][:20]}", self.place)
+        return self.number(digits[0] if digits else word, what, least, most)
+
+
+class Section(NamedTuple):
+    name: str
+    heading: Line
+    lines: list[Line]
+
+
+def sections(source: Source) -> dict[str, Section]:
+    """As in Golly, any @ ends a section, and only the first section of each name counts.
+
+    Those headed exactly as Golly asks come first, since prose may start with `@table` too.
+    """
+    exact: list[Section] = []
+    loose: list[Section] = []
+    lines: list[Line] = []
+    for number, text in enumerate(source.text.split("\n"), source.first_line):
+        line = Line(text.partition("#")[0].strip(), Place(source.name, number))
+        if heading := re.match("@([A-Za-z]*)", line.text):
+            name, lines = heading[1].upper(), []
+            (exact if text == f"@{name}" else loose).append(Section(name, line, lines))
+        elif line.text:
+            lines.append(line)
+    found: dict[str, Section] = {}
+    for section in exact + loose:
+        found.setdefault(section.name, section)
+    return found
+
+
+# From the lines of a table to its transitions, one for each binding and symmetric image.
+
+MOST_TRANSITIONS = 2**24
+
+
+class Written(NamedTuple):
+    """A transition as the file has it, with the states that each word stands for, in order.
+
+    A variable that appears twice in it is `bound`. Those are listed in alphabetical order.
+    """
+
+    words: list[str]
+    meanings: dict[str, tuple[int, ...]]
+    bound: list[str]
+
+
+def expanded(lines: list[Written], states: int, neighbourhood: str, symmetry: str) -> Transitions:
+    """Each set of states gets a number, and a single state is its own number."""
+    cells = (CENTRE, *NEIGHBOURHOODS[neighbourhood])
+    sets = {frozenset([state]): state for state in range(states)}
+    anything = {str(place): tuple(range(states)) for place in range(1, len(cells))}
+    unchanged = Written(["c", *anything, "c"], anything | {"c": tuple(range(states))}, ["c"])
+
+    plans, count = [], 0
+    for line in [*lines, unchanged]:
+        # A bound variable is numbered below 0 until it has its value.
+        row = [
+            ~line.bound.index(word)
+            if word in line.bound
+            else sets.setdefault(frozenset(line.meanings[word]), len(sets))
+            for word in line.words
+        ]
+        images = _images(symmetry, tuple(map(row[1:-1].index, row[1:-1])))
+        count += len(images) * math.prod(len(line.meanings[word]) for word in line.bound)
+        plans.append((line, row, images))
+    if count > MOST_TRANSITIONS:
+        limit = f"the limit is {MOST_TRANSITIONS:,}"
+        raise LimitError(f"the table expands to {count:.3g} transitions; {limit}")
+    require_memory(count * len(cells) * (8 + states // 2), "the table")
+
+    table = np.concatenate(
+        [_bindings(line, row)[:, images].reshape(-1, len(row)) for line, row, images in plans]
+    )
+    accepts = np.zeros((states, len(sets)), np.bool_)
+    for members, number in sets.items():
+        accepts[[*members], number] = True
+    columns = (table[:, cell].astype(np.intp) for cell in range(len(cells)))
+    masks = [[packed_into_words(sets_[column]) for sets_ in accepts] for column in columns]
+    return Transitions(cells, np.array(masks), table[:, -1].astype(np.uint8))
+
+
+def _bindings(line: Written, row: list[int]) -> NDArray[np.int32]:
+    """In Golly's order, in which the first bound variable changes fastest.
+
+    The order decides the result where the symmetric images of two bindings overlap.
+    """
+    rows = np.array([row], np.int32)
+    for index, word in enumerate(line.bound):
+        values = np.array(line.meanings[word], np.int32)[:, None, None]
+        rows = np.where(rows == ~index, values, rows).reshape(-1, len(row))
+    return rows
+
+
+@cache
+def _images(symmetry: str, ring: tuple[int, ...]) -> NDArray[np.intp]:
+    """For each distinct image of a transition, the place that each of its words comes from.
+
+    `ring` has, for each neighbour from the north, the first neighbour that is written alike.
+    """
+    size = len(ring)
+    images = np.array(ring)[_orders(symmetry, size)]
+    _, distinct = np.unique(images @ size ** np.arange(size), return_index=True)
+    return np.pad(images[distinct] + 1, ((0, 0), (1, 1)), constant_values=((0, 0), (0, size + 1)))
+
+
+@cache
+def _orders(symmetry: str, size: int) -> NDArray[np.intp]:
+    if symmetry in ("permute", "reflect"):  # The second is for two neighbours.
+        return np.array([*permutations(range(size))])
+    turns = int(symmetry[6]) if symmetry.startswith("rotate") else 1
+    senses = (1, -1) if "reflect" in symmetry else (1,)
+    starts = range(0, size, size // turns)
+    return np.array([(at + sense * np.arange(size)) % size for at in starts for sense in senses])
+
+
+# A diagram from a list of transitions, if it has a small one.
+#
+# A node is the set of transitions that still match the cells asked about so far, held as the bits
+# of one integer, with the first transition in the lowest bit.
+
+# Together these give up on a table within about a quarter of a second.
+_MOST_BRANCHES = 2**18
+_MOST_BITS_HANDLED = 2**30
+_MOST_ENTRIES = 2**22
+
+
+def diagram_of(transitions: Transitions, unordered: bool, must: bool) -> Diagram | None:
+    """`unordered` says that the neighbours' order never matters, which saves most of the nodes.
+
+    Unless it `must` finish, it gives None as soon as the diagram proves large.
+    """
+    cells, masks, results = transitions
+    asked = [offset for offset in ORDER if offset in cells]
+    accepting = [
+        [int.from_bytes(row.tobytes(), "little") for row in masks[cells.index(offset)]]
+        for offset in asked
+    ]
+    everything, states = (1 << len(results)) - 1, masks.shape[1]
+
+    levels = {}
+    nodes: dict[int, tuple[int, ...]] = {everything: ()}  # With one way to reach each.
+    branches = 0
+    for depth, offset in enumerate(asked):
+        kinds: dict[int, int] = {}  # States that no transition tells apart are of one kind.
+        column_of_state = [kinds.setdefault(mask, len(kinds)) for mask in accepting[depth]]
+        branches += len(nodes) * len(kinds)
+        bits = branches * len(results)
+        too_many = branches > _MOST_BRANCHES or len(nodes) * states > _MOST_ENTRIES
+        if not must and (too_many or bits > _MOST_BITS_HANDLED):
+            return None
+
+        if offset == CENTRE:
+            firsts = [_lowest(node & kind).bit_length() - 1 for node in nodes for kind in kinds]
+            children = results[firsts]
+        else:
+            certain = everything
+            for rows in accepting[depth + 1 :]:
+                for mask in rows:
+                    certain &= mask
+            numbers, nodes = _next_level(nodes, [*kinds], certain, unordered)
+            children = np.array(numbers)
+        levels[offset] = children.reshape(-1, len(kinds))[:, column_of_state]
+    return Diagram(levels)
+
+
+def _next_level(
+    nodes: dict[int, tuple[int, ...]], kinds: list[int], certain: int, unordered: bool
+) -> tuple[list[int], dict[int, tuple[int, ...]]]:
+    """Each node's child for each kind of state, and the nodes that those numbers stand for."""
+    children = []
+    numbers: dict[int, int] = {}
+    paths: list[tuple[int, ...]] = []
+    by_path: dict[tuple[int, ...], int] = {}
+    for node, path in nodes.items():
+        for index, kind in enumerate(kinds):
+            longer = tuple(sorted((*path, index))) if unordered else ()
+            if not unordered or longer not in by_path:
+                child = node & kind
+                if sure := child & certain:  # It matches whatever follows, so no later one applies.
+                    child &= 2 * _lowest(sure) - 1
+                by_path[longer] = numbers.setdefault(child, len(numbers))
+                if len(paths) < len(numbers):
+                    paths.append(longer)
+            children.append(by_path[longer])
+    return children, dict(zip(numbers, paths, strict=True))
+
+
+def _lowest(mask: int) -> int:
+    return mask & -mask
+
+
+# @TABLE: reading its settings, variables and transitions.
+
+_SYMMETRIES = {
+    "moore": "rotate4 rotate8 rotate4reflect rotate8reflect reflect_horizontal",
+    "hexagonal": "rotate2 rotate3 rotate6 rotate6reflect",
+    "von-neumann": "rotate4 rotate4reflect reflect_horizontal",
+    "one-dimensional": "reflect",
+}
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self.states = 0
+        self.neighbourhood = self.symmetry = ""
+        self.variables: dict[str, tuple[int, ...]] = {}
+        self.written: list[Written] = []
+
+    def take(self, line: Line) -> None:
+        if setting := re.fullmatch(r"([A-Za-z_]+)\s*:(.*)", line.text):
+            self._take_setting(line, setting[1].lower(), setting[2].strip())
+        elif not (self.states and self.neighbourhood and self.symmetry):
+            raise line.error("a table starts with n_states, neighborhood and symmetries")
+        elif variable := re.fullmatch(r"(?i:var)\s+([^\s={]+)(.*)", line.text):
+            members = re.findall(r"[^\s=,{}\];]+", variable[2])
+            if not members:
+                raise line.error("a variable needs at least one state")
+            states = (state for word in members for state in self._meaning(line, word))
+            self.variables[variable[1]] = tuple(dict.fromkeys(states))
+        else:
+            self._take_transition(line)
+
+    def _take_setting(self, line: Line, key: str, value: str) -> None:
+        if key == "symmetries" and self.neighbourhood:
+            choices = ["none", *_SYMMETRIES[self.neighbourhood].split(), "permute"]
+            if value not in choices:
+                raise line.error(
+                    f"unknown symmetries {excerpt(value)}; choose from {', '.join(choices)}"
+                )
+            self.symmetry = value  # As in Golly, the last one governs the whole table.
+        elif key == "n_states":
+            least = self.states if self.written or self.variables else 2
+            self.states = line.leading_number(value, "n_states", least, MAX_STATES)
+        elif key in ("neighborhood", "neighbourhood"):
+            try:
+                named = neighbourhood_named(value)
+            except RuleError as error:
+                raise line.error(error.message) from None
+            if self.written and named != self.neighbourhood:
+                raise line.error("the neighborhood cannot change after the first transition")
+            self.neighbourhood = named
+            if self.symmetry:  # It must suit this neighbourhood too.
+                self._take_setting(line, "symmetries", self.symmetry)
+        else:
+            raise line.error(
+                "expected n_states and neighborhood, then symmetries, then transitions"
+            )
+
+    def _take_transition(self, line: Line) -> None:
+        words = re.findall(r"[^\s,]+", line.text.partition(";")[0]) or [""]
+        expected = len(NEIGHBOURHOODS[self.neighbourhood]) + 2
+        if words[0][:expected].isdigit() and (len(words) == 1 or len(words[0]) >= expected):
+            words[:1] = words[0]  # Commas are optional between single digits.
+        if len(words) < expected:
+            raise line.error(f"expected {expected} states or variables, not {len(words)}")
+        words, ignored = words[:expected], words[expected:]
+        if ignored and (ignored[0].isdigit() or ignored[0] in self.variables):
+            warn(f"as in Golly, only the first {expected} states or variables count", line.place)
+        meanings = {word: self._meaning(line, word) for word in words}
+        bound = [word for word in meanings if words.count(word) > 1 and len(meanings[word]) > 1]
+        if len(meanings[words[-1]]) > 1 and words[-1] not in bound:
+            raise line.error(f"the result {excerpt(words[-1])} must also be among the inputs")
+        self.written.append(Written(words, meanings, sorted(bound)))
+
+    def _meaning(self, line: Line, word: str) -> tuple[int, ...]:
+        return self.variables.get(word) or (
+            line.leading_number(word, "a variable, or a state", 0, self.states - 1),
+        )
+
+
+def _read_table(section: Section, name: str) -> Rule:
+    reader = _Reader()
+    for line in section.lines:
+        reader.take(line)
+    if not (reader.states and reader.neighbourhood):
+        raise section.heading.error("a table needs n_states and neighborhood")
+    states, neighbourhood = reader.states, reader.neighbourhood
+    try:
+        transitions = expanded(reader.written, states, neighbourhood, reader.symmetry)
+    except LimitError as error:
+        raise LimitError(error.message, section.heading.place) from None
+    # Two states always have a small diagram, and only a table of patches can emulate their B0.
+    if diagram := diagram_of(transitions, reader.symmetry == "permute", must=states == 2):
+        return from_diagram(name, diagram, neighbourhood)
+    lines = tuple(line.text for line in section.lines)
+    return TransitionRule(
+        name, transitions, lines, states=states, neighbourhood=neighbourhood, name=name
+    )
+
+
+# @TREE: a decision diagram, a node to a line, children first.
+#
+# A line is a height, then a number for each state. At height 1 those are answers, and higher up
+# they are earlier lines, counted from 0.
+
+_SETTINGS = {"num_states": (2, MAX_STATES), "num_neighbors": (4, 8), "num_nodes": (1, MOST_ENTRIES)}
+
+
+def _read_tree(section: Section, name: str) -> Rule:
+    settings: dict[str, int] = {}
+    heights: list[int] = []
+    nodes: list[list[int]] = []
+    for line in section.lines:
+        key, equals, value = (part.strip() for part in line.text.partition("="))
+        if equals and key in _SETTINGS and not nodes:
+            settings[key] = line.leading_number(value, key, *_SETTINGS[key])
+            continue
+        if len(settings) < len(_SETTINGS) or settings["num_neighbors"] not in (4, 8):
+            raise line.error("a tree starts with num_states, num_neighbors (4 or 8) and num_nodes")
+        first, *words = line.text.split()
+        height = line.number(first, "a height", 1, settings["num_neighbors"] + 1)
+        if len(words) != settings["num_states"]:
+            raise line.error(f"expected {settings['num_states']} numbers after the height")
+        what, most = ("a state", len(words) - 1) if height == 1 else ("a node", len(nodes) - 1)
+        nodes.append([line.number(word, what, 0, most) for word in words])
+        if height > 1 and any(heights[child] != height - 1 for child in nodes[-1]):
+            raise line.error(f"a node of height {height} can lead only to height {height - 1}")
+        heights.append(height)
+    if not nodes or len(nodes) != settings["num_nodes"] or heights[-1] <= settings["num_neighbors"]:
+        raise section.heading.error("the tree does not have num_nodes nodes, with its root last")
+
+    table, reached, levels = np.array(nodes), np.array([len(nodes) - 1]), {}
+    for offset in ORDER[-heights[-1] : -1]:
+        reached, children = np.unique(table[reached], return_inverse=True)
+        levels[offset] = children.reshape(-1, table.shape[1])
+    levels[ORDER[-1]] = table[reached]
+    neighbourhood = "moore" if settings["num_neighbors"] == 8 else "von-neumann"
+    return from_diagram(name, Diagram(levels), neighbourhood)
+
+
+def _write_tree(diagram: Diagram) -> Iterator[str]:
+    neighbours = 8 if set(ORDER[:4]) & set(diagram.questions) else 4
+    levels = diagram.levels[::-1][: neighbours + 1]
+    yield f"num_states={diagram.states}"
+    yield f"num_neighbors={neighbours}"
+    yield f"num_nodes={sum(map(len, levels))}"
+    first_below = first_here = 0
+    for height, level in enumerate(levels, 1):
+        for node in (level + first_below).tolist():
+            yield " ".join(map(str, [height, *node]))
+        first_below, first_here = first_here, first_here + len(level)
+
+
+_embedded: dict[str, Rule] = {}  # By text, since a series repeats it at other lines.
+
+
+@lru_cache(maxsize=16)  # A batch of patterns names one file again and again.
+def read_rule(source: Source) -> Rule:
+    # Golly finds a rule by its file's name, so that is what results must call it.
+    name = source.path.stem if source.path else "Custom"
+    rule = _rule(source, name if re.fullmatch(FILE_STEM, name) else re.sub(r"[^\w+.-]", "_", name))
+    if source.path and source.path.name != f"{rule}.rule":
+        warn(f"results will name this rule {rule}; to read them, rename its file to {rule}.rule")
+    return replace(rule, file=source.name)
+
+
+def read_embedded(source: Source) -> Rule:
+    """A rule whose text starts with `@RULE` and its name."""
+    text = source.text.rstrip() + "\n"
+    if text not in _embedded:
+        if len(_embedded) >= 16:
+            _embedded.clear()
+        _embedded[text] = replace(_rule(source, text.split(maxsplit=2)[1]), text=text)
+    return _embedded[text]
+
+
+def _rule(source: Source, name: str) -> Rule:
+    found = sections(source)
+    body = next((section for kind, section in found.items() if kind in ("TABLE", "TREE")), None)
+    if body is None:
+        raise RuleError("a rule file needs a @TABLE or a @TREE section", Place(source.name))
+    rule: Rule = (_read_table if body.name == "TABLE" else _read_tree)(body, name)
+    colours = _colours(found["COLORS"], rule.states) if "COLORS" in found else {}
+    return replace(rule, colours=tuple(sorted(colours.items())))
+
+
+def _colours(section: Section, states: int) -> dict[int, Colour]:
+    """As in Golly, a line that is neither a state's colour nor a gradient is ignored."""
+    colours = {}
+    for line in section.lines:
+        leading = re.match(r"(?:[0-9]{1,9}\b[\s,]*)*", line.text)
+        numbers = [int(number) for number in re.findall("[0-9]+", leading[0] if leading else "")]
+        if len(numbers) >= 6:  # A gradient over the live states.
+            ends = list(zip(numbers[:3], numbers[3:6], strict=True))
+            for state in range(1, states):
+                shade = (a + (b - a) * (state - 1) // max(states - 2, 1) for a, b in ends)
+                colours[state] = list(shade)
+        elif len(numbers) >= 4:
+            colours[numbers[0]] = numbers[1:4]
+    return {
+        state: (min(red, 255), min(green, 255), min(blue, 255))
+        for state, (red, green, blue) in colours.items()
+        if state < states
+    }
+
+
+def export(rule: Rule) -> str:
+    name = re.sub(r"[^\w-]", "", (rule.name or rule.spelling).replace("/", "_"))
+    if not rule.name and name.startswith("MAP"):
+        name = f"MAP-{hashlib.sha256(rule.spelling.encode()).hexdigest()[:8]}"
+    if isinstance(rule, TransitionRule):
+        kind, body = "table", rule.lines
+    else:
+        kind, body = "tree", tuple(_write_tree(rule.as_diagram()))
+    lines = [f"@RULE {name}", "", f"{rule.spelling}, as a {kind}. Save it as {name}.rule.", ""]
+    lines += [f"@{kind.upper()}", *body]
+    if rule.colours:
+        lines += ["", "@COLORS", *(f"{state} {r} {g} {b}" for state, (r, g, b) in rule.colours)]
+    return "\n".join([*lines, ""])
