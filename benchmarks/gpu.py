@@ -9,7 +9,7 @@ from incubator.soup import soup
 import incubator
 from benchmarks.harness import seconds
 from incubator import Simulation
-from incubator.engines.cuda.discovery import find_device
+from incubator.engines.cuda import find_device
 from incubator.limits import usable_memory
 from incubator.memory import memory_limit
 

@@ -12,6 +12,7 @@ from contextvars import ContextVar
 from operator import sub
 from typing import NamedTuple
 
+from incubator.arguments import whole_number
 from incubator.errors import MemoryLimitError
 from incubator.limits import usable_cores, usable_memory
 
@@ -50,8 +51,6 @@ _process = _Process()
 @contextmanager
 def memory_limit(size: int | None) -> Iterator[None]:
     """Let jobs add this many bytes to the process. None means half of what there is."""
-    from incubator.arguments import whole_number  # That module imports this one.
-
     budget = None
     if size is not None:
         size = min(whole_number("size", size, 1), usable_memory())

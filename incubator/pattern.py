@@ -17,10 +17,8 @@ from incubator.cells.cell_set import (
     SYMMETRIC_DIFFERENCE,
     UNION,
     Operation,
-    at_origin,
-    rows_of,
 )
-from incubator.cells.span_list import from_array, from_rows
+from incubator.cells.span_list import at_origin, from_array, from_rows, rows_of
 from incubator.errors import ArgumentError, ArgumentTypeError, GridError, RuleError, warn
 from incubator.geometry import TRANSFORMS, Box, Transform
 from incubator.native import Ints

@@ -30,7 +30,7 @@ _NEAR = 2.001  # Cells so many ranges apart have a neighbour in common. The exce
 _ROUNDING = 1e-15  # Bounds the relative error of a distance held as a float.
 
 
-class _Objects(NamedTuple):
+class _Trajectories(NamedTuple):
     types: Array2D[np.float64]
     type_ids: Ints
     places: Ints2D
@@ -50,7 +50,7 @@ def encounters_of(
     Those have no period, or are always near others with which their joint period exceeds the trace.
     """
     rows = [(each.cycle.period, *each.trajectory) if each else _NO_TRAJECTORY for each in types]
-    objects = _Objects(np.array(rows, float).reshape(-1, 7), type_ids, places, soup_ids)
+    objects = _Trajectories(np.array(rows, float).reshape(-1, 7), type_ids, places, soup_ids)
     found, joint = np.empty((len(places), 4), np.int64), np.empty(len(places), np.int64)
     while (count := _list_encounters(objects, reach, trace_length, joint, found)) > len(found):
         found = np.empty((count, 4), np.int64)
@@ -59,7 +59,7 @@ def encounters_of(
 
 @driver
 def _list_encounters(
-    objects: _Objects, reach: int, trace_length: int, joint: Ints, found: Ints2D
+    objects: _Trajectories, reach: int, trace_length: int, joint: Ints, found: Ints2D
 ) -> int:
     """Count them all, and list those that fit. Objects of one velocity are near always or never."""
     types, type_ids, _, soup_ids = objects
@@ -91,7 +91,7 @@ def _list_encounters(
     return count
 
 
-def _interval(objects: _Objects, one: int, other: int, reach: int) -> tuple[float, float]:
+def _interval(objects: _Trajectories, one: int, other: int, reach: int) -> tuple[float, float]:
     first, last = -float(ALWAYS), float(ALWAYS)
     for axis in range(2):
         ours = objects.types[objects.type_ids[one], _AXES + 3 * axis :]

@@ -29,7 +29,7 @@ _RETRY_DIVISOR = 8  # An unproved soup runs for a further age / 8, so retries be
 _PERIODS_TRACED = 4  # A trace stops growing once it covers this many periods of the population.
 
 
-def suits_a_batch(pattern: Pattern) -> bool:
+def suits_a_joint_proof(pattern: Pattern) -> bool:
     return (
         pattern.rule.has_apgcodes
         and not pattern.topology.has_edges
@@ -53,7 +53,7 @@ def _headings(rule: Rule) -> Ints:
     return headings
 
 
-class Batch:
+class JointProof:
     """`count` patterns, laid out as `soup_batch` wants them from the row `top`, which has their
     `records`. An ash has the generation of `patterns`, as if each were at the age in its record.
     """

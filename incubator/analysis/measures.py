@@ -12,8 +12,8 @@ from incubator.analysis.cycles import prime_factors
 from incubator.analysis.object_types import ObjectType, is_hexagonal
 from incubator.analysis.separation import FAR, note_patches
 from incubator.cells import Cells
-from incubator.cells.cell_set import SYMMETRIC_DIFFERENCE, UNION, at_origin
-from incubator.cells.span_list import from_rows, of_pieces
+from incubator.cells.cell_set import SYMMETRIC_DIFFERENCE, UNION
+from incubator.cells.span_list import at_origin, from_rows, of_pieces
 from incubator.cells.spans import PLANES, X, Y
 from incubator.geometry import TRANSFORMS, Box
 from incubator.pattern import Pattern, background_alternates, with_cells

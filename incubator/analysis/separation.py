@@ -92,14 +92,14 @@ class _Generation(NamedTuple):
     groups: Ints
 
 
-class _Tables(NamedTuple):
+class _PatchTables(NamedTuple):
     lives: NDArray[np.uint8]  # For each patch, whether its centre is alive next.
     part_lives: NDArray[np.uint8]  # Whether it would be with only some of the patch's cells.
     touching: int  # The cells of a patch that count.
 
 
 class _Trace(NamedTuple):
-    tables: _Tables
+    tables: _PatchTables
     parents: Ints
     passed: Ints
     made: Ints  # One number: the cells that the next generation has.
@@ -119,7 +119,7 @@ def separate(
         return pattern, *_cut_at_gaps(pattern, trace_length)
     if rule.range > 1:
         return _group_by_distance(pattern, lead, trace_length)
-    cells, tables = pattern.cells(), _tables_of(rule)
+    cells, tables = pattern.cells(), _patch_tables(rule)
     # Groups that start whole are traced much faster. On hexagons, not all that seem to touch do.
     is_square = tables.touching == PATCHES[-1]
     now = _Generation(cells, first_cells(cells, PLANE)[1] if is_square else np.arange(len(cells)))
@@ -140,14 +140,14 @@ def separate(
 
 
 @lru_cache(maxsize=256)
-def _tables_of(rule: Rule) -> _Tables:
+def _patch_tables(rule: Rule) -> _PatchTables:
     """With no table to say what a group would do alone, every contact merges its groups."""
     table = rule.two_state_table() if rule.has_apgcodes else bytes([1] * len(PATCHES))
     lives, patches = np.frombuffer(table, np.uint8).copy(), np.array(PATCHES)
     part_lives = np.zeros_like(lives)
     for bit in (1 << place for place in range(_PATCH_CELLS)):
         part_lives |= (lives | part_lives)[patches & ~bit] & (patches & bit != 0)
-    return _Tables(lives, part_lives, touching_cells(rule))
+    return _PatchTables(lives, part_lives, touching_cells(rule))
 
 
 def _traced_step(

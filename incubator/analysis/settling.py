@@ -13,7 +13,7 @@ from typing import NamedTuple, TypeAlias
 
 from incubator.analysis.ash import FIRST, LEAST_TRACE_LENGTH, TRACE_GROWTH, Ash
 from incubator.analysis.cycles import Cycle, Trend, cycle_between, find_cycle, longest_period_found
-from incubator.analysis.joint_proofs import Batch, suits_a_batch
+from incubator.analysis.joint_proofs import JointProof, suits_a_joint_proof
 from incubator.geometry import Box
 from incubator.pattern import Pattern, with_cells
 from incubator.simulation import SHORT_RUN_ENGINES, Simulation, short_run, soup_runs
@@ -93,9 +93,9 @@ class SettlingRun:
 
     def _as_a_batch(self, limit: int) -> Outcome | None:
         start, reached = self.start, self._checkpoint
-        if self._engine not in SHORT_RUN_ENGINES or not suits_a_batch(start):
+        if self._engine not in SHORT_RUN_ENGINES or not suits_a_joint_proof(start):
             return None
-        batch = Batch(start, 1, start.bounds.y)
+        batch = JointProof(start, 1, start.bounds.y)
         for ash, settled in batch.proofs(limit + _LOOK_AHEAD):
             if settled[0]:
                 record = batch.records[0].tolist()

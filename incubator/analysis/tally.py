@@ -17,15 +17,15 @@ from incubator.analysis.ash import Ash
 from incubator.analysis.census import GIVEN, MOST_SAMPLES, RECORDS, Census, Records
 from incubator.analysis.cycles import period_of
 from incubator.analysis.growth import Steady
-from incubator.analysis.joint_proofs import Batch, suits_a_batch
+from incubator.analysis.joint_proofs import JointProof, suits_a_joint_proof
 from incubator.analysis.object_types import ObjectType
 from incubator.analysis.report import census_of
 from incubator.analysis.seeded_soups import make_soups, soup_as_pattern
 from incubator.analysis.settling import Outcome, SettlingRun
 from incubator.cells import NO_CELLS, SpanList
-from incubator.cells.cell_set import INTERSECTION, at_origin
+from incubator.cells.cell_set import INTERSECTION
 from incubator.cells.quadtree import Quadtree
-from incubator.cells.span_list import from_array
+from incubator.cells.span_list import at_origin, from_array
 from incubator.cells.spans import Y
 from incubator.errors import RuleError
 from incubator.limits import DEFAULT_SETTLING_LIMIT
@@ -95,8 +95,8 @@ class _Tally:
 
     def census(self) -> Census:
         given, count = self._task.given, len(self._task.numbers)
-        fits = np.array([*map(suits_a_batch, given)]) if given else np.ones(count, bool)
-        batch, is_left = Batch(self._laid_out(fits), count), np.ones(count, bool)
+        fits = np.array([*map(suits_a_joint_proof, given)]) if given else np.ones(count, bool)
+        batch, is_left = JointProof(self._laid_out(fits), count), np.ones(count, bool)
         for ash, settled in batch.proofs(DEFAULT_SETTLING_LIMIT):
             self._count(ash, settled & fits, batch.records[:, soup_runs.AGE])
             is_left &= ~(settled & fits)

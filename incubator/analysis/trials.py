@@ -8,7 +8,7 @@ import numpy as np
 
 from incubator.analysis.cycles import least_box_never_outgrown
 from incubator.analysis.settling import SettlingRun, longest_period_proved
-from incubator.kernels.rule_data import Family
+from incubator.kernels.rule_data import TableFamily
 from incubator.pattern import Pattern
 from incubator.rules import Rule
 from incubator.simulation import advance, many
@@ -86,7 +86,9 @@ class Trials(NamedTuple):
         by_state = (counts.get(state, 0) / area for state in range(1, self.states))
         return end.population / area, *settled, *by_state
 
-    def _run_together(self, trials: list[Trial], family: Family, may_compile: bool) -> list[Result]:
+    def _run_together(
+        self, trials: list[Trial], family: TableFamily, may_compile: bool
+    ) -> list[Result]:
         """The same results as each trial gives alone."""
         grid, width, height = self.space
         area, rules = width * height, [trial.rule for trial in trials]

@@ -17,7 +17,7 @@ from incubator.analysis.object_types import symmetries_of
 from incubator.analysis.report import Analysis, analyzed, describe
 from incubator.analysis.settling import Outcome, longest_period_proved
 from incubator.cells.span_list import from_array
-from incubator.kernels.rule_data import GENERAL, Family, tables_of
+from incubator.kernels.rule_data import GENERAL, TableFamily, tables_of
 from incubator.pattern import Pattern
 from incubator.rules import Rule
 from incubator.rules.neighbourhood import PATCHES, bits
@@ -65,7 +65,7 @@ class UnderRules:
                 found.update(zip(indexes.tolist(), results, strict=True))
         return [found[index] for index in range(len(rules))]
 
-    def _probed(self, rules: list[Rule], family: Family) -> list[Analysis]:
+    def _probed(self, rules: list[Rule], family: TableFamily) -> list[Analysis]:
         limit = self._limit
         bounds = probe.Bounds(
             limit, longest_period_proved(limit), self._most_cells, _PER_GENERATION
@@ -85,7 +85,7 @@ class UnderRules:
                     results.append(self._settled(rule))
         return results
 
-    def _repeating(self, rule: Rule, family: Family, finding: list[int]) -> Analysis:
+    def _repeating(self, rule: Rule, family: TableFamily, finding: list[int]) -> Analysis:
         age, cycle = finding[probe.START], Cycle(*finding[probe.PERIOD : probe.DY + 1])
         rows = tuple(finding[probe.SHAPE :][: finding[probe.HEIGHT]])
         # An object that is one from the start has a rule range, which has the rule's notation.

@@ -337,7 +337,7 @@ LOW_BITS = 60
 _FAR = 2**63 - 1
 
 
-class Measures(NamedTuple):
+class TreeMeasures(NamedTuple):
     population: int
     bounds: Box
     most_spans: int
@@ -361,7 +361,7 @@ class Summaries(NamedTuple):
     def size(nodes: int, room: int) -> int:
         return 4 * nodes + 8 * (STATE + 1) * room
 
-    def measure(self, store: Store, root: int, level: int) -> Measures | None:
+    def measure(self, store: Store, root: int, level: int) -> TreeMeasures | None:
         """None if the table fills."""
         row = _summarise(store, self, root)
         if row < 0:
@@ -372,7 +372,7 @@ class Summaries(NamedTuple):
             Box(left - half, top + 1 - half, right - left + 1, bottom - top + 1) if root else Box()
         )
         require_within_reach(box)
-        return Measures((high << LOW_BITS) + low, box, rows, state)
+        return TreeMeasures((high << LOW_BITS) + low, box, rows, state)
 
 
 @driver

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from incubator.cells.blocks import Blocks
 from incubator.cells.cell_set import (
     TOO_FAR,
-    Cells,
     Operation,
     empty_states,
     kept_bits,
@@ -38,7 +37,7 @@ from incubator.cells.nodes import (
     Summaries,
     resize_root,
 )
-from incubator.cells.span_list import NO_CELLS, SpanList, is_vast
+from incubator.cells.span_list import NO_CELLS, Cells, SpanList, is_vast
 from incubator.cells.spans import PLANES, X, Y, live_bits, low_bits, shifted
 from incubator.errors import LimitError
 from incubator.geometry import Box, Transform
@@ -50,7 +49,7 @@ HIGHEST_LEVEL = 62  # The least that holds every coordinate.
 _BYTES_PER_SPAN = 100  # While it is being listed and sorted.
 
 
-class Tree(NamedTuple):
+class Subtree(NamedTuple):
     """A root and its level. The store may hold other nodes, and equal squares more than once."""
 
     store: Store
@@ -74,7 +73,7 @@ class Quadtree:
 
     def __init__(self, store: Store, root: int, level: int) -> None:
         # The first copy gives `resize_root` a store that it may add to. The second drops the rest.
-        store, root, self.level = _with_level(Tree(store, root, level), LEAST_ROOT_LEVEL)
+        store, root, self.level = _with_level(Subtree(store, root, level), LEAST_ROOT_LEVEL)
         if self.level > HIGHEST_LEVEL:
             raise LimitError(TOO_FAR)
         roots = np.array([root])
@@ -128,7 +127,7 @@ class Quadtree:
     def counts(self) -> dict[int, int]:
         if self.highest_state == 1:
             return {1: self.population}
-        return counts(self._tree)
+        return state_counts(self._tree)
 
     def moved(self, dx: int, dy: int) -> Cells:
         if not (dx or dy):
@@ -137,13 +136,13 @@ class Quadtree:
             return self.listed().moved(dx, dy)
         require_within_reach(box := self.bounds.moved(dx, dy))
         tree = _with_level(self._tree, max(self.level, _level_holding(box)))
-        return Quadtree(*moved(tree, dx, dy))
+        return Quadtree(*moved_tree(tree, dx, dy))
 
     def transformed(self, transform: Transform) -> Cells:
         if not is_vast(self):
             return self.listed().transformed(transform)
         # A root's middle is half a cell from the origin, so its image is a cell or two out.
-        image = Quadtree(*transformed(self._tree, transform))
+        image = Quadtree(*transformed_tree(self._tree, transform))
         box = transform.of_box(self.bounds)
         return image.moved(box.x - image.bounds.x, box.y - image.bounds.y)
 
@@ -151,7 +150,7 @@ class Quadtree:
         if not is_vast(self):
             return self.listed().cropped(box)
         kept, (x, y) = self.bounds.overlap(box), self._corner
-        return Quadtree(*cropped(self._tree, kept.moved(-x, -y))) if kept else NO_CELLS
+        return Quadtree(*cropped_tree(self._tree, kept.moved(-x, -y))) if kept else NO_CELLS
 
     def odd_cells(self) -> Cells:
         roots = np.array([self.root])
@@ -159,7 +158,12 @@ class Quadtree:
         return Quadtree(first_plane, int(roots[0]), self.level)
 
     def combined(self, other: Cells, operation: Operation) -> Cells:
-        return combined(self, other, operation)
+        if not (is_vast(self) or is_vast(other)):
+            return self.listed().combined(other.listed(), operation)
+        theirs = Quadtree.of(other)
+        level = max(self.level, theirs.level)
+        trees = _with_level(self._tree, level), _with_level(theirs._tree, level)
+        return Quadtree(*combined_trees(*trees, operation))
 
     def states(self, blocks: Box, shrink: int = 1) -> NDArray[np.uint8]:
         if not is_vast(self):
@@ -176,12 +180,12 @@ class Quadtree:
         populations = np.zeros(states.shape, np.float32)
         if self.bounds.overlap(Box(*(shrink * number for number in blocks))):
             window = blocks.x, blocks.y, shrink, states, populations
-            sample(self.store, self._summaries, self._stack(), *window)
+            sample_tree(self.store, self._summaries, self._stack(), *window)
         return states, populations
 
     @property
-    def _tree(self) -> Tree:
-        return Tree(self.store, self.root, self.level)
+    def _tree(self) -> Subtree:
+        return Subtree(self.store, self.root, self.level)
 
     @property
     def _corner(self) -> tuple[int, int]:
@@ -194,26 +198,17 @@ class Quadtree:
         return stack
 
 
-def combined(first: Cells, second: Cells, operation: Operation) -> Cells:
-    if not (is_vast(first) or is_vast(second)):
-        return first.listed().combined(second.listed(), operation)
-    one, other = Quadtree.of(first), Quadtree.of(second)
-    level = max(one.level, other.level)
-    trees = _with_level(one._tree, level), _with_level(other._tree, level)
-    return Quadtree(*combined_trees(*trees, operation))
-
-
 def _level_holding(box: Box) -> int:
     reach = max(-box.x, box.right + 1, 1 - box.y, box.bottom)
     return max(LEAST_ROOT_LEVEL, (reach - 1).bit_length() + 1)
 
 
-def _with_level(tree: Tree, level: int) -> Tree:
+def _with_level(tree: Subtree, level: int) -> Subtree:
     """A copy whose root has this level, or the least that holds the cells if that is more."""
     root = np.array([tree.root, tree.level])
     store = tree.store.extract(root[:1], tree.store.leaves.shape[1], (RESIZING_ROOM, 1))
     resize_root(store, root, level)
-    return Tree(store, *root.tolist())
+    return Subtree(store, *root.tolist())
 
 
 # Between quadtrees and coordinates: inserting spans, and listing and sampling nodes.
@@ -286,7 +281,7 @@ def list_leaves(store: Store, stack: Ints2D, found: Ints2D) -> int:
 
 
 @driver
-def sample(
+def sample_tree(
     store: Store,
     summaries: Summaries,
     stack: Ints2D,
@@ -336,7 +331,7 @@ def sample(
 _BYTES_PER_NODE, _BYTES_PER_LEAF_PLANE = 600, 1000  # While a level is being built.
 
 
-def moved(tree: Tree, dx: int, dy: int) -> Tree:
+def moved_tree(tree: Subtree, dx: int, dy: int) -> Subtree:
     """A key is 2×2 nodes, of which the new node is a part. The cells must stay in the root."""
     corner = np.zeros((2, 2), np.int64)
     corner[int(dy > 0), int(dx > 0)] = tree.root
@@ -356,7 +351,7 @@ def moved(tree: Tree, dx: int, dy: int) -> Tree:
     return _built(tree, corner.ravel().tolist(), quarters, leaves)
 
 
-def transformed(tree: Tree, transform: Transform) -> Tree:
+def transformed_tree(tree: Subtree, transform: Transform) -> Subtree:
     """The root's square is turned or mirrored onto itself. A key is the node that it comes from."""
 
     def image(squares: np.ndarray) -> Ints:
@@ -372,7 +367,7 @@ def transformed(tree: Tree, transform: Transform) -> Tree:
     return _built(tree, [tree.root], lambda keys, _: image(tree.quarters(keys[:, 0])), leaves)
 
 
-def cropped(tree: Tree, box: Box) -> Tree:
+def cropped_tree(tree: Subtree, box: Box) -> Subtree:
     """A key is a node, and the left, top, right and bottom edges of the box within it.
 
     The box counts from the root's top-left corner, and lies inside the root.
@@ -394,7 +389,7 @@ def cropped(tree: Tree, box: Box) -> Tree:
     return _built(tree, [tree.root, box.x, box.y, box.right + 1, box.bottom + 1], quarters, leaves)
 
 
-def combined_trees(first: Tree, second: Tree, operation: Operation) -> Tree:
+def combined_trees(first: Subtree, second: Subtree, operation: Operation) -> Subtree:
     """A key is a node of each tree. The roots must have one level."""
     planes = max(tree.store.leaves.shape[1] for tree in (first, second))
 
@@ -410,7 +405,7 @@ def combined_trees(first: Tree, second: Tree, operation: Operation) -> Tree:
     return _built(first, [first.root, second.root], quarters, leaves)
 
 
-def counts(tree: Tree) -> dict[int, int]:
+def state_counts(tree: Subtree) -> dict[int, int]:
     """The cells in each live state. The store must hold just this tree, children first."""
     nodes = tree.store.nodes[:, : LEVEL + 1].tolist()
     copies = [0] * len(nodes)  # Python's integers, since these can pass 2^64.
@@ -429,11 +424,11 @@ def counts(tree: Tree) -> dict[int, int]:
 
 
 def _built(
-    like: Tree,
+    like: Subtree,
     root_key: Sequence[int],
     quarters: Callable[[Ints, int], Ints],
     leaves: Callable[[Ints], Ints],
-) -> Tree:
+) -> Subtree:
     """A tree of the same level. Its nodes are numbered from 1, level by level."""
     keys, rows, count = np.array([root_key], np.int64), [np.zeros((1, 8), np.int32)], 1
     for level in range(like.level, LEAF_LEVEL, -1):
@@ -447,7 +442,7 @@ def _built(
     require_memory(len(keys) * planes * _BYTES_PER_LEAF_PLANE, "the pattern as a quadtree")
     cells = np.pad(leaves(keys).astype(np.uint16), ((1, 0), (0, 0), (0, 0)))
     nodes = np.concatenate([*rows, _node_rows(np.arange(1, len(cells))[:, None], LEAF_LEVEL)])
-    return Tree(Store.read_only(nodes, np.ascontiguousarray(cells)), 1, like.level)
+    return Subtree(Store.read_only(nodes, np.ascontiguousarray(cells)), 1, like.level)
 
 
 def _node_rows(children: Ints, level: int) -> np.ndarray:

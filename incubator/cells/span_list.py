@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence, Set
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike, NDArray
 from incubator.cells.blocks import Blocks
 from incubator.cells.cell_set import (
     TOO_FAR,
-    Cells,
     Operation,
     empty_states,
     planes_for,
@@ -27,7 +26,7 @@ from incubator.cells.spans import (
     list_cells,
     list_images,
     move,
-    sample,
+    sample_spans,
     summarise,
 )
 from incubator.errors import ArgumentError, ArgumentTypeError, LimitError
@@ -38,6 +37,44 @@ from incubator.native import Ints
 
 FEW_SPANS = 2**21  # This many can be listed in a fraction of a second.
 _SPANS_IN_A_BATCH = 2048
+
+
+class Cells(Protocol):
+    """Live cells and their states. Only `listed` can cost as much as a vast pattern has cells."""
+
+    population: int
+    bounds: Box
+    highest_state: int
+
+    @property
+    def most_spans(self) -> int:
+        """An upper bound on the spans that `listed` would give."""
+
+    @property
+    def nbytes(self) -> int: ...
+
+    def listed(self) -> "SpanList":
+        """The same cells as spans. If memory cannot hold those, it raises `LimitError` at once."""
+
+    def counts(self) -> dict[int, int]:
+        """The number of cells in each live state that is present, from the lowest state up."""
+
+    def moved(self, dx: int, dy: int) -> "Cells": ...
+
+    def transformed(self, transform: Transform) -> "Cells": ...
+
+    def cropped(self, box: Box) -> "Cells": ...
+
+    def odd_cells(self) -> "Cells":
+        """Those whose state is odd, in state 1."""
+
+    def combined(self, other: "Cells", operation: Operation) -> "Cells": ...
+
+    def states(self, blocks: Box, shrink: int = 1) -> NDArray[np.uint8]:
+        """For each block of `shrink` × `shrink` cells, as [y, x], the state of a live one or 0."""
+
+    def populations(self, blocks: Box, shrink: int) -> NDArray[np.float32]:
+        """For each block, as [y, x], about how many of its cells are alive."""
 
 
 class SpanList:
@@ -142,9 +179,7 @@ class SpanList:
 
     def combined(self, other: Cells, operation: Operation) -> Cells:
         if not isinstance(other, SpanList):
-            from incubator.cells.quadtree import combined  # That module imports this one.
-
-            return combined(self, other, operation)
+            return other.combined(self, operation.swapped())  # A quadtree knows both forms.
         first, second = self.spans, other.spans
         shape = 2 * (len(first) + len(second)), max(first.shape[1], second.shape[1])
         require_memory(12 * shape[0] * shape[1], "the combined pattern")
@@ -170,11 +205,21 @@ class SpanList:
     ) -> None:
         if seen := self.bounds.overlap(Box(*(shrink * number for number in blocks))):
             spans = self._in_rows(seen)
-            sample(spans, blocks.x, blocks.y, shrink, blocks.width, states, populations)
+            sample_spans(spans, blocks.x, blocks.y, shrink, blocks.width, states, populations)
 
     def _in_rows(self, box: Box) -> Ints:
         rows = self.spans[:, Y]
         return self.spans[bisect_left(rows, box.y) : bisect_left(rows, box.bottom + 1)]
+
+
+def rows_of(cells: Cells) -> Ints:
+    """Rows of x, y, state, in reading order. Too many are refused before any is listed."""
+    require_memory(cells.population * 24, f"a list of {cells.population:,} cells")
+    return cells.listed().to_rows()
+
+
+def at_origin(cells: Cells) -> Cells:
+    return cells.moved(-cells.bounds.x, -cells.bounds.y)
 
 
 def is_vast(cells: Cells) -> bool:

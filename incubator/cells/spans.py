@@ -237,7 +237,7 @@ def _start_in_row(spans: Ints, index: int, row: int) -> int:
 
 
 @driver
-def sample(
+def sample_spans(
     spans: Ints2D,
     left: int,
     top: int,

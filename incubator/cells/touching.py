@@ -8,8 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from incubator.cells import Cells, SpanList
-from incubator.cells.cell_set import rows_of
-from incubator.cells.span_list import of_pieces
+from incubator.cells.span_list import of_pieces, rows_of
 from incubator.cells.spans import PLANES, SPAN, X, Y, state_at
 from incubator.memory import require_memory
 from incubator.native import Ints, Ints2D, driver

@@ -14,10 +14,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from incubator.cells.spans import low_bits
-from incubator.kernels import PLANE_STRIDE, WIDEST_LANES, is_data, kernel_for
+from incubator.kernels import PLANE_STRIDE, WIDEST_LANES, cost_of, is_data, kernel_for
 from incubator.native import Ints
 from incubator.native.primitives import address_of, call
 from incubator.pattern import Pattern
+from incubator.rules import Rule
 from incubator.topology import Edges, is_inside, original
 
 COLUMN_ROWS, LONGEST_PASS = 1280, 32  # A plane has room for so many rows to slide for so long.
@@ -42,6 +43,15 @@ class Kernels(NamedTuple):
             return cls(*column_kernels(*rules, weave))
         even, odd = (kernel_for(each, weave) for each in rules)
         return cls(even.address, odd.address, even.cost, even.lookup)
+
+
+def strand_cost(rule: Rule) -> int:
+    """Roughly how many instructions the kernel of `Kernels.of` spends on one strand of a row."""
+    if is_data(rule):
+        from incubator.kernels.rule_data import family_of
+
+        return family_of(rule).cost
+    return cost_of(rule)
 
 
 def new_columns(planes: int) -> Ints:

@@ -24,6 +24,7 @@ from incubator.engines.column import (
     pass_length,
     row_of,
     step_rows,
+    strand_cost,
 )
 from incubator.engines.engine import NO_ROWS, Engine
 from incubator.engines.thread_pool import (
@@ -38,7 +39,7 @@ from incubator.engines.thread_pool import (
     take_turn,
 )
 from incubator.geometry import Box
-from incubator.kernels import MOST_WEAVE, PLANE_STRIDE, WIDEST_LANES, cost_of
+from incubator.kernels import MOST_WEAVE, PLANE_STRIDE, WIDEST_LANES
 from incubator.memory import require_memory
 from incubator.native import Ints, Ints2D, Ints3D, Ints4D, driver
 from incubator.native.primitives import QUAD, load_quad, shift_down, store_quad
@@ -71,17 +72,17 @@ _OCTETS = np.arange(0, _CELLS_PER_QUAD, 8)  # Where each word of a quad finds it
 Number = TypeVar("Number", int, Ints)
 
 
-class Layout(NamedTuple):
+class StripLayout(NamedTuple):
     weave: int
     planes: int
     strips: int
     depth: int  # The most generations in a pass, and the spare rows on each side.
 
     @classmethod
-    def of(cls, width: int, rule: Rule) -> "Layout":
+    def of(cls, width: int, rule: Rule) -> "StripLayout":
         """The weave that wastes least on a grid of this width, or the widest of those."""
         planes = planes_for(rule.states - 1)
-        most = max(1, min(MOST_WEAVE, _MOST_INSTRUCTIONS // cost_of(rule)))
+        most = max(1, min(MOST_WEAVE, _MOST_INSTRUCTIONS // strand_cost(rule)))
         weaves = range(most, min(most, _LEAST_WEAVE) - 1, -1)
         layouts = (
             cls(
@@ -95,7 +96,7 @@ class Layout(NamedTuple):
         return min(layouts, key=lambda layout: layout.strips * (2 * layout.weave + 1))
 
 
-def place_of(layout: Layout, x: Number) -> tuple[Number, Number, Number]:
+def place_of(layout: StripLayout, x: Number) -> tuple[Number, Number, Number]:
     """The strip, the first plane and the bit that hold a column of cells."""
     across = x // layout.weave
     return (
@@ -105,13 +106,13 @@ def place_of(layout: Layout, x: Number) -> tuple[Number, Number, Number]:
     )
 
 
-def weave_in(cells: SpanList, box: Box, layout: Layout, words: Ints) -> None:
+def weave_in(cells: SpanList, box: Box, layout: StripLayout, words: Ints) -> None:
     plain = _plain_words(box, layout, words, SPAN)
     _load(cells.spans, plain, box.x, box.y)
     _reweave(layout, box.width, SPAN, plain, words, 1)
 
 
-def woven_blocks(box: Box, layout: Layout, sides: Ints) -> tuple[Blocks, Blocks]:
+def woven_blocks(box: Box, layout: StripLayout, sides: Ints) -> tuple[Blocks, Blocks]:
     """For each side, a view that can be measured, with a block for each strand."""
     strands = np.arange(layout.strips * layout.weave)
     strip, strand = np.divmod(strands, layout.weave)
@@ -122,7 +123,7 @@ def woven_blocks(box: Box, layout: Layout, sides: Ints) -> tuple[Blocks, Blocks]
     return view, view._replace(words=other)
 
 
-def as_cells(box: Box, layout: Layout, words: Ints) -> SpanList:
+def woven_cells(box: Box, layout: StripLayout, words: Ints) -> SpanList:
     plain = _plain_words(box, layout, words, SPAN)
     _reweave(layout, box.width, SPAN, plain, words, 0)
     return SpanList(Blocks.in_a_line(plain, box.x, box.y, SPAN, 0).spans())
@@ -131,7 +132,7 @@ def as_cells(box: Box, layout: Layout, words: Ints) -> SpanList:
 class StatesReader:
     """Gives a grid as an array of states. It keeps its buffers, since callers read each step."""
 
-    def __init__(self, box: Box, layout: Layout, words: Ints) -> None:
+    def __init__(self, box: Box, layout: StripLayout, words: Ints) -> None:
         require_memory(box.width * box.height, "the grid as an array")
         self._box, self._layout = box, layout
         self._plain = _plain_words(box, layout, words, 64)
@@ -145,7 +146,7 @@ class StatesReader:
         return states[:-_CELLS_PER_QUAD].reshape(height, width)
 
 
-def share_differing(layout: Layout, sides: Ints) -> float:
+def share_differing(layout: StripLayout, sides: Ints) -> float:
     """The share of blocks, each about `_BLOCK` cells square, in which two grids differ."""
     rows = sides.shape[3] - 2 * layout.depth
     tops = range(layout.depth, layout.depth + rows - _BLOCK, _BLOCK + rows // _SAMPLED_BANDS)
@@ -156,7 +157,7 @@ def share_differing(layout: Layout, sides: Ints) -> float:
     return float(np.mean(masks[..., None] >> starts & low_bits(bits) != 0)) if tops else 1.0
 
 
-def _plain_words(box: Box, layout: Layout, words: Ints, per_word: int) -> Ints:
+def _plain_words(box: Box, layout: StripLayout, words: Ints, per_word: int) -> Ints:
     """Room for the cells as `[x // per_word, plane, y]`, side by side in each word."""
     shape = -(-box.width // per_word), layout.planes, box.height
     require_memory(
@@ -179,7 +180,7 @@ def _load(spans: Ints2D, plain: Ints3D, left: int, top: int) -> int:
 
 @driver
 def _reweave(
-    layout: Layout, width: int, per_word: int, plain: Ints3D, words: Ints3D, inward: int
+    layout: StripLayout, width: int, per_word: int, plain: Ints3D, words: Ints3D, inward: int
 ) -> int:
     """Copy several of a strand's columns at a time, and with vectors, several rows.
 
@@ -257,7 +258,7 @@ class Windows(NamedTuple):
     slice_rows: int
 
     @classmethod
-    def of(cls, layout: Layout, height: int, depth: int, threads: int) -> "Windows":
+    def of(cls, layout: StripLayout, height: int, depth: int, threads: int) -> "Windows":
         """As few bands as fit in a column, but the same number for each thread."""
         words = layout.weave * layout.planes
         least = -(-height // (COLUMN_ROWS - 2 * depth))
@@ -268,7 +269,7 @@ class Windows(NamedTuple):
         return cls(height, depth, bands, slices, vectors * WIDEST_LANES)
 
 
-def window_at(layout: Layout, windows: Windows, window: int) -> tuple[int, int, int, int]:
+def window_at(layout: StripLayout, windows: Windows, window: int) -> tuple[int, int, int, int]:
     """A window's strip, the x and y of its top-left cell, and its number of rows."""
     band, strip = window // layout.strips, window % layout.strips
     top = windows.height * band // windows.bands - windows.depth
@@ -294,7 +295,7 @@ class Halo(NamedTuple):
 
 
 @lru_cache(maxsize=64)
-def plan_halo(edges: Edges, layout: Layout, windows: Windows, shape: tuple[int, ...]) -> Halo:
+def plan_halo(edges: Edges, layout: StripLayout, windows: Windows, shape: tuple[int, ...]) -> Halo:
     """For either of a grid's two sides, whose words have this shape."""
     parts = np.arange(windows.bands * layout.strips * windows.slices + 1)
     if edges.kind in (WALLED, UNREACHED):
@@ -345,7 +346,7 @@ def _joined(pieces: Ints) -> tuple[Ints, Ints]:
 
 @driver
 def _list_runs(
-    edges: Edges, layout: Layout, windows: Windows, runs: Ints2D, corners: Ints2D
+    edges: Edges, layout: StripLayout, windows: Windows, runs: Ints2D, corners: Ints2D
 ) -> int:
     """Give each window a row of `corners`: its top-left cell, and where its runs end."""
     count, depth, stored = 0, windows.depth, CORE_BITS * layout.weave
@@ -389,7 +390,7 @@ class Grid(NamedTuple):
     words: Ints4D
     flat: Ints2D
     blocks: tuple[Blocks, Blocks]
-    layout: Layout
+    layout: StripLayout
     edges: Edges
     kernels: Kernels
     windows: Windows
@@ -506,7 +507,7 @@ class Dense(Engine):
     def __init__(self, pattern: Pattern, threads: int, reaches_edges: bool = True) -> None:
         self.generation = pattern.generation
         self._box = box = pattern.topology.box
-        self._layout = layout = Layout.of(box.width, pattern.rule)
+        self._layout = layout = StripLayout.of(box.width, pattern.rule)
         is_sphere = pattern.topology.kind == "sphere"
         depth = min(layout.depth, _SPHERE_DEPTH) if is_sphere else layout.depth
         # On a sliver of a grid, a deep halo would be many times the size of the grid itself.
@@ -569,7 +570,7 @@ class Dense(Engine):
         return self._blocks().counts()
 
     def cells(self) -> SpanList:
-        return as_cells(self._box, self._layout, self._words[self._progress[SIDE]])
+        return woven_cells(self._box, self._layout, self._words[self._progress[SIDE]])
 
     def states(self, box: Box) -> NDArray[np.uint8]:
         if box != self._box:

@@ -30,9 +30,9 @@ from incubator.cells.nodes import (
     RESIZING_ROOM,
     SE,
     SW,
-    Measures,
     Store,
     Summaries,
+    TreeMeasures,
     copy_leaf,
     join_all,
     keep_leaves,
@@ -62,7 +62,7 @@ ROWS_PER_NODE = LEAF_SIDE
 _SIDE, _BORDER = 2 * LEAF_SIDE, LEAF_SIDE // 2
 
 
-def step_batch(
+def step_leaves(
     store: Store,
     kernels: Kernels,
     parity: int,
@@ -137,7 +137,7 @@ class Leap(NamedTuple):
     budget: int
 
 
-class Frames(NamedTuple):
+class LeapStack(NamedTuple):
     """`nodes[level]` has three rows: the batch, its parts, and their results or `_UNKNOWN`.
 
     Part k of node i of a batch of n is at k * n + i. The nine are the five between the quarters,
@@ -150,7 +150,7 @@ class Frames(NamedTuple):
     quarters: Array2D[np.int32]  # Scratch space, for `join_all`.
 
     @classmethod
-    def empty(cls) -> "Frames":
+    def empty(cls) -> "LeapStack":
         nodes = np.zeros((MOST_LEVELS, 3, _NINE * BATCH), np.int32)
         quarters = np.zeros((_BETWEEN * BATCH, 4), np.int32)
         return cls(nodes, np.zeros((MOST_LEVELS, 2), np.int64), np.zeros(1, np.int64), quarters)
@@ -181,7 +181,7 @@ class Frames(NamedTuple):
 
 
 @driver
-def work_on(store: Store, leap: Leap, frames: Frames, columns: Ints2D) -> int:
+def work_on(store: Store, leap: Leap, frames: LeapStack, columns: Ints2D) -> int:
     level, budget = frames.current_level[0], leap.budget
     short_tag = (1 + leap.power + _POWERS * leap.parity) * (LEVEL_BITS + 1)
     while True:
@@ -198,7 +198,7 @@ def work_on(store: Store, leap: Leap, frames: Frames, columns: Ints2D) -> int:
         if level == _BASE_LEVEL:
             generations = 1 << min(leap.power, 3)
             own, results = frame[_OWN, :count], frame[_PARTS]
-            step_batch(store, leap.kernels, leap.parity, generations, columns, own, results)
+            step_leaves(store, leap.kernels, leap.parity, generations, columns, own, results)
             budget -= count * generations * ROWS_PER_NODE * leap.kernels.cost
         elif parts == _NINE and tag:  # Those results have used up the time.
             _take_middles(store, frame, count, level, frames.quarters)
@@ -272,7 +272,7 @@ def _take_middles(
         frame[_RESULTS, index] = middle(store, level - 2, row[NW], row[NE], row[SW], row[SE])
 
 
-def _look_up(store: Store, frames: Frames, level: int, tag: int) -> int:
+def _look_up(store: Store, frames: LeapStack, level: int, tag: int) -> int:
     """Fill in the results that are known. Make a batch of other parts, and say how many it has."""
     parts, results = frames.nodes[level, _PARTS], frames.nodes[level, _RESULTS]
     batch, count = frames.nodes[level - 1, _OWN], 0
@@ -413,7 +413,7 @@ class HashLife(Engine):
         self.generation, self._alternates = pattern.generation, pattern.rule.background_alternates
         self._most_power = _FIRST_POWER
         self._leap: Leap | None = None
-        self._frames = Frames.empty()
+        self._frames = LeapStack.empty()
         self._summaries = Summaries.empty(0, _LEAST_SUMMARIES)
 
         tree = Quadtree.of(pattern.packed)
@@ -455,7 +455,7 @@ class HashLife(Engine):
     def measure(self) -> tuple[int, Box]:
         return self._measures()[:2]
 
-    def _measures(self) -> Measures:
+    def _measures(self) -> TreeMeasures:
         """Summaries are kept from step to step, until their table fills or the nodes move."""
         store, summaries = self._store, self._summaries
         nodes, room = len(store.nodes), len(summaries.table)

@@ -8,7 +8,7 @@ from typing import ClassVar, NamedTuple
 
 from incubator.cells import Cells
 from incubator.cells.spans import SPAN
-from incubator.engines.dense import Dense, Layout
+from incubator.engines.dense import Dense, StripLayout
 from incubator.engines.engine import Engine
 from incubator.engines.tile_table import MARGIN
 from incubator.geometry import Box
@@ -46,7 +46,9 @@ class PaddedDense(Engine):
     @staticmethod
     def suits(rule: Rule, box: Box) -> bool:
         """Under a costly rule, a pass is too short to measure `active_share`, and gains little."""
-        return not rule.fills_empty_space and Layout.of(padded(box).width, rule).depth >= MARGIN
+        return (
+            not rule.fills_empty_space and StripLayout.of(padded(box).width, rule).depth >= MARGIN
+        )
 
     def __init__(self, pattern: Pattern, threads: int) -> None:
         self._rule, self._threads, self.generation = pattern.rule, threads, pattern.generation
@@ -55,7 +57,7 @@ class PaddedDense(Engine):
 
     def _place(self, cells: Cells) -> None:
         box = padded(cells.bounds)
-        planes = Layout.of(box.width, self._rule).planes
+        planes = StripLayout.of(box.width, self._rule).planes
         # A byte a cell covers every copy that is made on the way in and out.
         require_memory(box.width * box.height * planes, "the pattern")
         grid = Topology("bordered", box.width, box.height)

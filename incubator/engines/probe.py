@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from incubator.kernels import WIDEST_LANES, rule_data
-from incubator.kernels.rule_data import Family, Tables
+from incubator.kernels.rule_data import TableFamily, Tables
 from incubator.native import Ints, Ints2D, driver
 from incubator.native.primitives import (
     address_of,
@@ -51,7 +51,7 @@ class Bounds(NamedTuple):
     more_each_generation: int
 
 
-class _Workspace(NamedTuple):
+class _ProbeWorkspace(NamedTuple):
     window: Ints2D
     stepped: Ints2D  # The same shape. It has the kernel's results, whose outer bits are wrong.
     reached: Ints  # The first and last strip and row.
@@ -60,12 +60,12 @@ class _Workspace(NamedTuple):
 
 
 def probe(
-    cells: NDArray[np.uint8], parity: int, tables: Tables, family: Family, bounds: Bounds
+    cells: NDArray[np.uint8], parity: int, tables: Tables, family: TableFamily, bounds: Bounds
 ) -> Ints:
     """A row of findings for each rule. IRREGULAR means neither settled nor steadily growing."""
     ages = min(bounds.limit, LONGEST_LIMIT) + min(bounds.longest, 2 * LONGEST_LIMIT) + _STEADY + 2
     shapes = (_STRIPS, _ROWS), (_STRIPS, _ROWS), 4, (_FIELDS, ages), (ages, MOST_SIDE)
-    workspace = _Workspace(*(np.zeros(shape, np.int64) for shape in shapes))
+    workspace = _ProbeWorkspace(*(np.zeros(shape, np.int64) for shape in shapes))
     width = cells.shape[1]
     rows = cells.astype(np.int64) @ (2 << (_CORE - width) // 2 + np.arange(width))
     pairs = rule_data.relative_to_background(tables)
@@ -85,7 +85,7 @@ def _probe_each(
     masks: Ints2D,
     alternates: Ints,
     bounds: Bounds,
-    workspace: _Workspace,
+    workspace: _ProbeWorkspace,
     findings: Ints2D,
 ) -> int:
     """Rule r has rows 2r and 2r + 1 of `masks`, for even and odd generations."""
@@ -115,7 +115,7 @@ def _probe_each(
     return 0
 
 
-def _keep_and_measure(workspace: _Workspace, age: int) -> bool:
+def _keep_and_measure(workspace: _ProbeWorkspace, age: int) -> bool:
     """Make the kernel's results the cells, and say if the next generation fits the window."""
     window, stepped, reached, ages, _ = workspace
     first, end = reached[2], reached[3] + 1
@@ -152,7 +152,7 @@ def _keep_and_measure(workspace: _Workspace, age: int) -> bool:
     return True
 
 
-def _fate(workspace: _Workspace, age: int, is_odd: int, bounds: Bounds, finding: Ints) -> int:
+def _fate(workspace: _ProbeWorkspace, age: int, is_odd: int, bounds: Bounds, finding: Ints) -> int:
     """What is now known, or -1."""
     ages, limit = workspace.ages, bounds.limit
     populations = ages[_POPULATION]
@@ -182,7 +182,7 @@ def _fate(workspace: _Workspace, age: int, is_odd: int, bounds: Bounds, finding:
     return IRREGULAR if has_spread or period >= bounds.longest else -1
 
 
-def _earlier_age(workspace: _Workspace, age: int, is_odd: int, limit: int) -> int:
+def _earlier_age(workspace: _ProbeWorkspace, age: int, is_odd: int, limit: int) -> int:
     """Note the pattern's shape if it is small. Give an age up to the limit that had it, or -1."""
     window, _, _, ages, shapes = workspace
     height, hashes = ages[_HEIGHT, age], ages[_HASH]

@@ -16,11 +16,20 @@ from incubator.cells.cell_set import planes_for
 from incubator.cells.spans import LEFT_OUT, PLANES, SPAN, SUMMARY_BOX, Batch, X, Y, summarise
 from incubator.engines.column import Kernels
 from incubator.engines.thread_pool import WORK_PER_STEP
-from incubator.engines.tile_table import AWAKE, CORE, MARGIN, TILES, Table, clear, list_tiles, load
+from incubator.engines.tile_table import (
+    AWAKE,
+    CORE,
+    MARGIN,
+    TILES,
+    TileTable,
+    clear,
+    list_tiles,
+    load,
+)
 from incubator.engines.tiles import (
     WINDOW_ROWS,
     Pass,
-    Workspace,
+    TileWorkspace,
     advance_tiles,
     begin_pass,
     keep_results,
@@ -34,10 +43,10 @@ _CAPACITY = 256  # In tiles. The buffers then take about half a megabyte for eac
 _GROWTH = 8  # A batch's results have room for this many times the spans that it starts with.
 
 
-class _Buffers(NamedTuple):
-    table: Table
+class _KeptBuffers(NamedTuple):
+    table: TileTable
     kernels: Kernels
-    workspace: Workspace
+    workspace: TileWorkspace
     places: Ints2D  # For listing the tiles as blocks.
     budget: int  # How many tiles one call may advance by a pass, so that it is soon over.
     spent: Ints  # One number: how many this call has.
@@ -48,10 +57,10 @@ class ShortRuns:
 
     def __init__(self, like: Pattern) -> None:
         self._planes, kernels = planes_for(like.rule.states - 1), Kernels.of(like)
-        self._buffers = _Buffers(
-            Table.allocated(_CAPACITY, self._planes),
+        self._buffers = _KeptBuffers(
+            TileTable.allocated(_CAPACITY, self._planes),
             kernels,
-            Workspace.of(self._planes),
+            TileWorkspace.of(self._planes),
             np.empty((_CAPACITY, 3), np.int64),
             WORK_PER_STEP // (WINDOW_ROWS * MARGIN * kernels.cost),
             np.zeros(1, np.int64),
@@ -87,7 +96,12 @@ def is_compiled() -> bool:
 
 @driver
 def _run_each(
-    buffers: _Buffers, spans: Ints2D, starts: Ints, parity: int, generations: int, results: Batch
+    buffers: _KeptBuffers,
+    spans: Ints2D,
+    starts: Ints,
+    parity: int,
+    generations: int,
+    results: Batch,
 ) -> int:
     """Run each set that `results` does not already leave out, and count the spans of them all."""
     count = buffers.spent[0] = 0
@@ -104,7 +118,7 @@ def _run_each(
 
 
 def _run(
-    buffers: _Buffers, spans: Ints, parity: int, generations: int, room: Ints, summary: Ints
+    buffers: _KeptBuffers, spans: Ints, parity: int, generations: int, room: Ints, summary: Ints
 ) -> int:
     """Put the result's spans in `room`, fill in its summary, and count them."""
     table, workspace = buffers.table, buffers.workspace

@@ -12,10 +12,10 @@ from incubator.cells import Blocks, SpanList
 from incubator.cells.blocks import BLOCK, pack, sort_and_count_rows
 from incubator.cells.spans import PLANES, SUMMARY_BOX, SUMMARY_FIELDS, X, Y, summarise
 from incubator.engines.column import Kernels
-from incubator.engines.tile_table import AWAKE, CORE, MARGIN, TILES, Table, clear, find, load
+from incubator.engines.tile_table import AWAKE, CORE, MARGIN, TILES, TileTable, clear, find, load
 from incubator.engines.tiles import (
     Pass,
-    Workspace,
+    TileWorkspace,
     advance_tiles,
     keep_results,
     mark_all_changed,
@@ -55,7 +55,7 @@ class Gliders(NamedTuple):
         return cls._make(np.zeros(shape, np.int64) for shape in shapes)
 
 
-def take_off(table: Table, tile: int, tile_counts: Ints, gliders: Gliders) -> None:
+def take_off(table: TileTable, tile: int, tile_counts: Ints, gliders: Gliders) -> None:
     """If the five cells of this tile, which is awake, are a glider that can fly alone, it does."""
     rows, columns, top = table.words[table.slots[tile], 0], 0, 0
     for row in range(CORE):
@@ -87,7 +87,7 @@ def fly(gliders: Gliders) -> None:
         glider[Y] += _STRIDE * gliders.headings[glider[_SHAPE], 1]
 
 
-def land(table: Table, tile_counts: Ints, gliders: Gliders, all_of_them: bool) -> int:
+def land(table: TileTable, tile_counts: Ints, gliders: Gliders, all_of_them: bool) -> int:
     """Put back those that have company, and count them. It gives -1 if the table is full."""
     flying, spans, kept, before = gliders.flying, gliders.spans, 0, int(gliders.in_flight[0])
     for index in range(before):
@@ -105,7 +105,7 @@ def land(table: Table, tile_counts: Ints, gliders: Gliders, all_of_them: bool) -
     return before - kept
 
 
-def _has_company(table: Table, tile_counts: Ints, x: int, y: int) -> bool:
+def _has_company(table: TileTable, tile_counts: Ints, x: int, y: int) -> bool:
     """Whether any tile within reach of the box at (x, y) has cells."""
     cells, far_side = 0, GLIDER_SIDE - 1 + _REACH
     for row in range((y - _REACH) // CORE, (y + far_side) // CORE + 1):
@@ -129,9 +129,9 @@ _MOST_TILES = 2**14
 _SPANS_PER_PATTERN = 128
 
 
-class _Buffers(NamedTuple):
-    table: Table
-    workspace: Workspace
+class _SoupBuffers(NamedTuple):
+    table: TileTable
+    workspace: TileWorkspace
     gliders: Gliders
     tile_counts: Ints  # The population of each tile, when it was last counted.
     history: Ints  # The population at each sample.
@@ -140,7 +140,7 @@ class _Buffers(NamedTuple):
     made: Ints  # One number: the spans that this call has put out.
 
 
-_spares: list[_Buffers] = []  # One is taken out while in use, so threads never share it.
+_spares: list[_SoupBuffers] = []  # One is taken out while in use, so threads never share it.
 
 
 def run_until_periodic(
@@ -172,15 +172,17 @@ def index_at(y: Ints, top: int) -> Ints:
     return (y + (SPACING // 2 - top)) // SPACING
 
 
-def _new_buffers() -> _Buffers:
+def _new_buffers() -> _SoupBuffers:
     shapes = _MOST_TILES, MOST_GENERATIONS // SAMPLE_INTERVAL + 2, (_MOST_TILES, 3), SUMMARY_FIELDS
     arrays = (np.zeros(shape, np.int64) for shape in (*shapes, 1))
-    return _Buffers(Table.empty(_MOST_TILES, 1), Workspace.of(1), Gliders.empty(), *arrays)
+    return _SoupBuffers(
+        TileTable.empty(_MOST_TILES, 1), TileWorkspace.of(1), Gliders.empty(), *arrays
+    )
 
 
 @driver
 def _run_all(
-    buffers: _Buffers,
+    buffers: _SoupBuffers,
     pass_: Pass,
     spans: Ints2D,
     top: int,
@@ -217,7 +219,7 @@ def _run_all(
     return len(indexes)
 
 
-def _run_one(buffers: _Buffers, pass_: Pass, record: Ints, limit: int) -> int:
+def _run_one(buffers: _SoupBuffers, pass_: Pass, record: Ints, limit: int) -> int:
     table, workspace, gliders, tile_counts, history, _, _, _ = buffers
     mark_all_changed(table)
     population, samples = _recount_all(table, tile_counts), 0
@@ -245,7 +247,7 @@ def _run_one(buffers: _Buffers, pass_: Pass, record: Ints, limit: int) -> int:
     return CUT_OFF
 
 
-def _tend_gliders(table: Table, tile_counts: Ints, gliders: Gliders) -> bool:
+def _tend_gliders(table: TileTable, tile_counts: Ints, gliders: Gliders) -> bool:
     """False if the table fills."""
     fly(gliders)
     for tile in table.awake[0, : table.counts[AWAKE]]:
@@ -258,14 +260,14 @@ def _tend_gliders(table: Table, tile_counts: Ints, gliders: Gliders) -> bool:
     return landed >= 0
 
 
-def _recount_all(table: Table, tile_counts: Ints) -> int:
+def _recount_all(table: TileTable, tile_counts: Ints) -> int:
     gained = 0
     for tile in range(1, table.counts[TILES]):
         gained += _recount(table, tile, tile_counts)
     return gained
 
 
-def _recount(table: Table, tile: int, tile_counts: Ints) -> int:
+def _recount(table: TileTable, tile: int, tile_counts: Ints) -> int:
     """How many cells a tile has gained since it was last counted."""
     count, was = 0, int(tile_counts[tile])
     for row in range(CORE):
@@ -306,7 +308,7 @@ def _note_last_irregular(history: Ints, samples: int, period: int, record: Ints)
         record[LAST_IRREGULAR] = record[AGE] - (samples - 1 - sample) * SAMPLE_INTERVAL
 
 
-def _put_out(buffers: _Buffers, left: int, top: int, room: Ints) -> int:
+def _put_out(buffers: _SoupBuffers, left: int, top: int, room: Ints) -> int:
     """Write the cells as spans, and count those."""
     table, places, count = buffers.table, buffers.places, 0
     for tile in range(1, table.counts[TILES]):

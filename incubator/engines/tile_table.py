@@ -51,7 +51,7 @@ TILES, AWAKE, PASS_KIND = range(3)
 _BOOKKEEPING_BYTES = 120  # A tile's share of the arrays other than `words`.
 
 
-class Table(NamedTuple):
+class TileTable(NamedTuple):
     """The first five arrays are indexed by tile.
 
     A tile has two slots in `words`. A pass reads one and writes the other, and they differ only in
@@ -71,14 +71,14 @@ class Table(NamedTuple):
     counts: Ints
 
     @classmethod
-    def empty(cls, capacity: int, planes: int, besides: int = 0) -> "Table":
+    def empty(cls, capacity: int, planes: int, besides: int = 0) -> "TileTable":
         """A table with room for `capacity` tiles, if memory has that beside `besides` bytes."""
         size = capacity * (2 * planes * CORE * 8 + _BOOKKEEPING_BYTES)
         require_memory(besides + size, "the pattern", held=besides)
         return cls.allocated(capacity, planes)
 
     @classmethod
-    def allocated(cls, capacity: int, planes: int) -> "Table":
+    def allocated(cls, capacity: int, planes: int) -> "TileTable":
         return cls(
             places=np.zeros((capacity, 2), np.int64),
             links=np.zeros((capacity, 9), np.int32),
@@ -91,28 +91,28 @@ class Table(NamedTuple):
             counts=np.array([1, 0, 0], np.int64),
         )
 
-    def rebuilt(self, least_capacity: int) -> "Table":
+    def rebuilt(self, least_capacity: int) -> "TileTable":
         """The tiles that are occupied or just changed, by column, in a table twice their number."""
         tiles = np.arange(1, self.counts[TILES])
         occupied = np.asarray(self.words[: 2 * self.counts[TILES]].any(axis=(1, 2)))
         kept = tiles[occupied[self.slots[tiles]] | (self.changes[tiles, ANYWHERE] != 0)]
         kept = kept[np.lexsort(self.places[kept].T[::-1])]
-        table = Table.empty(
+        table = TileTable.empty(
             max(least_capacity, 2 * len(kept)), self.words.shape[1], self.words.nbytes
         )
         _copy_tiles(self, kept, table)
         return table
 
 
-def _bucket(table: Table, x: int, y: int) -> int:
+def _bucket(table: TileTable, x: int, y: int) -> int:
     return bucket_of(table.buckets, table.places, x, y)
 
 
-def find(table: Table, x: int, y: int) -> int:
+def find(table: TileTable, x: int, y: int) -> int:
     return int(table.buckets[_bucket(table, x, y)])
 
 
-def find_or_add(table: Table, x: int, y: int) -> int:
+def find_or_add(table: TileTable, x: int, y: int) -> int:
     """The tile at this place, added if need be, or 0 if the table is full."""
     bucket = _bucket(table, x, y)
     tile: int = table.counts[TILES]
@@ -129,7 +129,7 @@ def find_or_add(table: Table, x: int, y: int) -> int:
     return tile
 
 
-def clear(table: Table) -> None:
+def clear(table: TileTable) -> None:
     """Remove every tile. The latest goes first, so that the others can still be found."""
     for tile in range(table.counts[TILES] - 1, 0, -1):
         table.buckets[_bucket(table, table.places[tile, 0], table.places[tile, 1])] = 0
@@ -143,7 +143,7 @@ def clear(table: Table) -> None:
 
 
 @driver
-def load(table: Table, spans: Ints2D, left: int, top: int) -> int:
+def load(table: TileTable, spans: Ints2D, left: int, top: int) -> int:
     """Add spans, with (left, top) as the origin, until the table is full. Say how many."""
     for index in range(len(spans)):
         x, y = spans[index, X] - left, spans[index, Y] - top
@@ -158,7 +158,7 @@ def load(table: Table, spans: Ints2D, left: int, top: int) -> int:
 
 
 @driver
-def list_tiles(table: Table, left: int, top: int, places: Ints2D) -> int:
+def list_tiles(table: TileTable, left: int, top: int, places: Ints2D) -> int:
     """Fill in the `places` of `Blocks`, with (left, top) as the origin."""
     for tile in range(1, table.counts[TILES]):
         places[tile - 1, X] = left + table.places[tile, 0] * CORE - MARGIN
@@ -168,7 +168,7 @@ def list_tiles(table: Table, left: int, top: int, places: Ints2D) -> int:
 
 
 @driver
-def _copy_tiles(old: Table, kept: Ints, new: Table) -> int:
+def _copy_tiles(old: TileTable, kept: Ints, new: TileTable) -> int:
     for position in range(len(kept)):
         was = kept[position]
         tile = find_or_add(new, old.places[was, 0], old.places[was, 1])

@@ -48,7 +48,7 @@ from incubator.engines.tile_table import (
     PASS_KIND,
     TILES,
     WESTWARD,
-    Table,
+    TileTable,
     find,
     find_or_add,
     list_tiles,
@@ -79,7 +79,7 @@ _WEST_MARGIN = low_bits(MARGIN) << MARGIN
 _EAST_MARGIN = low_bits(MARGIN) << CORE
 
 
-def store_rows(table: Table, tile: int, source: Ints, top: int, first: int, end: int) -> None:
+def store_rows(table: TileTable, tile: int, source: Ints, top: int, first: int, end: int) -> None:
     """Put these rows of `source[plane, top + row]` in the spare slot, and record which differ."""
     slot, west, anywhere, east = table.slots[tile], 0, 0, 0
     for plane in range(len(source)):
@@ -97,18 +97,18 @@ def store_rows(table: Table, tile: int, source: Ints, top: int, first: int, end:
     changes[WESTWARD], changes[ANYWHERE], changes[EASTWARD] = west, anywhere, east
 
 
-def window_corner(table: Table, tile: int) -> tuple[int, int]:
+def window_corner(table: TileTable, tile: int) -> tuple[int, int]:
     return table.places[tile, 0] * CORE - MARGIN, table.places[tile, 1] * CORE - MARGIN
 
 
-def is_at_edge(table: Table, tile: int, edges: Edges | None) -> bool:
+def is_at_edge(table: TileTable, tile: int, edges: Edges | None) -> bool:
     if edges is None:
         return False
     left, top = window_corner(table, tile)
     return crosses_edge(edges, left, top, 64, WINDOW_ROWS)
 
 
-def halo_of_tile(table: Table, tile: int, edges: Edges, depth: int, runs: Ints) -> int:
+def halo_of_tile(table: TileTable, tile: int, edges: Edges, depth: int, runs: Ints) -> int:
     """List the runs of halo within `depth` cells of the part of a tile that is on the grid."""
     if edges.kind == WALLED or not is_at_edge(table, tile, edges):
         return 0
@@ -124,7 +124,7 @@ _SOUTH_MARGIN = CORE - MARGIN  # The first of the rows that the tile below can s
 _MOSTLY_AWAKE = 16  # With more than one tile in this many awake, memory order pays for a scan.
 
 
-def begin_pass(table: Table, kernels: Kernels, generation: int, length: int) -> bool:
+def begin_pass(table: TileTable, kernels: Kernels, generation: int, length: int) -> bool:
     """A tile may sleep only while passes keep the length and kernel that left it unchanged.
 
     Say whether this pass is of a new kind.
@@ -137,7 +137,7 @@ def begin_pass(table: Table, kernels: Kernels, generation: int, length: int) -> 
     return True
 
 
-def mark_all_changed(table: Table) -> None:
+def mark_all_changed(table: TileTable) -> None:
     """Mark every row that has a live cell as changed."""
     for tile in range(1, table.counts[TILES]):
         slot = table.slots[tile]
@@ -151,7 +151,7 @@ def mark_all_changed(table: Table) -> None:
     table.counts[AWAKE] = table.counts[TILES] - 1
 
 
-def rows_awake(table: Table, tile: int) -> tuple[int, int]:
+def rows_awake(table: TileTable, tile: int) -> tuple[int, int]:
     """The first row of a tile that a change can reach, and the row after the last.
 
     They span at least `QUAD` rows, and each margin lies wholly in one tile.
@@ -162,7 +162,7 @@ def rows_awake(table: Table, tile: int) -> tuple[int, int]:
     return first, max(end, QUAD) if end <= CORE - MARGIN else CORE
 
 
-def wake_near_changes(table: Table, edges: Edges | None, depth: int, runs: Ints) -> bool:
+def wake_near_changes(table: TileTable, edges: Edges | None, depth: int, runs: Ints) -> bool:
     """List the tiles within reach of the latest pass's changes. False if the table fills."""
     count = 0
     for tile in table.awake[0, : table.counts[AWAKE]]:
@@ -205,14 +205,14 @@ def wake_near_changes(table: Table, edges: Edges | None, depth: int, runs: Ints)
     return True
 
 
-def _wake(table: Table, tile: int, rows: int, count: int) -> int:
+def _wake(table: TileTable, tile: int, rows: int, count: int) -> int:
     wakes: bool = table.nearby_changes[tile] == 0
     table.nearby_changes[tile] |= rows
     table.awake[1, count] = tile
     return count + wakes
 
 
-def keep_results(table: Table) -> None:
+def keep_results(table: TileTable) -> None:
     """Make the slots that a pass wrote the current ones."""
     for tile in table.awake[0, : table.counts[AWAKE]]:
         table.slots[tile] ^= 1
@@ -244,7 +244,7 @@ class Log(NamedTuple):
 NO_LOG = Log(NO_ROWS, 0, np.zeros((MARGIN, 0, MEASURES), np.int64), Box())
 
 
-def new_measures(table: Table) -> Ints:
+def new_measures(table: TileTable) -> Ints:
     shape = MARGIN, len(table.slots), MEASURES
     require_memory(
         table.words.nbytes + 8 * shape[0] * shape[1] * shape[2], "the pattern", table.words.nbytes
@@ -252,19 +252,21 @@ def new_measures(table: Table) -> Ints:
     return np.zeros(shape, np.int64)
 
 
-def forget_measures(table: Table, log: Log) -> None:
+def forget_measures(table: TileTable, log: Log) -> None:
     """For a new kind of pass. The tiles that sleep through the first of those are empty."""
     for step in range(MARGIN):
         for tile in range(table.counts[TILES]):
             log.of_tiles[step, tile, _POPULATION] = 0
 
 
-def wake_whole_tiles(table: Table) -> None:
+def wake_whole_tiles(table: TileTable) -> None:
     for position in range(table.counts[AWAKE]):
         table.nearby_changes[table.awake[0, position]] = -1
 
 
-def measure_tile(table: Table, log: Log, tile: int, step: int, columns: Ints, start: int) -> None:
+def measure_tile(
+    table: TileTable, log: Log, tile: int, step: int, columns: Ints, start: int
+) -> None:
     """From its rows in the columns, which begin at `start`. Halo beyond the grid is left out."""
     x, y = table.places[tile, 0] * CORE, table.places[tile, 1] * CORE
     width = min(log.grid.width - x, CORE) if log.grid.width else CORE
@@ -290,7 +292,7 @@ def measure_tile(table: Table, log: Log, tile: int, step: int, columns: Ints, st
     measures[_POPULATION] = population
 
 
-def fill_rows(table: Table, log: Log, before: int, after: int, length: int) -> None:
+def fill_rows(table: TileTable, log: Log, before: int, after: int, length: int) -> None:
     """Those that fall due between two counts of generations, in passes that are all alike."""
     first = before // log.every
     for row in range(first, after // log.every):
@@ -333,7 +335,7 @@ class Pass(NamedTuple):
     length: int
 
 
-class Workspace(NamedTuple):
+class TileWorkspace(NamedTuple):
     """A thread's buffers. `placed` has each tile in the columns, and where its row 0 is."""
 
     columns: Ints2D
@@ -341,16 +343,16 @@ class Workspace(NamedTuple):
     runs: Ints2D
 
     @classmethod
-    def of(cls, planes: int) -> "Workspace":
+    def of(cls, planes: int) -> "TileWorkspace":
         placed = np.empty((_ENOUGH_ROWS, 2), np.int64)
         return cls(new_columns(planes), placed, np.empty((_MOST_HALO_RUNS, RUN_FIELDS), np.int64))
 
 
 def advance_tiles(
-    table: Table,
+    table: TileTable,
     edges: Edges | None,
     pass_: Pass,
-    workspace: Workspace,
+    workspace: TileWorkspace,
     first: int,
     end: int,
     log: Log | None,
@@ -371,14 +373,14 @@ def advance_tiles(
             rows = placed = 0
 
 
-def _prefetch_east(table: Table, tile: int) -> None:
+def _prefetch_east(table: TileTable, tile: int) -> None:
     """Tiles mostly lie by column from the west, so the one to the east is not yet in cache."""
     words = address_of(table.words[table.slots[table.links[tile, _EAST]]])
     for row in range(0, CORE + _WORDS_PER_LINE - 1, _WORDS_PER_LINE):
         prefetch(words + 8 * row)
 
 
-def _are_stacked(table: Table, edges: Edges | None, upper: int, lower: int) -> bool:
+def _are_stacked(table: TileTable, edges: Edges | None, upper: int, lower: int) -> bool:
     """If both are awake, and the rows between them are no more than two margins."""
     near_bottom = shift_down(table.nearby_changes[upper], CORE - MARGIN) != 0
     near_top = table.nearby_changes[lower] & low_bits(3 * MARGIN) != 0
@@ -388,10 +390,10 @@ def _are_stacked(table: Table, edges: Edges | None, upper: int, lower: int) -> b
 
 
 def _stack(
-    table: Table,
+    table: TileTable,
     edges: Edges | None,
     pass_: Pass,
-    workspace: Workspace,
+    workspace: TileWorkspace,
     tile: int,
     rows: int,
     placed: int,
@@ -420,7 +422,7 @@ def _stack(
 
 
 def _gather(
-    table: Table, tile: int, direction: int, first: int, end: int, columns: Ints, start: int
+    table: TileTable, tile: int, direction: int, first: int, end: int, columns: Ints, start: int
 ) -> None:
     """Copy rows of the tile in this direction, with margins from the tiles on either side of it."""
     links, slots = table.links[tile], table.slots
@@ -435,7 +437,7 @@ def _gather(
             store_quad(columns[plane], start + row, load_quad(middle, row) | margins)
 
 
-def _gather_halo(table: Table, tile: int, columns: Ints, start: int, runs: Ints) -> None:
+def _gather_halo(table: TileTable, tile: int, columns: Ints, start: int, runs: Ints) -> None:
     left, top = window_corner(table, tile)
     for run in range(len(runs)):
         x, y, from_x, from_y = runs[run, 0], runs[run, 1], runs[run, 2], runs[run, 3]
@@ -446,10 +448,10 @@ def _gather_halo(table: Table, tile: int, columns: Ints, start: int, runs: Ints)
 
 
 def _step(
-    table: Table,
+    table: TileTable,
     edges: Edges | None,
     pass_: Pass,
-    workspace: Workspace,
+    workspace: TileWorkspace,
     rows: int,
     placed: int,
     log: Log | None,
@@ -477,7 +479,7 @@ MADE, LENGTH, WORK = range(3)  # The entries of `Stepper.progress`.
 _TILES_ADDED_PER_WORK = 32  # Adding up so many tiles' measures costs as much as advancing one.
 
 
-class Stepper(NamedTuple):
+class TileStepper(NamedTuple):
     """`progress` has the generations made in this call, those in this pass, and the work done."""
 
     kernels: Kernels
@@ -487,15 +489,15 @@ class Stepper(NamedTuple):
 
 @driver
 def make_passes(
-    table: Table,
+    table: TileTable,
     edges: Edges | None,
-    stepper: Stepper,
+    stepper: TileStepper,
     parity: int,
     generations: int,
     budget: int,
     log: Log,
     queue: WorkQueue,
-    workspace: Workspace,
+    workspace: TileWorkspace,
 ) -> int:
     """Start at an even or odd generation, and stop early once `budget` tiles have been advanced.
 
@@ -524,15 +526,15 @@ def make_passes(
 
 
 def _between_passes(
-    table: Table,
+    table: TileTable,
     edges: Edges | None,
-    stepper: Stepper,
+    stepper: TileStepper,
     parity: int,
     passed: int,
     generations: int,
     budget: int,
     log: Log,
-    workspace: Workspace,
+    workspace: TileWorkspace,
 ) -> int:
     """Count the generations that have just `passed`, and wake the tiles for the next pass."""
     counts, progress = table.counts, stepper.progress
@@ -580,12 +582,12 @@ class Tiles(Engine):
         grid, planes = pattern.topology, planes_for(pattern.rule.states - 1)
         self._origin, self._edges = grid.box, Edges.of(grid) if grid.has_edges else None
         kernels, progress = Kernels.of(pattern), np.zeros(WORK + 1, np.int64)
-        self._stepper = Stepper(kernels, pass_length(pattern, MARGIN), progress)
+        self._stepper = TileStepper(kernels, pass_length(pattern, MARGIN), progress)
         self._progress = progress.data
         self._work_per_tile = WINDOW_ROWS * kernels.cost  # For each generation.
-        self._pool = ThreadPool(threads, partial(Workspace.of, planes))
+        self._pool = ThreadPool(threads, partial(TileWorkspace.of, planes))
         capacity = _FIRST_CAPACITY + pattern.packed.most_spans // 8
-        self._table = Table.empty(min(capacity, _LEAST_CAPACITY), planes)
+        self._table = TileTable.empty(min(capacity, _LEAST_CAPACITY), planes)
         self.generation, self._is_full = pattern.generation, False
         self._tile_measures: Ints | None = None  # While every pass is being recorded.
         spans, origin = pattern.packed.listed().spans, self._origin

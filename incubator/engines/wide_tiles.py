@@ -28,7 +28,8 @@ from incubator.engines.thread_pool import (
 )
 from incubator.engines.tile_table import bucket_of, new_buckets
 from incubator.geometry import Box
-from incubator.kernels.wide_kernel import TileSize, WideKernels, wide_kernels
+from incubator.kernels.tile_size import TileSize
+from incubator.kernels.wide_kernel import WideKernels, wide_kernels
 from incubator.memory import require_memory
 from incubator.native import Ints, Ints2D, Ints3D, Ints4D, driver
 from incubator.native.primitives import address_of, call, highest_bit, lowest_bit, shift_down
@@ -44,7 +45,7 @@ LEFT, TOP, RIGHT, BOTTOM = range(4)  # A box, which excludes its right and botto
 TILES, AWAKE = range(2)  # The entries of `Table.counts`.
 
 
-class Table(NamedTuple):
+class WideTable(NamedTuple):
     """A pass reads one of a tile's two slots and writes the other. They differ only in its box."""
 
     size: TileSize
@@ -59,7 +60,7 @@ class Table(NamedTuple):
     counts: Ints
 
     @classmethod
-    def empty(cls, size: TileSize, edges: Edges, capacity: int, planes: int) -> "Table":
+    def empty(cls, size: TileSize, edges: Edges, capacity: int, planes: int) -> "WideTable":
         shape = 2 * capacity, 1 << size.column_bits, planes, size.rows
         require_memory(8 * shape[0] * shape[1] * shape[2] * shape[3], "the pattern")
         return cls(
@@ -76,7 +77,7 @@ class Table(NamedTuple):
         )
 
 
-def find(table: Table, x: int, y: int) -> int:
+def find(table: WideTable, x: int, y: int) -> int:
     return int(table.buckets[bucket_of(table.buckets, table.places, x, y)])
 
 
@@ -93,7 +94,7 @@ def piece(edges: Edges, side: int, start: int, end: int, bits: int) -> tuple[int
     return at >> bits, offset, min(length, (1 << bits) - offset)
 
 
-def wake_near(table: Table, left: int, top: int, right: int, bottom: int) -> bool:
+def wake_near(table: WideTable, left: int, top: int, right: int, bottom: int) -> bool:
     """Wake the cells within range of a box. False if the table fills."""
     edges, size, reach = table.edges, table.size, table.size.range
     left, top, right, bottom = left - reach, top - reach, right + reach, bottom + reach
@@ -125,7 +126,7 @@ def include(box: Ints, left: int, top: int, right: int, bottom: int) -> None:
     box[LEFT], box[TOP], box[RIGHT], box[BOTTOM] = left, top, right, bottom
 
 
-def _find_or_add(table: Table, x: int, y: int) -> int:
+def _find_or_add(table: WideTable, x: int, y: int) -> int:
     """The tile at this place, added if need be, or 0 if the table is full."""
     bucket, tile = bucket_of(table.buckets, table.places, x, y), table.counts[TILES]
     if not table.buckets[bucket] and tile < len(table.slots):
@@ -135,7 +136,7 @@ def _find_or_add(table: Table, x: int, y: int) -> int:
 
 
 @driver
-def load(table: Table, spans: Ints2D, left: int, top: int, wakes_all: int) -> int:
+def load(table: WideTable, spans: Ints2D, left: int, top: int, wakes_all: int) -> int:
     """Fill an empty table, with (left, top) as the origin. Give 0 if it has too little room."""
     size = table.size
     if wakes_all and not wake_near(table, 0, 0, table.edges.width, table.edges.height):
@@ -161,12 +162,12 @@ _DONE, FULL = range(2)
 MADE, WORK = range(2)  # The entries of `Stepper.progress`: generations, and rows of 64 cells.
 
 
-class Stepper(NamedTuple):
+class WideStepper(NamedTuple):
     kernels: WideKernels
     progress: Ints
 
 
-class Workspace(NamedTuple):
+class WideWorkspace(NamedTuple):
     """A thread's buffers."""
 
     window: Ints3D
@@ -175,13 +176,13 @@ class Workspace(NamedTuple):
 
 @driver
 def make_passes(
-    table: Table,
-    stepper: Stepper,
+    table: WideTable,
+    stepper: WideStepper,
     parity: int,
     generations: int,
     budget: int,
     queue: WorkQueue,
-    workspace: Workspace,
+    workspace: WideWorkspace,
 ) -> int:
     """Start at an even or odd generation, and stop early once the work is past `budget`.
 
@@ -207,7 +208,7 @@ def make_passes(
         finish_turn(queue)
 
 
-def _finish_pass(table: Table, stepper: Stepper) -> bool:
+def _finish_pass(table: WideTable, stepper: WideStepper) -> bool:
     """Make the slots that it wrote the current ones, and wake what its changes can reach."""
     size, stepped = table.size, table.counts[AWAKE]
     stepper.progress[MADE] += 1
@@ -229,12 +230,14 @@ def _finish_pass(table: Table, stepper: Stepper) -> bool:
     return True
 
 
-def _corner(table: Table, tile: int) -> tuple[int, int]:
+def _corner(table: WideTable, tile: int) -> tuple[int, int]:
     size = table.size
     return table.places[tile, 0] << size.column_bits + 6, table.places[tile, 1] << size.row_bits
 
 
-def _step_tile(table: Table, kernels: WideKernels, step: int, space: Workspace, tile: int) -> None:
+def _step_tile(
+    table: WideTable, kernels: WideKernels, step: int, space: WideWorkspace, tile: int
+) -> None:
     """Step the whole words of its box, into its spare slot."""
     box, slot = table.boxes[tile], table.slots[tile]
     first, end, top = box[LEFT] >> 6, box[RIGHT] + 63 >> 6, box[TOP] & -2
@@ -259,7 +262,7 @@ def _step_tile(table: Table, kernels: WideKernels, step: int, space: Workspace, 
             _note_changes(before, after, restless, table.changes[tile], 64 * column, top)
 
 
-def _gather(table: Table, area: Box, window: Ints) -> None:
+def _gather(table: WideTable, area: Box, window: Ints) -> None:
     """Copy the cells that an area can see. What else the window holds does not matter."""
     size, edges, reach = table.size, table.edges, table.size.range
     left, top = area.x - size.left_margin, area.y - reach
@@ -331,7 +334,7 @@ class WideTiles(Engine):
         self._wakes_all = rule.fills_empty_space and grid.has_edges
         rules = (rule, rule) if grid.has_edges else rule.relative_to_background()
         kernels = wide_kernels(*rules, (grid.box.x + grid.box.y) % 2 == 1)
-        self._stepper = Stepper(kernels, np.zeros(WORK + 1, np.int64))
+        self._stepper = WideStepper(kernels, np.zeros(WORK + 1, np.int64))
         self._pool = ThreadPool(
             threads, partial(_workspace, self._size, self._planes, kernels.scratch_bytes)
         )
@@ -344,7 +347,7 @@ class WideTiles(Engine):
         while True:
             holds_grid = 0 < across * down < capacity
             capacity = across * down + 1 if holds_grid else capacity
-            table = Table.empty(size, self._edges, capacity, self._planes)
+            table = WideTable.empty(size, self._edges, capacity, self._planes)
             fits = load(table, cells.spans, grid.x, grid.y, self._wakes_all)
             if fits and (holds_grid or 2 * table.counts[TILES] <= capacity):
                 break
@@ -401,8 +404,8 @@ class WideTiles(Engine):
         return Blocks(table.words.reshape(-1, planes, rows), places.reshape(-1, 3))
 
 
-def _workspace(size: TileSize, planes: int, scratch_bytes: int) -> Workspace:
+def _workspace(size: TileSize, planes: int, scratch_bytes: int) -> WideWorkspace:
     shape = size.window_columns, planes, size.window_rows
     require_memory(8 * prod(shape) + scratch_bytes, f"counting cells at range {size.range}")
     scratch = np.zeros(scratch_bytes + 64, np.uint8)
-    return Workspace(np.zeros(shape, np.int64), scratch[-scratch.ctypes.data % 64 :])
+    return WideWorkspace(np.zeros(shape, np.int64), scratch[-scratch.ctypes.data % 64 :])

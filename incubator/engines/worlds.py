@@ -39,7 +39,7 @@ WORD_BITS = 64
 _EMPTY = 0  # The place of a cell that is always dead.
 
 
-class Layout(NamedTuple):
+class GroupLayout(NamedTuple):
     """A place is the index of a cell's first word, among the `size` words of a generation.
 
     `places` has those of the grid in reading order, and `halo` has rows of a place and its source.
@@ -55,7 +55,7 @@ class Layout(NamedTuple):
 
     @staticmethod
     @lru_cache(maxsize=16)
-    def of(grid: Topology, depth: int) -> "Layout":
+    def of(grid: Topology, depth: int) -> "GroupLayout":
         width, height = grid.width, grid.height
         # An odd number of lines spreads the cells of a row over all the sets of a cache.
         stride = (-(-(height + 2) * depth // WIDEST_LANES) | 1) * WIDEST_LANES
@@ -74,7 +74,7 @@ class Layout(NamedTuple):
         halo = np.array([*sources.items()], np.int64)
         places = first + stride * np.arange(width) + depth * np.arange(height)[:, None]
         size = first + (width + 1) * stride + WIDEST_LANES
-        return Layout(width, height, depth, stride, size, places.ravel(), halo)
+        return GroupLayout(width, height, depth, stride, size, places.ravel(), halo)
 
 
 # From a byte for each cell of each world to a bit, and back, 64 worlds at a time.
@@ -88,20 +88,20 @@ _LOW_BIT_OF_EACH_BYTE = 0x0101010101010101
 _LOW_BYTES, _LOW_PAIRS, _LOW_HALF = 0x00FF00FF00FF00FF, 0x0000FFFF0000FFFF, 0x00000000FFFFFFFF
 
 
-class Rows(NamedTuple):
+class ByteRows(NamedTuple):
     """The eight rows, as bytes and as words."""
 
     octets: Array2D[np.uint8]
     words: Ints2D
 
     @classmethod
-    def for_cells(cls, count: int) -> "Rows":
+    def for_cells(cls, count: int) -> "ByteRows":
         words = np.zeros((8, -(-count // LEAST_CELLS) * QUAD), np.int64)
         return cls(words.view(np.uint8), words)
 
 
 @driver
-def pack(worlds: Array2D[np.uint8], places: Ints, generation: Ints, rows: Rows) -> int:
+def pack_worlds(worlds: Array2D[np.uint8], places: Ints, generation: Ints, rows: ByteRows) -> int:
     """From `worlds[world, cell]`. The result is not zero if some state is neither 0 nor 1."""
     last, cells = len(worlds) - 1, worlds.shape[1]
     seen = load_quad(worlds[0], 0)
@@ -121,8 +121,8 @@ def pack(worlds: Array2D[np.uint8], places: Ints, generation: Ints, rows: Rows) 
 
 
 @driver
-def unpack(
-    generation: Ints, places: Ints, frames: Array3D[np.uint8], frame: int, rows: Rows
+def unpack_worlds(
+    generation: Ints, places: Ints, frames: Array3D[np.uint8], frame: int, rows: ByteRows
 ) -> int:
     """To `frames[world, frame, cell]`."""
     cells = frames.shape[2]
@@ -157,8 +157,8 @@ _BAND = 32  # The columns in one call of a kernel. A processor prefetches about 
 _COMPARED_AT_A_TIME = 2048  # In words. Most worlds that differ do so within the first of these.
 
 
-class Stepper(NamedTuple):
-    layout: Layout
+class GroupStepper(NamedTuple):
+    layout: GroupLayout
     kernel: int
     masks: Ints2D
 
@@ -183,7 +183,7 @@ def copy_worlds(source: Ints, target: Ints, chosen: Ints) -> int:
 
 
 @driver
-def step(stepper: Stepper, sides: Ints2D, age: int, generations: int) -> int:
+def step_group(stepper: GroupStepper, sides: Ints2D, age: int, generations: int) -> int:
     """Generation g is `sides[g % 2]`. This also fills in the halo of the one that it starts at."""
     layout = stepper.layout
     _copy_halo(layout, sides[age & 1])
@@ -200,7 +200,7 @@ def step(stepper: Stepper, sides: Ints2D, age: int, generations: int) -> int:
 
 @driver
 def step_until_equal(
-    stepper: Stepper, sides: Ints2D, others: Ints2D, age: int, generations: int, watch: Watch
+    stepper: GroupStepper, sides: Ints2D, others: Ints2D, age: int, generations: int, watch: Watch
 ) -> int:
     """Step and compare, and give the number of worlds that are still to be equal.
 
@@ -212,9 +212,9 @@ def step_until_equal(
     for now in range(age + 1, age + generations + 1):
         if not left:
             break
-        step(stepper, sides, now - 1, 1)
+        step_group(stepper, sides, now - 1, 1)
         if len(others) > 1:
-            step(stepper, others, now - 1, 1)
+            step_group(stepper, others, now - 1, 1)
         if _find_equal(sides[now & 1], others[now % len(others)], watch):
             for index in range(len(watch.pending)):
                 equal = watch.equal[index]
@@ -247,7 +247,7 @@ def _find_equal(one: Ints, other: Ints, watch: Watch) -> bool:
     return True
 
 
-def _copy_halo(layout: Layout, words: Ints) -> None:
+def _copy_halo(layout: GroupLayout, words: Ints) -> None:
     halo = layout.halo
     if layout.depth == 2 * QUAD:
         for n in range(len(halo)):
@@ -285,10 +285,10 @@ class Group:
     """It can be loaded again and again. `age` counts the generations since it last was."""
 
     def __init__(self, program: Program, depth: int, masks: int) -> None:
-        self._layout = layout = Layout.of(program.grid, depth)
-        self._stepper = Stepper(layout, program.kernel, _aligned(masks, WIDEST_LANES))
+        self._layout = layout = GroupLayout.of(program.grid, depth)
+        self._stepper = GroupStepper(layout, program.kernel, _aligned(masks, WIDEST_LANES))
         self._sides, self._poll = _aligned(2, layout.size), program.poll
-        self._rows = Rows.for_cells(len(layout.places))
+        self._rows = ByteRows.for_cells(len(layout.places))
         self._longest_step = max(1, WORK_PER_STEP // (layout.size * program.cost))
         self.age = self._count = 0
 
@@ -297,7 +297,7 @@ class Group:
         self.age, self._count = 0, len(cells)
         if cells.shape[1] < LEAST_CELLS:
             cells = np.pad(cells, ((0, 0), (0, LEAST_CELLS - cells.shape[1])))
-        if pack(cells, self._layout.places, self._sides[0], self._rows):
+        if pack_worlds(cells, self._layout.places, self._sides[0], self._rows):
             raise BadStateError
         is_shared = masks.strides[0] == 0
         self._stepper.masks[:] = (
@@ -310,7 +310,7 @@ class Group:
 
     def step_to(self, age: int) -> None:
         for generations in self._steps_to(age):
-            step(self._stepper, self._sides, self.age, generations)
+            step_group(self._stepper, self._sides, self.age, generations)
 
     def read_each_at(self, ages: Ints, frames: Bytes) -> None:
         """Step on, and put each world in `frames[world, 0, cell]` as it is at its own age."""
@@ -323,7 +323,7 @@ class Group:
     def periods(self, longest: int) -> Ints:
         """Step on, and give the generations that each world took to come back, or 0."""
         began = self.age
-        step(self._stepper, self._sides, began, 0)
+        step_group(self._stepper, self._sides, began, 0)
         ages = self._ages_when_equal(self._sides[began & 1][None].copy(), began + longest)
         return np.maximum(ages - began, 0)
 
@@ -358,7 +358,7 @@ class Group:
             self._unpack(words, padded, 0)
             frames[:, frame] = padded[:, 0, : frames.shape[2]]
         else:
-            unpack(words, self._layout.places, frames, frame, self._rows)
+            unpack_worlds(words, self._layout.places, frames, frame, self._rows)
 
     def _lines(self, flags: NDArray[np.uint8] | NDArray[np.bool_]) -> Ints:
         """For each row of `flags[row, world]`, a cell with those bits, repeated to fill a line."""

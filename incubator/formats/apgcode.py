@@ -11,8 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from incubator.cells import Cells
-from incubator.cells.cell_set import at_origin
-from incubator.cells.span_list import from_rows
+from incubator.cells.span_list import at_origin, from_rows
 from incubator.errors import ArgumentError, excerpt
 from incubator.rules import Rule
 from incubator.rules.parser import LIFE

@@ -9,8 +9,7 @@ from functools import partial
 
 import numpy as np
 
-from incubator.cells.cell_set import at_origin
-from incubator.cells.span_list import from_rows
+from incubator.cells.span_list import at_origin, from_rows
 from incubator.errors import FormatError, LimitError, excerpt
 from incubator.formats import comments
 from incubator.formats.parsed import Parsed

@@ -11,10 +11,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from incubator.cells import Cells
-from incubator.cells.cell_set import at_origin, planes_for
+from incubator.cells.cell_set import planes_for
 from incubator.cells.nodes import LEAF_LEVEL, LEVEL, MOST_LEVELS, NW, Store
 from incubator.cells.quadtree import Quadtree
-from incubator.cells.span_list import from_array
+from incubator.cells.span_list import at_origin, from_array
 from incubator.errors import LimitError, excerpt
 from incubator.formats import comments
 from incubator.formats.parsed import Parsed

@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from incubator.cells.cell_set import at_origin
-from incubator.cells.span_list import from_rows
+from incubator.cells.span_list import at_origin, from_rows
 from incubator.errors import FormatError
 from incubator.formats import comments
 from incubator.formats.parsed import Parsed

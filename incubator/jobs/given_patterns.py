@@ -6,7 +6,7 @@ from itertools import islice
 
 from incubator.analysis.report import has_walls, without_notes
 from incubator.analysis.tally import require_searchable
-from incubator.cells.cell_set import at_origin
+from incubator.cells.span_list import at_origin
 from incubator.errors import ArgumentError, IncubatorError
 from incubator.pattern import Pattern, checked_pattern, with_rule
 from incubator.rules import Rule

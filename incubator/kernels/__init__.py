@@ -69,17 +69,10 @@ def is_data(rule: Rule) -> bool:
     return _takes_data.get() and can_be_data(rule)
 
 
-def cost_of(rule: Rule) -> int:
-    """Roughly how many instructions a kernel spends on one strand of a row."""
-    if is_data(rule):
-        from incubator.kernels.rule_data import family_of
-
-        return family_of(rule).cost
-    return _compiled_cost(rule)
-
-
 @lru_cache(maxsize=4096, typed=True)
-def _compiled_cost(rule: Rule) -> int:
+def cost_of(rule: Rule) -> int:
+    """Roughly how many instructions the rule's own kernel spends on one strand of a row."""
+
     def build() -> bytes:
         from incubator.kernels.rule_circuits import circuit_for
 
@@ -106,9 +99,7 @@ def kernel_for(rule: Rule, weave: int = 1) -> Kernel:
             shortcuts = [Shortcut(*map(covered, each)) for each in shortcuts]
         return processor.assemble(vector.kernel_ir(circuit, target, PLANE_STRIDE, weave, shortcuts))
 
-    return Kernel(
-        processor.load(cached(rule, weave, build)), weave * _compiled_cost(rule), rule.lookup()
-    )
+    return Kernel(processor.load(cached(rule, weave, build)), weave * cost_of(rule), rule.lookup())
 
 
 def cached(rule: Rule, part: object, build: Callable[[], bytes]) -> bytes:

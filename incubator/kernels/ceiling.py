@@ -11,7 +11,7 @@ from functools import cache
 
 import numpy as np
 
-from incubator.kernels.vector import Frame, ternary_gate, vector_type
+from incubator.kernels.vector import KernelFrame, ternary_gate, vector_type
 from incubator.native import processor
 
 _CHAINS = 12  # Enough to keep every port busy, and few enough for 16 registers.
@@ -23,7 +23,7 @@ _LIFE_TERNARY_GATES, _LIFE_BINARY_GATES = 9, 19
 
 def loop_ir(target: processor.Target) -> str:
     """It follows the kernel's contract, with an iteration for each row."""
-    vector, frame = vector_type(target), Frame(target.lanes)
+    vector, frame = vector_type(target), KernelFrame(target.lanes)
     emit = frame.emit
     one, other, *starts = (frame.constant(vector, plane) for plane in range(_CHAINS + 2))
     chains = [frame.carried(start) for start in starts]

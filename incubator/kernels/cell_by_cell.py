@@ -10,7 +10,7 @@ from typing import Any
 
 from llvmlite import ir
 
-from incubator.kernels.vector import WORD, Frame
+from incubator.kernels.vector import WORD, KernelFrame
 from incubator.rules import Rule
 from incubator.rules.diagram import Diagram
 from incubator.rules.neighbourhood import Offset
@@ -22,7 +22,7 @@ _INNER_CELLS = 2**63 - 2  # The two outermost lack a neighbour, so their results
 
 
 def kernel_ir(rule: Rule, plane_stride: int) -> str:
-    frame = Frame(plane_stride)
+    frame = KernelFrame(plane_stride)
     emit, planes = frame.emit, range((rule.states - 1).bit_length())
     spread = {dy: frame.setup.alloca(_BYTES) for dy in (-1, 0, 1)}
     answers = frame.setup.alloca(_BYTES)
@@ -70,7 +70,7 @@ def kernel_ir(rule: Rule, plane_stride: int) -> str:
     return frame.finish(1)
 
 
-def _walk(frame: Frame, diagram: Diagram, state_at: Callable[[Offset], Any]) -> Any:
+def _walk(frame: KernelFrame, diagram: Diagram, state_at: Callable[[Offset], Any]) -> Any:
     """Through the array of `Diagram.flattened`."""
     emit, node = frame.emit, WORD(0)
     for offset in diagram.questions:
@@ -80,7 +80,9 @@ def _walk(frame: Frame, diagram: Diagram, state_at: Callable[[Offset], Any]) -> 
     return emit.trunc(node, _BYTE)
 
 
-def _first_match(frame: Frame, transitions: Transitions, state_at: Callable[[Offset], Any]) -> Any:
+def _first_match(
+    frame: KernelFrame, transitions: Transitions, state_at: Callable[[Offset], Any]
+) -> Any:
     """In the array of `Transitions.flattened`. The summaries say which words are worth reading."""
     emit, (cells, states, words) = frame.emit, transitions.masks.shape
     table, length = emit.bitcast(frame.lookup, WORD.as_pointer()), transitions.summary_words + words

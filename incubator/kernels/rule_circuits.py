@@ -64,7 +64,7 @@ def shortcuts_for(rule: Rule, circuit: Circuit) -> list[Shortcut]:
         simpler[range(1)] = [builder.zero] * len(states[0])
     if circuit.cost > _COSTLY and isinstance(rule, FormulaRule):
         simpler[rule.usual_states] = _first_case(rule, states, rule.usual_states)
-    patch = _Patch(states, rule.states, range(rule.states))
+    patch = _WirePatch(states, rule.states, range(rule.states))
 
     def test(usual: Container[int]) -> Wire:
         return patch.has([each for each in range(rule.states) if each not in usual], N, CENTRE, S)
@@ -81,7 +81,7 @@ def _new_circuit(rule: Rule) -> tuple[Builder, dict[int, list[Wire]]]:
     return builder, {dy: [builder.row(plane, dy) for plane in planes] for dy in (-1, 0, 1)}
 
 
-class _Patch:
+class _WirePatch:
     """What a formula sees, as wires, if only the states that are `present` can occur."""
 
     def __init__(self, rows: dict[int, list[Wire]], states: int, present: Container[int]) -> None:
@@ -112,7 +112,7 @@ def _first_case(
     cell = states[0]
     undecided = cell[0].builder.one
     becomes: dict[int, list[Wire]] = {}
-    for condition, state in rule.cases(_Patch(states, rule.states, present)):
+    for condition, state in rule.cases(_WirePatch(states, rule.states, present)):
         becomes.setdefault(state, []).append(condition & undecided)
         undecided &= ~condition
     return [
@@ -154,7 +154,9 @@ def _counted(table: bytes, alive: _Rows, total: _Sum, counted_cells: int) -> Wir
     for key, patches in outcomes.items():
         if all(patches):
             applies = _decide(alive[0], total, {other: int(other == key) for other in outcomes})
-            lives ^= applies & separate(cells, patches[1 - majority[key]], patches[majority[key]])
+            lives ^= applies & _separating_wire(
+                cells, patches[1 - majority[key]], patches[majority[key]]
+            )
     return lives
 
 
@@ -270,7 +272,7 @@ _GATES: list[Callable[[Any, Any], Any]] = [  # These work on truth tables and on
 _AND, _OR, _XOR, _AND_NOT, _ = range(len(_GATES))
 
 
-class _Pool(NamedTuple):
+class _FormulaPool(NamedTuple):
     """Functions from cheapest up. `recipes[i]` is a gate and the two functions that feed it.
 
     The first few have no recipe: they are the inputs, then the constants 0 and 1.
@@ -302,7 +304,7 @@ def synthesize(inputs: Sequence[Wire], target: int, care: int) -> Wire:
     return solve(care, 0)
 
 
-def separate(cells: dict[int, Wire], wanted: list[int], unwanted: list[int]) -> Wire:
+def _separating_wire(cells: dict[int, Wire], wanted: list[int], unwanted: list[int]) -> Wire:
     """A wire that is set for the wanted patches and clear for the unwanted. No other can occur.
 
     `cells` has a wire for each bit of a patch. The search is greedy: it takes the cell that best
@@ -324,8 +326,8 @@ def separate(cells: dict[int, Wire], wanted: list[int], unwanted: list[int]) -> 
         )
 
     bit, value = max(((bit, value) for bit in cells for value in (bit, 0)), key=score)
-    covered = separate(cells, agreeing(wanted, bit, value), agreeing(unwanted, bit, value))
-    others = separate(cells, agreeing(wanted, bit, bit ^ value), unwanted)
+    covered = _separating_wire(cells, agreeing(wanted, bit, value), agreeing(unwanted, bit, value))
+    others = _separating_wire(cells, agreeing(wanted, bit, bit ^ value), unwanted)
     return ((cells[bit] if value else ~cells[bit]) & covered) | others
 
 
@@ -363,7 +365,7 @@ def _search(target: int, care: int) -> tuple[int, int, int] | None:
 
 
 @cache
-def _pool() -> _Pool:
+def _pool() -> _FormulaPool:
     tables = np.array([*_INPUT_TABLES, 0, _ALL_ROWS], np.uint32)
     costs = np.zeros(len(tables), np.int64)
     recipes = np.zeros((len(tables), 3), np.int64)
@@ -376,4 +378,4 @@ def _pool() -> _Pool:
         costs = np.pad(costs, (0, len(tables) - len(costs)), constant_values=cost)
         new = np.sort(np.unique(tables, return_index=True)[1])
         tables, costs, recipes = tables[new], costs[new], recipes[new]
-    return _Pool(tables, costs, recipes)
+    return _FormulaPool(tables, costs, recipes)

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 Tables: TypeAlias = NDArray[np.uint8]  # [rule, patch]
 
 
-class Family(NamedTuple):
+class TableFamily(NamedTuple):
     """The rules whose tables agree on all patches with the same entry in `classes`.
 
     Mask k starts as the outcome of class k. For each of the lowest `differenced` bits of k that is
@@ -62,27 +62,27 @@ def _classes(of_patch: Callable[[int], int]) -> tuple[int, ...]:
 
 _SHAPES = {ring: shape for shape, rings in enumerate(hensel.classes().values()) for ring in rings}
 
-TOTALISTIC = Family("totalistic", _classes(int.bit_count), 5, 30)
-ISOTROPIC = Family("isotropic", _classes(lambda patch: _SHAPES[patch & ~CENTRE_BIT]), 1, 150)
-GENERAL = Family("general", tuple(PATCHES), 9, 520)
+TOTALISTIC = TableFamily("totalistic", _classes(int.bit_count), 5, 30)
+ISOTROPIC = TableFamily("isotropic", _classes(lambda patch: _SHAPES[patch & ~CENTRE_BIT]), 1, 150)
+GENERAL = TableFamily("general", tuple(PATCHES), 9, 520)
 FAMILIES = TOTALISTIC, ISOTROPIC, GENERAL
 """Each holds the one before."""
 
 
 @cache
-def _examples(family: Family) -> NDArray[np.intp]:
+def _examples(family: TableFamily) -> NDArray[np.intp]:
     """A patch of each class. No patch has a live centre and a total of 0, so any will do there."""
     first = {number: patch for patch, number in reversed([*enumerate(family.classes)])}
     return np.array([first.get(number, 0) for number in range(max(first) + 1)])
 
 
 @cache
-def _first_of_each_class(family: Family) -> NDArray[np.intp]:
+def _first_of_each_class(family: TableFamily) -> NDArray[np.intp]:
     return _examples(family).take(family.classes)
 
 
 @cache
-def _differences(family: Family) -> list[tuple[NDArray[np.intp], NDArray[np.intp]]]:
+def _differences(family: TableFamily) -> list[tuple[NDArray[np.intp], NDArray[np.intp]]]:
     numbers = np.arange(family.size)
     with_bit = (np.flatnonzero(numbers >> bit & 1) for bit in range(family.differenced))
     return [(higher, higher - (1 << bit)) for bit, higher in enumerate(with_bit)]
@@ -111,7 +111,7 @@ def narrowest_families(tables: Tables) -> NDArray[np.intp]:
 
 
 @lru_cache(maxsize=256)
-def family_of(rule: Rule) -> Family:
+def family_of(rule: Rule) -> TableFamily:
     return next(family for family in FAMILIES if family.holds(tables_of([rule])))
 
 
@@ -125,7 +125,7 @@ def column_kernels(even: Rule, odd: Rule, weave: int) -> tuple[int, int, int, ND
 
 
 @cache
-def column_kernel(family: Family, place: int = 0, weave: int = 1) -> int:
+def column_kernel(family: TableFamily, place: int = 0, weave: int = 1) -> int:
     """A kernel with the usual contract. Its data is a word for each mask of each of some rules,
     and it runs the one at `place`.
     """
@@ -139,13 +139,13 @@ def column_kernel(family: Family, place: int = 0, weave: int = 1) -> int:
 
 
 @lru_cache(maxsize=256)
-def batch_kernel(rules: Family | Rule) -> int:
+def batch_kernel(rules: TableFamily | Rule) -> int:
     """A kernel as `batch` describes: for a family's masks, or with one rule compiled in."""
 
     def circuit() -> "Circuit":
         from incubator.kernels.rule_circuits import circuit_for
 
-        found = _circuit(rules, 0) if isinstance(rules, Family) else circuit_for(rules)
+        found = _circuit(rules, 0) if isinstance(rules, TableFamily) else circuit_for(rules)
         assert found  # Only a rule with many states can lack one.
         return found
 
@@ -154,11 +154,11 @@ def batch_kernel(rules: Family | Rule) -> int:
 
         return batch_kernel_ir(circuit, processor.target())
 
-    name = rules.name if isinstance(rules, Family) else rules.two_state_table()
+    name = rules.name if isinstance(rules, TableFamily) else rules.two_state_table()
     return _loaded(("batch", name), circuit, build)
 
 
-def _circuit(family: Family, place: int) -> "Circuit":
+def _circuit(family: TableFamily, place: int) -> "Circuit":
 
     return circuit_for(family, place * family.size)
 
@@ -181,7 +181,7 @@ _Cells: TypeAlias = dict[Offset, Wire]
 _EDGES, _CORNERS = NEIGHBOURHOODS["moore"][::2], NEIGHBOURHOODS["moore"][1::2]  # Each clockwise.
 
 
-def circuit_for(family: Family, first_mask: int) -> Circuit:
+def circuit_for(family: TableFamily, first_mask: int) -> Circuit:
     builder = Builder()
     cells = {(dx, dy): builder.row(0, dy).beside(dx) for dy in (1, 0, -1) for dx in (1, 0, -1)}
     masks = [builder.add(Gate("mask", plane=first_mask + index)) for index in range(family.size)]

@@ -19,7 +19,7 @@ from incubator.native import processor
 WORD, NODE = ir.IntType(64), ir.IntType(32)
 
 
-class Frame:
+class KernelFrame:
     """`emit` adds to the body of the loop, and `setup` to what runs once before it."""
 
     def __init__(self, plane_stride: int) -> None:
@@ -106,7 +106,7 @@ def kernel_ir(
 ) -> str:
     """For each vector of rows, the first of the `shortcuts` that applies replaces the circuit."""
     vector, planes = vector_type(target), len(circuit.outputs)
-    frame = Frame(plane_stride)
+    frame = KernelFrame(plane_stride)
     emit = frame.emit
 
     def step(chosen: Circuit) -> None:
@@ -130,7 +130,7 @@ def kernel_ir(
 
 
 def _outputs(
-    frame: Frame, vector: Any, circuit: Circuit, planes: int, weave: int
+    frame: KernelFrame, vector: Any, circuit: Circuit, planes: int, weave: int
 ) -> Iterator[list[Any]]:
     """Those of each strand in turn."""
     emit = frame.emit

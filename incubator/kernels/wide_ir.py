@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from llvmlite import ir
 
+from incubator.kernels.tile_size import TileSize
 from incubator.kernels.vector import NODE, WORD
-from incubator.kernels.wide_kernel import TileSize
 from incubator.native import Ints, processor
 from incubator.rules.wide_rule import Counts, WideRule, sum_limits
 
@@ -34,7 +34,7 @@ _READING_COSTS = 0, 7, 4  # In terms.
 _LEAVING_ROW = 1  # Of a step: the one just above the neighbourhood.
 
 
-class Plan(NamedTuple):
+class CountingPlan(NamedTuple):
     """A count is `recurrence` times the two counts above it, plus a step.
 
     A step is the sum of `terms`, which are rows of dx, dy and a factor. A triangular rule has
@@ -62,11 +62,11 @@ class Plan(NamedTuple):
         return (sum(map(len, self.terms)) + _READING_COSTS[self.reads]) * self.term_bits // 8
 
 
-def plan_for(rule: WideRule) -> Plan:
+def plan_for(rule: WideRule) -> CountingPlan:
     return min(_plans(rule), key=lambda plan: plan.cost)
 
 
-def _plans(rule: WideRule) -> Iterator[Plan]:
+def _plans(rule: WideRule) -> Iterator[CountingPlan]:
     reach, weights = rule.range, rule.weights
     for centre, recurrence in product((0, 1), _RECURRENCES):
         weights[reach, reach] = centre  # A hole in the middle may cost more terms than it saves.
@@ -86,7 +86,7 @@ def _plans(rule: WideRule) -> Iterator[Plan]:
                 for each in factors:
                     each[_LEAVING_ROW] = 0
             terms = [_terms(each, reach) for each in factors]
-            yield Plan(terms, recurrence, reads, centre, *bits, is_of_changes)
+            yield CountingPlan(terms, recurrence, reads, centre, *bits, is_of_changes)
 
 
 def _step(weights: Ints, recurrence: tuple[int, int]) -> Ints:
@@ -117,7 +117,7 @@ _FLAGS = ir.VectorType(ir.IntType(1), _LANES)
 _EVEN_CELLS = 0x5555_5555_5555_5555
 
 
-class Step:
+class WideStep:
     """`str` gives its IR, and `scratch_bytes` is the space that it needs."""
 
     def __init__(self, rule: WideRule, tile: TileSize, corner_is_odd: bool) -> None:

@@ -40,7 +40,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from incubator.errors import EngineError, warn
-from incubator.native import cache, keys, processor
+from incubator.native import cache, processor
+from incubator.native.processor import FAILED
 
 Arguments = ParamSpec("Arguments")
 _Compiled: TypeAlias = Callable[..., int]
@@ -51,11 +52,8 @@ compile_listeners: list[Callable[[], None]] = []
 DRIVERS: dict[tuple[str, str], FunctionType] = {}
 """The source of each that has been defined, by its module and name."""
 
-OTHER_TYPES, FAILED = -(2**63), -(2**63) + 1
-"""What compiled code returns for arguments that it was not made for, and for a bad index."""
-
 _mode = os.environ.get("INCUBATOR_JIT", "")
-_described = functools.cache(keys.described)
+_described = functools.cache(cache.described)
 _loading = threading.Lock()
 _definitions: list[object] = []  # A built-in function works only while its definition exists.
 _TAKES_A_TUPLE = 1  # METH_VARARGS in Python's C interface.
@@ -121,7 +119,7 @@ def is_cached(function: Callable[..., int], arguments: tuple[Any, ...]) -> bool:
 
 def _key(function: FunctionType, arguments: tuple[Any, ...]) -> object:
     python = sys.implementation.cache_tag, object.__basicsize__
-    return _described(function), _mode, types_of(arguments), python, keys.numba_identity()
+    return _described(function), _mode, types_of(arguments), python, cache.numba_identity()
 
 
 def _compile(function: FunctionType, arguments: tuple[Any, ...]) -> bytes:

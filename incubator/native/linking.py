@@ -17,8 +17,8 @@ from incubator import interrupts
 from incubator.errors import EngineError
 from incubator.memory import uncounted
 from incubator.native import processor
+from incubator.native.cache import PINNED_SETTINGS, names_in
 from incubator.native.intrinsics import INTRINSICS
-from incubator.native.keys import PINNED_SETTINGS, names_in
 
 
 def linked(function: FunctionType, compile_helper: Callable[[FunctionType], Any]) -> FunctionType:

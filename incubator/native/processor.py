@@ -18,6 +18,9 @@ from incubator.memory import uncounted
 ENTRY = "incubator_entry"
 """The one symbol that each piece of object code exports."""
 
+OTHER_TYPES, FAILED = -(2**63), -(2**63) + 1
+"""What a driver's entry returns for arguments that it was not made for, and for a bad index."""
+
 
 class Target(NamedTuple):
     """A processor in LLVM's terms. `lanes` is the number of 64-bit words in a vector."""
@@ -155,7 +158,7 @@ _UNDEFINED = 0
 _mapped: list[mmap.mmap] = []  # Code lives only as long as its memory.
 
 
-class _Section(NamedTuple):
+class _ElfSection(NamedTuple):
     kind: int
     flags: int
     offset: int
@@ -171,9 +174,9 @@ def load_elf(code: bytes, entry: str) -> int | None:
         return None
     table, count = struct.unpack_from("<40xQ12xH", code)
     headers = struct.iter_unpack("<4xIQ8xQQIIQ8x", code[table : table + 64 * count])
-    sections = [_Section(*header) for header in headers]
+    sections = [_ElfSection(*header) for header in headers]
 
-    def contents(section: _Section) -> bytes:
+    def contents(section: _ElfSection) -> bytes:
         return code[section.offset : section.offset + section.size]
 
     image, starts = bytearray(), {}

@@ -25,9 +25,8 @@ from numba.cpython import slicing
 from numba.extending import intrinsic
 
 from incubator.native import processor
-from incubator.native.driver import FAILED, OTHER_TYPES
 from incubator.native.linking import linked, pinned_settings
-from incubator.native.processor import ENTRY
+from incubator.native.processor import ENTRY, FAILED, OTHER_TYPES
 
 _WORD = ir.IntType(64)
 
@@ -202,10 +201,10 @@ _C_CONTIGUOUS = 1
 
 def entry_ir(driver_name: str, arguments: tuple[Any, ...]) -> str:
     """IR for `entry(numpy.ndarray, arguments)`, for arguments of the same types as these."""
-    return _Entry().calling(driver_name, arguments)
+    return _EntryPoint().calling(driver_name, arguments)
 
 
-class _Entry:
+class _EntryPoint:
     def __init__(self) -> None:
         self._module = ir.Module()
         self._function = ir.Function(self._module, ir.FunctionType(_WORD, [_WORD] * 2), ENTRY)

@@ -17,7 +17,7 @@ from incubator.engines import probe as probe
 from incubator.engines.worlds import WORD_BITS, Bytes, Program, Worlds
 from incubator.kernels import can_be_data as can_be_data
 from incubator.kernels import rule_data
-from incubator.kernels.rule_data import FAMILIES, Family
+from incubator.kernels.rule_data import FAMILIES, TableFamily
 from incubator.memory import is_affordable
 from incubator.native import Ints
 from incubator.rules import Rule
@@ -38,7 +38,7 @@ class Kind(NamedTuple):
     """Some worlds, by their indexes, whose rules have one family, or else cannot be data."""
 
     indexes: Ints
-    family: Family | None
+    family: TableFamily | None
 
 
 def kinds_of(rules: Sequence[Rule]) -> Iterator[Kind]:
@@ -50,13 +50,13 @@ def kinds_of(rules: Sequence[Rule]) -> Iterator[Kind]:
         yield Kind(np.flatnonzero(numbers == number), (*FAMILIES, None)[number])
 
 
-def work_of(family: Family | None, area: int, generations: int) -> int:
+def work_of(family: TableFamily | None, area: int, generations: int) -> int:
     """For one world. Any other rule is taken to be as slow as an isotropic one."""
     return area * (generations * (family or rule_data.ISOTROPIC).cost + _LOADING)
 
 
 def suits_a_batch(
-    family: Family | None, grid: Topology, count: int, generations: int, setting_up: int
+    family: TableFamily | None, grid: Topology, count: int, generations: int, setting_up: int
 ) -> bool:
     """Whether a batch is faster, if running one world alone takes this much work to set up."""
     area = grid.width * grid.height
@@ -67,14 +67,14 @@ def suits_a_batch(
     return max(count, WORD_BITS) * work * (_UNCACHED if area > _CACHED_AREA else 1) < count * alone
 
 
-def batch_size(family: Family | None, grid: Topology, share: int, generations: int) -> int:
+def batch_size(family: TableFamily | None, grid: Topology, share: int, generations: int) -> int:
     """How many worlds make a good task, if each thread has this share of them in all."""
     area = grid.width * grid.height or _MOST_AREA
     most = min(share, _CELLS_PER_TASK // area, _WORK_PER_TASK // work_of(family, area, generations))
     return min(max(WORD_BITS, 1 << (most - 1).bit_length()), _MOST_PER_TASK)
 
 
-def family_of(rule: Rule) -> Family | None:
+def family_of(rule: Rule) -> TableFamily | None:
     return rule_data.family_of(rule) if can_be_data(rule) else None
 
 
@@ -90,7 +90,7 @@ def compiling_only_for(work: int) -> AbstractContextManager[None]:
 def as_batch(
     cells: Bytes,
     rules: Sequence[Rule],
-    family: Family,
+    family: TableFamily,
     grid: Topology,
     *,
     compiled: bool = False,

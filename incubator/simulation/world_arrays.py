@@ -12,7 +12,7 @@ from incubator import arguments
 from incubator.cells.spans import Batch
 from incubator.engines.worlds import BadStateError
 from incubator.errors import ArgumentError, ArgumentTypeError, GridError, RuleError
-from incubator.kernels.rule_data import Family
+from incubator.kernels.rule_data import TableFamily
 from incubator.memory import require_memory
 from incubator.native import Ints
 from incubator.pattern import Pattern, missing_state, rule_and_topology
@@ -192,7 +192,7 @@ class _Job(NamedTuple):
                 for index in indexes:
                     yield partial(self._run_alone, int(index), work, own_threads)
 
-    def _run_batch(self, indexes: Ints, family: Family, compiled: bool, poll: Poll) -> None:
+    def _run_batch(self, indexes: Ints, family: TableFamily, compiled: bool, poll: Poll) -> None:
         is_a_run = indexes[-1] - indexes[0] == len(indexes) - 1  # Then nothing need be copied.
         part = slice(indexes[0], indexes[-1] + 1) if is_a_run else indexes
         cells = np.ascontiguousarray(self.stack[part], np.uint8).reshape(len(indexes), -1)

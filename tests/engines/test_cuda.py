@@ -12,8 +12,8 @@ import pytest
 
 from incubator import EngineError, LimitError, Pattern, Rule, Simulation, advance, named
 from incubator.engines import engine_named
-from incubator.engines.cuda.card import Card
-from incubator.kernels.cuda.compiler import compiler_version
+from incubator.engines.devices import Card
+from incubator.kernels.gpu.compiler import compiler_version
 from tests.support import oracle
 
 pytestmark = pytest.mark.skipif(not compiler_version(), reason="numba-cuda is not installed")
@@ -58,7 +58,7 @@ def finished(start, generations):
     run = Simulation(start, engine="cuda")
     while run.generation < generations:
         run.step_toward(generations)
-    with mock.patch("incubator.engines.cuda.transfer._WORDS_IN_A_BATCH", 20):
+    with mock.patch("incubator.engines.cuda._WORDS_IN_A_BATCH", 20):
         return run.pattern(), run.measure()
 
 
@@ -109,7 +109,7 @@ def test_the_box_of_a_few_cells_or_none(on_device, name):
 
 
 def loaded_in_small_batches(start):
-    with mock.patch("incubator.engines.cuda.transfer._WORDS_IN_A_BATCH", 40):
+    with mock.patch("incubator.engines.cuda._WORDS_IN_A_BATCH", 40):
         return engine_named("cuda")(start, 1).cells()
 
 

@@ -10,9 +10,10 @@ from unittest.mock import Mock
 import numpy as np
 import pytest
 
-from incubator.engines.cuda import card, discovery
-from incubator.kernels.cuda.compiler import Compiled
-from incubator.kernels.cuda.kernels import Recipe, wrapping
+from incubator.engines.cuda import find_device
+from incubator.engines.devices import Card
+from incubator.kernels.gpu.compiler import Compiled
+from incubator.kernels.gpu.recipes import Recipe, wrapping
 
 JOB = "-p glider --rule Life:T64,64 -n 4 --engine cuda"
 
@@ -69,14 +70,16 @@ class FakeDriver:
 @pytest.fixture(autouse=True)
 def driver(monkeypatch):
     monkeypatch.delenv("NUMBA_ENABLE_CUDASIM", raising=False)
-    monkeypatch.setattr(discovery, "compiler_version", lambda: "1")
-    monkeypatch.setattr(card, "compiled", lambda *_: Compiled(b"entry", b"cubin"))
+    monkeypatch.setattr("incubator.engines.cuda.compiler_version", lambda: "1")
+    monkeypatch.setattr(
+        "incubator.engines.devices.compiled", lambda *_: Compiled(b"entry", b"cubin")
+    )
     fake = FakeDriver()
-    monkeypatch.setattr(card, "import_module", lambda name: fake)
-    monkeypatch.setattr(discovery, "find_library", lambda name: fake.is_installed)
-    discovery.find_device.cache_clear()
+    monkeypatch.setattr("incubator.engines.devices.import_module", lambda name: fake)
+    monkeypatch.setattr("incubator.engines.cuda.find_library", lambda name: fake.is_installed)
+    find_device.cache_clear()
     yield fake
-    discovery.find_device.cache_clear()
+    find_device.cache_clear()
 
 
 def complaint(outcome):
@@ -106,7 +109,7 @@ def test_no_driver(incubate, driver):
 
 
 def test_no_extra(incubate, driver, monkeypatch):
-    monkeypatch.setattr(discovery, "compiler_version", lambda: None)
+    monkeypatch.setattr("incubator.engines.cuda.compiler_version", lambda: None)
     said = complaint(incubate(JOB))
     assert "pip install '.[cuda]'" in said
     assert "driver" not in said
@@ -114,7 +117,7 @@ def test_no_extra(incubate, driver, monkeypatch):
 
 def test_no_extra_and_no_driver(incubate, driver, monkeypatch):
     driver.is_installed = False
-    monkeypatch.setattr(discovery, "compiler_version", lambda: None)
+    monkeypatch.setattr("incubator.engines.cuda.compiler_version", lambda: None)
     said = complaint(incubate(JOB))
     assert "extra is not installed" in said
     assert "no NVIDIA driver" in said
@@ -147,7 +150,7 @@ def test_a_grid_too_large_is_refused_before_it_is_allocated(incubate, driver):
 
 
 def test_buffers_are_filled_passed_and_freed(driver):
-    device = card.Card()
+    device = Card()
     buffer = device.allocate(6, np.uint32)
     device.upload(np.array([7, 8, 9], np.uint32), buffer, 2)
     device.download(back := np.empty(4, np.uint32), buffer, 1)

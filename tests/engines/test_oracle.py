@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from incubator import Pattern, Rule, Simulation, advance
 from incubator.engines.column import COLUMN_ROWS
-from incubator.engines.dense import CORE_BITS, Layout
+from incubator.engines.dense import CORE_BITS, StripLayout
 from tests.support import oracle
 from tests.support.strategies import counts, seeds, sides, spelling
 
@@ -81,7 +81,7 @@ def check_dense_life(grid, surface, generations, threads):
 @pytest.mark.parametrize("surface", ["bordered", "torus", "klein"])
 def test_grids_taller_than_a_column(calls_to, surface, beyond):
     """The first just fills one, with its margins."""
-    layout, plans = Layout.of(70, LIFE), calls_to("incubator.engines.dense.plan_halo")
+    layout, plans = StripLayout.of(70, LIFE), calls_to("incubator.engines.dense.plan_halo")
     height = COLUMN_ROWS - 2 * layout.depth + beyond
     check_dense_life(
         oracle.random_grid(height, 70, height), surface, 2 * layout.depth + 1, threads=1
@@ -124,7 +124,7 @@ def test_a_tile_table_that_keeps_filling(monkeypatch, calls_to, rule):
     start = Pattern.from_array(oracle.random_grid(1, 160, 110), rule)
     expected = advance(start, 301, engine="hashlife")
     monkeypatch.setattr("incubator.engines.tiles._LEAST_CAPACITY", 2)
-    rebuilt = calls_to("incubator.engines.tile_table.Table.rebuilt")
+    rebuilt = calls_to("incubator.engines.tile_table.TileTable.rebuilt")
     assert on_tiles(start, 301, threads=2) == expected
     assert len(rebuilt) > 1
 
@@ -133,7 +133,7 @@ def test_a_tile_table_that_keeps_filling(monkeypatch, calls_to, rule):
 @pytest.mark.parametrize("beyond", [-1, 0, 1])
 @pytest.mark.parametrize("strips", ["narrowest", "widest"])
 def test_grids_around_the_width_of_a_strip(surface, strips, beyond):
-    layouts = {width: Layout.of(width, LIFE) for width in range(2, 2000)}
+    layouts = {width: StripLayout.of(width, LIFE) for width in range(2, 2000)}
     full = [width for width, each in layouts.items() if width == each.weave * CORE_BITS]
     width = (full[0] if strips == "narrowest" else full[-1]) + beyond
     assert (layouts[width].strips > 1) == (strips == "widest" and beyond > 0)

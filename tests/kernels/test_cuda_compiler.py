@@ -8,9 +8,8 @@ import numpy as np
 import pytest
 
 from incubator import EngineError, Rule
-from incubator.kernels.cuda import compiler
-from incubator.kernels.cuda.kernels import Recipe, advancing, measuring, wrapping
-from incubator.kernels.cuda.stage import stage_for
+from incubator.kernels.gpu import compiler
+from incubator.kernels.gpu.recipes import Recipe, advancing, measuring, stage_for, wrapping
 
 H100 = 9, 0
 LIFE = Rule.parse("Life")

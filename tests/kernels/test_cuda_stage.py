@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from incubator import Rule
-from incubator.kernels.cuda import shim
-from incubator.kernels.cuda.stage import stage_for
+from incubator.kernels.gpu import shim
+from incubator.kernels.gpu.recipes import stage_for
 from tests.support import oracle
 from tests.support.strategies import counts, seeds, spelling
 

@@ -69,7 +69,7 @@ def test_stats_are_those_of_each_generation(place, rule, seed, n, every, by_stat
 
 
 def test_stats_go_on_while_the_table_of_tiles_grows(calls_to):
-    rebuilt = calls_to("incubator.engines.tile_table.Table.rebuilt")
+    rebuilt = calls_to("incubator.engines.tile_table.TileTable.rebuilt")
     table = Simulation(named("cell"), rule="Gnarl").stats(600)
     assert rebuilt
     for age in (0, 255, 256, 411, 600):

@@ -10,7 +10,7 @@ import numba
 import numpy as np
 import pytest
 
-from incubator.native import cache, driver, keys
+from incubator.native import cache, driver
 
 
 @pytest.fixture(autouse=True)
@@ -48,8 +48,8 @@ def test_a_changed_constant_is_never_run_stale(use, holding):
 
 def test_the_key_has_numbas_version_and_settings(tmp_path, monkeypatch):
     origin = tmp_path / "numba" / "__init__.py"
-    monkeypatch.setattr(keys, "find_spec", lambda _: ModuleSpec("", None, origin=str(origin)))
-    monkeypatch.setattr(keys, "numba_identity", keys.numba_identity.__wrapped__)
+    monkeypatch.setattr(cache, "find_spec", lambda _: ModuleSpec("", None, origin=str(origin)))
+    monkeypatch.setattr(cache, "numba_identity", cache.numba_identity.__wrapped__)
     monkeypatch.chdir(tmp_path)
 
     def versions_stored():

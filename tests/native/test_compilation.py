@@ -20,7 +20,6 @@ from incubator import interrupts
 from incubator.kernels import kernel_for
 from incubator.kernels.wide_kernel import wide_kernels
 from incubator.native import cache, driver, processor
-from incubator.native import processor as elf
 from incubator.native.processor import load_elf
 from tests.support.peers import spawn
 
@@ -73,7 +72,7 @@ def test_code_that_we_cannot_load_ourselves_is_loaded_by_llvm(monkeypatch):
     assert load_elf(code, processor.ENTRY) is None
     assert ctypes.CFUNCTYPE(ctypes.c_int64)(processor.load(code))() == 42
 
-    monkeypatch.setattr(elf, "load", lambda *_: None)
+    monkeypatch.setattr(processor, "load_elf", lambda *_: None)
     assert driver(lambda number: number + 1)(41) == 42
 
 
@@ -156,7 +155,7 @@ def test_narrower_vectors_give_the_same_cells(simd, monkeypatch):
 
 
 def test_the_choice_of_vectors_is_obeyed():
-    script = "from incubator.native import machine; print(machine.target().lanes)"
+    script = "from incubator.native import processor; print(processor.target().lanes)"
     env = os.environ | {"INCUBATOR_SIMD": "none"}
     assert subprocess.check_output([sys.executable, "-c", script], env=env, text=True) == "1\n"
     refused = spawn(*SMALL_JOB, env={"INCUBATOR_SIMD": "mmx"})

@@ -7,11 +7,10 @@ import numpy as np
 from numba import cuda
 from numpy.typing import DTypeLike, NDArray
 
-from incubator.engines.cuda.device import Buffer
+from incubator.engines.devices import Buffer
 from incubator.errors import EngineError
-from incubator.kernels.cuda import shim
-from incubator.kernels.cuda.kernels import Recipe
-from incubator.kernels.cuda.layout import BLOCK
+from incubator.kernels.gpu import shim
+from incubator.kernels.gpu.recipes import BLOCK, Recipe
 from incubator.limits import usable_memory
 
 _SWITCH_SECONDS = 1e-4  # The simulator polls its threads, and would hold the GIL at each shuffle.

@@ -8,7 +8,7 @@ from numba import cuda
 from numba.cuda import types
 from numba.cuda.extending import intrinsic
 
-from incubator.kernels.cuda.layout import WORD
+from incubator.kernels.gpu.recipes import WORD
 
 _WHOLE_WARP = 0xFFFFFFFF
 _REGISTER = ir.IntType(WORD)

@@ -11,10 +11,9 @@ from pathlib import Path
 from typing import NamedTuple, TypeAlias, get_type_hints
 
 from incubator.errors import EngineError
-from incubator.kernels.cuda.kernels import Recipe
-from incubator.kernels.cuda.layout import BLOCK, Words
+from incubator.kernels.gpu.recipes import BLOCK, Recipe, Words
 from incubator.native import Ints, cache, compile_listeners
-from incubator.native.keys import numba_identity
+from incubator.native.cache import numba_identity
 
 Capability: TypeAlias = tuple[int, int]  # As NVIDIA numbers its cards: an H100 is (9, 0).
 
@@ -64,14 +63,14 @@ def compiled(recipe: Recipe, capability: Capability) -> Compiled:
 
     compiler = compiler_version(), numba_identity(), _toolkit()
     key = recipe.make.__name__, recipe.settings, capability, compiler
-    return Compiled(*cache.fetch(key, ["kernels/cuda"], build).split(b"\n", 1))
+    return Compiled(*cache.fetch(key, ["kernels/gpu"], build).split(b"\n", 1))
 
 
 def to_ptx(recipe: Recipe, capability: Capability) -> str:
     from numba import cuda
     from numba.cuda import types
 
-    from incubator.kernels.cuda import instructions
+    from incubator.kernels.gpu import instructions
 
     kernel = recipe.kernel(instructions)
     kinds = {

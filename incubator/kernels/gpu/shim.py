@@ -7,7 +7,7 @@ import threading
 from queue import SimpleQueue
 from typing import Any, SupportsInt, TypeVar
 
-from incubator.kernels.cuda.layout import BLOCK, WARP, WORD
+from incubator.kernels.gpu.recipes import BLOCK, WARP, WORD
 from incubator.native import Ints
 
 _Function = TypeVar("_Function")

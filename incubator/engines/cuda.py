@@ -1,25 +1,111 @@
-"""The engine itself. A pass reads one of two copies of the grid, and writes the other."""
+"""The CUDA engine: every cell of a bordered grid or a torus, on an NVIDIA GPU.
 
+`engine` decides what to launch, and `transfer` moves cells to and from a `device`. That is a real
+`card`, or numba's `simulator`. The kernels and the grid's layout are in `incubator.kernels.cuda`.
+"""
+
+import os
 import time
+from bisect import bisect_left
+from collections.abc import Iterator
+from ctypes.util import find_library
+from functools import cache
 from typing import ClassVar
 
 import numpy as np
 
 from incubator import interrupts
-from incubator.cells import Cells
+from incubator.cells import Blocks, Cells, SpanList
 from incubator.cells.cell_set import planes_for
-from incubator.cells.spans import PLANES, SPAN
-from incubator.engines.cuda import transfer
-from incubator.engines.cuda.device import Buffer
-from incubator.engines.cuda.discovery import find_device
+from incubator.cells.spans import PLANES, SPAN, X, Y, live_bits, shifted
+from incubator.engines.devices import Buffer, Card, Device
 from incubator.engines.engine import Engine
 from incubator.errors import EngineError, LimitError
 from incubator.geometry import Box
-from incubator.kernels.cuda.kernels import Recipe, advancing, measuring, wrapping
-from incubator.kernels.cuda.layout import BLOCK, STRIP, WARP
-from incubator.kernels.cuda.stage import stage_for
+from incubator.kernels.gpu.compiler import INSTALL_THE_EXTRA, compiler_version
+from incubator.kernels.gpu.recipes import (
+    BLOCK,
+    STRIP,
+    WARP,
+    WORD,
+    Recipe,
+    Words,
+    advancing,
+    measuring,
+    stage_for,
+    wrapping,
+)
 from incubator.memory import in_units, require_memory
+from incubator.native import Array3D, Ints2D, driver
+from incubator.native.primitives import highest_bit
 from incubator.pattern import Pattern
+
+# Finding the device, or saying what is missing.
+
+
+@cache
+def find_device() -> Device:
+    if compiler_version() is None:
+        message = f"the cuda extra is not installed; {INSTALL_THE_EXTRA}"
+        if not (find_library("cuda") or find_library("nvcuda")):  # Say so before a long download.
+            message += ". Also, no NVIDIA driver was found"
+        raise EngineError(message)
+    if os.environ.get("NUMBA_ENABLE_CUDASIM") == "1":
+        from incubator.engines.simulator import Simulator
+
+        return Simulator()
+    return Card()
+
+
+# Cells to a device and back, a batch of rows at a time, so that the host never holds the grid.
+
+_WORDS_IN_A_BATCH = 2**19
+
+
+def columns_of(grid: Box) -> int:
+    """The words that hold one plane of a row, without its halo."""
+    return -(-grid.width // WORD)
+
+
+def upload_cells(cells: SpanList, device: Device, buffer: Buffer, grid: Box, planes: int) -> None:
+    for top, start, words in _batches(grid, planes, grid.y, grid.bottom + 1):
+        first, end = (bisect_left(cells.spans[:, Y], y) for y in (top, top + len(words)))
+        _scatter(cells.spans[first:end], words, grid.x, top)
+        device.upload(words, buffer, start)
+
+
+def download_cells(device: Device, buffer: Buffer, grid: Box, planes: int, bounds: Box) -> SpanList:
+    """The cells of the rows that `bounds` covers."""
+    bands = []
+    for top, start, words in _batches(grid, planes, bounds.y, bounds.y + bounds.height):
+        device.download(words, buffer, start)
+        upright = np.ascontiguousarray(words[:, :, 1:-1].T, np.int64)
+        blocks = Blocks.in_a_line(upright, grid.x, top, WORD, 0)
+        bands.append(SpanList(blocks.spans()))
+    return SpanList.stacked(bands)
+
+
+def _batches(grid: Box, planes: int, first: int, end: int) -> Iterator[tuple[int, int, Words]]:
+    """For each batch of these rows: its top row, where it starts in a buffer, and clear words."""
+    pitch = columns_of(grid) + 2
+    rows = max(1, _WORDS_IN_A_BATCH // (planes * pitch))
+    for top in range(first, end, rows):
+        words = np.zeros((min(rows, end - top), planes, pitch), np.uint32)
+        yield top, (top - grid.y) * planes * pitch, words
+
+
+@driver
+def _scatter(spans: Ints2D, words: Array3D[np.uint32], left: int, top: int) -> int:
+    for index in range(len(spans)):
+        x, row = spans[index, X] - left, spans[index, Y] - top
+        for column in range(x // WORD, (x + highest_bit(live_bits(spans, index))) // WORD + 1):
+            for plane in range(spans.shape[1] - PLANES):
+                piece = shifted(spans[index, PLANES + plane], x - column * WORD)
+                words[row, plane, 1 + column] |= piece & (1 << WORD) - 1
+    return 0
+
+
+# The engine itself. A pass reads one of two copies of the grid, and writes the other.
 
 _SECONDS_PER_STEP = 0.05
 _ENOUGH_THREADS = 2**17  # To keep the largest cards busy.
@@ -45,7 +131,7 @@ class Cuda(Engine):
         self._device = device = find_device()
         self._grid = grid = pattern.topology.box
         self._planes = planes_for(pattern.rule.states - 1)
-        self._columns = transfer.columns_of(grid)
+        self._columns = columns_of(grid)
         self._walled = pattern.topology.kind == "bordered"
         self._stage = stage_for(pattern.rule, self._walled)
 
@@ -57,7 +143,7 @@ class Cuda(Engine):
             )
         self._current, self._spare = (device.allocate(words, np.uint32) for _ in range(2))
         self._totals = device.allocate(5, np.int64)
-        transfer.upload(pattern.packed.listed(), device, self._current, grid, self._planes)
+        upload_cells(pattern.packed.listed(), device, self._current, grid, self._planes)
 
     def step(self, generations: int) -> None:
         """All its passes have one depth, so a kernel that fails to load leaves no cell changed."""
@@ -84,7 +170,7 @@ class Cuda(Engine):
         population, bounds = self.measure()
         most_spans = min(population, -(-bounds.width // SPAN) * bounds.height)
         require_memory(2 * most_spans * (PLANES + self._planes) * 8, "the pattern")
-        return transfer.download(self._device, self._current, self._grid, self._planes, bounds)
+        return download_cells(self._device, self._current, self._grid, self._planes, bounds)
 
     def _make_pass(self, depth: int) -> None:
         width, lines = self._grid.width, self._grid.height * self._planes
