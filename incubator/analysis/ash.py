@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from incubator.analysis.cycles import Cycle
 from incubator.analysis.object_types import ObjectType, identify
 from incubator.analysis.separation import objects_of, separate
 from incubator.cells import NO_CELLS, SpanList
@@ -18,6 +17,7 @@ from incubator.geometry import Box
 from incubator.native import Array2D, Ints, Ints2D, driver
 from incubator.pattern import Pattern, background_alternates, with_cells
 from incubator.simulation import advance
+from incubator.simulation.repeats import Cycle
 
 # When periodic objects come near enough to interact, found from their trajectories.
 

@@ -9,54 +9,25 @@ import numpy as np
 from incubator.native import Ints
 from incubator.pattern import Pattern, background_alternates
 from incubator.simulation import Simulation, advance
-from incubator.topology import Topology
+from incubator.simulation.repeats import Cycle, corner, cycle_between
 
-_MOST_BOX_GROWTH = 256  # If its width plus height grows by more ranges, it is taken as aperiodic.
-# An escaping glider exceeds that growth in fewer generations, and a slow ship within the second.
+# With room to spread, a pattern whose width plus height grows by more ranges is taken as aperiodic.
+_MOST_BOX_GROWTH = 256
+# An escaping glider exceeds that growth by the first of these ages, and a slow ship by the second.
 _PROBE_GENERATIONS, _SLOW_PROBE_GENERATIONS = 600, 6000
 _BABY_STEP_COST = 3  # In giant steps, which seldom need the cells.
-
-
-class Cycle(NamedTuple):
-    """After `period` generations the same cells are back, moved by (dx, dy)."""
-
-    period: int
-    dx: int = 0
-    dy: int = 0
-
-    @property
-    def moves(self) -> bool:
-        return bool(self.dx or self.dy)
-
-
-def corner(pattern: Pattern) -> tuple[int, int]:
-    """Where the pattern is, along each axis that it is free to travel."""
-    box, grid = pattern.bounds, pattern.topology
-    return 0 if grid.width else box.x, 0 if grid.height else box.y
-
-
-def cycle_between(earlier: Pattern, later: Pattern) -> Cycle | None:
-    """The cycle, if the later pattern is the earlier one again."""
-    period = later.generation - earlier.generation
-    (x, y), (later_x, later_y) = corner(earlier), corner(later)
-    repeats = (
-        later.population == earlier.population
-        and not (period % 2 and background_alternates(earlier) and earlier.population)
-        and earlier.rule.is_same_when_shifted(later_x - x, later_y - y)
-        and later.packed == earlier.packed.moved(later_x - x, later_y - y)
-    )
-    return Cycle(period, later_x - x, later_y - y) if repeats else None
 
 
 def find_cycle(pattern: Pattern, longest: int, on_progress: Callable[[], None]) -> Cycle | None:
     """The cycle that the pattern is in, if its period is at most about `longest`.
 
     Baby steps note a digest of each of n generations, and giant steps of n look for one of those.
-    So about 2√p samples find a period p, which the cells themselves then confirm.
+    So about 2√p samples find a period p, which `cycle_between` then confirms.
     """
     most_width_plus_height = sum(pattern.bounds[2:]) + _MOST_BOX_GROWTH * pattern.rule.range
+    can_escape = not pattern.topology.is_finite  # On a finite grid, every pattern repeats in time.
     probe, age = Simulation(pattern, threads=1), _PROBE_GENERATIONS
-    while age < longest and not pattern.topology.is_finite:  # Quick rejection.
+    while can_escape and age < longest:  # Two long steps reject most patterns sooner than samples.
         probe.step_to(pattern.generation + age, on_progress)
         if sum(probe.measure()[1][2:]) > most_width_plus_height:
             return None
@@ -69,7 +40,7 @@ def find_cycle(pattern: Pattern, longest: int, on_progress: Callable[[], None]) 
     for age in (*range(stride), *range(2 * stride - 1, longest + 2 * stride, stride)):
         run.step_to(first + age, on_progress)
         population, box = run.measure()
-        if box.width + box.height > most_width_plus_height:
+        if can_escape and box.width + box.height > most_width_plus_height:
             return None
         size = population, box.width, box.height
         if age >= stride and size not in sizes:
@@ -87,11 +58,6 @@ def longest_period_found(longest: int) -> int:
     """Exactly how long a period `find_cycle` finds, which is the age of its last giant step."""
     stride = isqrt(longest // _BABY_STEP_COST) + 1
     return stride * (longest // stride + 2) - 1
-
-
-def least_box_never_outgrown(grid: Topology) -> int:
-    """On a finite grid, `find_cycle` never gives up on a pattern of this width plus height."""
-    return grid.width + grid.height - _MOST_BOX_GROWTH
 
 
 def _digest(pattern: Pattern) -> int:

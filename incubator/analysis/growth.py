@@ -10,12 +10,13 @@ from typing import NamedTuple, TypeAlias, TypedDict, TypeVar
 import numpy as np
 
 from incubator.analysis.ash import Ash
-from incubator.analysis.cycles import Cycle, Trend, prime_factors
+from incubator.analysis.cycles import Trend, prime_factors
 from incubator.cells.cell_set import DIFFERENCE
 from incubator.cells.span_list import from_rows
 from incubator.native import Ints
 from incubator.pattern import Pattern, with_cells
 from incubator.simulation import advance
+from incubator.simulation.repeats import Cycle
 
 # The guns and puffers in a pattern that grows steadily, and the objects that are no part of them.
 #

@@ -12,7 +12,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from incubator.analysis.ash import FIRST, LEAST_TRACE_LENGTH, ONE, TRACE_GROWTH, Ash
-from incubator.analysis.cycles import cycle_between
 from incubator.cells import SpanList
 from incubator.cells.span_list import from_array
 from incubator.cells.spans import Y
@@ -21,6 +20,7 @@ from incubator.native import Ints
 from incubator.pattern import Pattern, with_cells
 from incubator.rules import Rule
 from incubator.simulation import advance, soup_runs
+from incubator.simulation.repeats import cycle_between
 from incubator.topology import PLANE
 
 _GLIDER = np.array([[0, 1, 0], [0, 0, 1], [1, 1, 1]])

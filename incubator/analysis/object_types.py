@@ -8,7 +8,6 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from incubator.analysis.cycles import Cycle, cycle_between
 from incubator.cells.span_list import from_rows
 from incubator.formats import apgcode
 from incubator.geometry import TRANSFORMS
@@ -18,6 +17,7 @@ from incubator.pattern import Pattern
 from incubator.rules import Rule
 from incubator.rules.neighbourhood import CENTRE, NEIGHBOURHOODS, PATCHES, bits
 from incubator.simulation import Simulation, advance
+from incubator.simulation.repeats import Cycle, cycle_between
 from incubator.topology import Topology
 
 LONGEST_LISTED_PERIOD, _MOST_LISTED_SPANS = 2**14, 2**22  # The second is for all phases together.

@@ -9,7 +9,6 @@ import numpy as np
 
 from incubator import arguments
 from incubator.analysis.ash import Ash
-from incubator.analysis.cycles import Cycle
 from incubator.analysis.growth import Growth, Steady
 from incubator.analysis.measures import is_plain_torus, measures_of, rule_ranges, unrolled
 from incubator.analysis.object_types import ObjectType, oversized_apgcode
@@ -21,6 +20,7 @@ from incubator.pattern import Pattern, frame, with_rule
 from incubator.rules import Rule
 from incubator.rules.history import BARRIER, HistoryRule
 from incubator.simulation import advance
+from incubator.simulation.repeats import Cycle
 from incubator.topology import PLANE, Topology
 
 _MOST_CELLS_TRACED = 2**26  # Over all the generations of a census.
@@ -33,7 +33,7 @@ _LONGEST_ON_A_GRID = 64  # A grid's period includes its gliders' laps, so it is 
 class Analysis:
     """A field that does not apply is None. `lifespan` counts from the pattern that was given.
 
-    `==` and `hash` use the fields up to `census`.
+    `==` compares every field. `hash` leaves out `census` and `growth`, which are dicts.
     """
 
     kind: str
@@ -43,17 +43,17 @@ class Analysis:
     apgcode: str | None = None
     lifespan: int | None = None
     final_population: int | None = None
-    census: dict[str, int] | None = None
-    population_range: tuple[int, int] | None = field(default=None, compare=False)
-    box: tuple[int, int] | None = field(default=None, compare=False)
-    heat: float | None = field(default=None, compare=False)
-    volatility: float | None = field(default=None, compare=False)
-    strict_volatility: float | None = field(default=None, compare=False)
-    temperature: float | None = field(default=None, compare=False)
-    mod: int | None = field(default=None, compare=False)
-    rule_range: tuple[str, str] | None = field(default=None, compare=False)
-    isotropic_range: tuple[str, str] | None = field(default=None, compare=False)
-    growth: Growth | None = field(default=None, compare=False)
+    census: dict[str, int] | None = field(default=None, hash=False)
+    population_range: tuple[int, int] | None = None
+    box: tuple[int, int] | None = None
+    heat: float | None = None
+    volatility: float | None = None
+    strict_volatility: float | None = None
+    temperature: float | None = None
+    mod: int | None = None
+    rule_range: tuple[str, str] | None = None
+    isotropic_range: tuple[str, str] | None = None
+    growth: Growth | None = field(default=None, hash=False)
 
 
 def analyze(

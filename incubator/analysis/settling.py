@@ -12,11 +12,13 @@ from functools import partial
 from typing import NamedTuple, TypeAlias
 
 from incubator.analysis.ash import FIRST, LEAST_TRACE_LENGTH, TRACE_GROWTH, Ash
-from incubator.analysis.cycles import Cycle, Trend, cycle_between, find_cycle, longest_period_found
+from incubator.analysis.cycles import Trend, find_cycle, longest_period_found
 from incubator.analysis.joint_proofs import JointProof, suits_a_joint_proof
 from incubator.geometry import Box
 from incubator.pattern import Pattern, with_cells
-from incubator.simulation import SHORT_RUN_ENGINES, Simulation, short_run, soup_runs
+from incubator.simulation import Simulation, may_use_tiles, short_run, soup_runs
+from incubator.simulation.chooser import has_a_choice
+from incubator.simulation.repeats import Cycle, cycle_between
 
 _FIRST_STRIDE = _LEAST_WINDOW = 64
 _CELLS_PER_FIRST_STRIDE = 2**28  # On a small grid, stepping is far cheaper than a proof.
@@ -93,7 +95,7 @@ class SettlingRun:
 
     def _as_a_batch(self, limit: int) -> Outcome | None:
         start, reached = self.start, self._checkpoint
-        if self._engine not in SHORT_RUN_ENGINES or not suits_a_joint_proof(start):
+        if not (may_use_tiles(self._engine, start.rule) and suits_a_joint_proof(start)):
             return None
         batch = JointProof(start, 1, start.bounds.y)
         for ash, settled in batch.proofs(limit + _LOOK_AHEAD):
@@ -153,7 +155,7 @@ class SettlingRun:
     def _choose_engine(self, now: Pattern) -> None:
         """Steady growth is ideal for HashLife, which `auto` would find out only after a while."""
         is_steady = self._trend is not None and self._trend.growth_holds_for(now)
-        may_choose = self._engine == "auto" and now.rule.range == 1 and not now.topology.has_edges
+        may_choose = self._engine == "auto" and has_a_choice(now)
         if may_choose and is_steady != self._was_steady:
             self._was_steady = is_steady
             self._run = Simulation(now, engine="hashlife") if is_steady else self._run_from(now)

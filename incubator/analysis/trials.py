@@ -6,10 +6,8 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from incubator.analysis.cycles import least_box_never_outgrown
 from incubator.analysis.settling import SettlingRun, longest_period_proved
 from incubator.kernels.rule_data import TableFamily
-from incubator.pattern import Pattern
 from incubator.rules import Rule
 from incubator.simulation import advance, many
 from incubator.soups import random_states, soup
@@ -104,9 +102,4 @@ class Trials(NamedTuple):
         for density, start, period in zip(densities, starts, periods, strict=True):
             by_state = (density, *[0.0] * (self.states - 2)) if self.states else ()
             results.append((density, start if period else None, period or None, *by_state))
-        if (least := least_box_never_outgrown(grid)) > 0:
-            for index in np.flatnonzero(ending.periods > 1):
-                end = Pattern.from_array(ending.cells[index].reshape(height, width))
-                if sum(end.bounds[2:]) < least:  # Alone, its period may not be seen.
-                    results[index] = self._run_alone(trials[index])
         return results

@@ -12,7 +12,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from incubator.analysis.cycles import Cycle
 from incubator.analysis.object_types import symmetries_of
 from incubator.analysis.report import Analysis, analyzed, describe
 from incubator.analysis.settling import Outcome, longest_period_proved
@@ -23,6 +22,7 @@ from incubator.rules import Rule
 from incubator.rules.neighbourhood import PATCHES, bits
 from incubator.simulation import many
 from incubator.simulation.many import probe
+from incubator.simulation.repeats import Cycle
 
 # A pattern explodes once it has this many cells, and so many for each that it started with, and so
 # many for each generation. The last leaves room for guns and puffers.

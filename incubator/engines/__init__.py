@@ -3,26 +3,30 @@
 from importlib import import_module
 
 from incubator.engines.engine import Engine
+from incubator.engines.tiles import Tiles
 from incubator.errors import EngineError
 from incubator.pattern import Pattern
 from incubator.rules import Rule
 
 __all__ = ["ENGINES", "Engine", "engine_named", "require_support"]
 
-# The class in each engine's package, which is imported only when a run needs it.
+# The module and the class of each engine that a user can name. A run imports only those it needs.
 ENGINES = {"dense": "Dense", "tiles": "Tiles", "hashlife": "HashLife", "cuda": "Cuda"}
 
 
 def engine_named(name: str, rule: Rule | None = None) -> type[Engine]:
-    is_wide = name == "tiles" and rule is not None and rule.range > 1
-    package, kind = ("wide_tiles", "WideTiles") if is_wide else (name, ENGINES[name])
-    engine: type[Engine] = getattr(import_module(f"{__name__}.{package}"), kind)
+    """To a user, `tiles` also names the wide engine, which takes the rules that `Tiles` cannot."""
+    if name == "tiles" and rule is not None and not Tiles.supports(rule):
+        from incubator.engines.wide_tiles import WideTiles
+
+        return WideTiles
+    engine: type[Engine] = getattr(import_module(f"{__name__}.{name}"), ENGINES[name])
     return engine
 
 
 def require_support(engine: type[Engine], pattern: Pattern) -> None:
     rule = pattern.rule
-    if engine.name not in rule.engines:
+    if not engine.supports(rule):
         able = ", ".join(rule.engines)
         raise EngineError(f"the {engine.name} engine cannot run {rule}; these can: {able}")
     if reason := engine.why_unsupported(pattern):

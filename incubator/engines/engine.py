@@ -10,6 +10,7 @@ from incubator.cells import Cells
 from incubator.geometry import Box
 from incubator.native import Ints
 from incubator.pattern import Pattern
+from incubator.rules import Rule
 
 MEASURES = 5  # In a row that `record` fills: the population, x, y, width and height.
 NO_ROWS = np.zeros((0, MEASURES), np.int64)
@@ -22,17 +23,22 @@ class Engine(ABC):
     only at a call or a loop, so an engine has neither between changing the one and the other.
     """
 
-    name: ClassVar[str]
+    name: ClassVar[str]  # As a run's report gives it.
     generation: int
     active_share = 1.0  # About how much of what it steps is changing, if it can tell.
 
     @abstractmethod
     def __init__(self, pattern: Pattern, threads: int) -> None: ...
 
+    @classmethod
+    def supports(cls, rule: Rule) -> bool:
+        """Whether it runs this kind of rule, on at least some surfaces."""
+        return cls.name in rule.engines
+
     @staticmethod
     @abstractmethod
     def why_unsupported(pattern: Pattern) -> str | None:
-        """Why this engine cannot run the pattern, if it cannot."""
+        """Why this engine cannot run a pattern whose rule it supports, if it cannot."""
 
     @abstractmethod
     def step(self, generations: int) -> None:

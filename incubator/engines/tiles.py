@@ -70,6 +70,7 @@ from incubator.native.primitives import (
     store_quad,
 )
 from incubator.pattern import Pattern
+from incubator.rules import Rule
 from incubator.topology import WALLED, Edges, is_inside
 
 # A tile's window, which includes its margins: where it lies, and taking results from it.
@@ -569,6 +570,10 @@ _FEW_TILES = 1024  # Measuring this many takes about as long as Python spends on
 
 class Tiles(Engine):
     name: ClassVar[str] = "tiles"
+
+    @classmethod
+    def supports(cls, rule: Rule) -> bool:
+        return rule.range == 1
 
     @staticmethod
     def why_unsupported(pattern: Pattern) -> str | None:

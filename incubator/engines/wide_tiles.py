@@ -34,6 +34,7 @@ from incubator.memory import require_memory
 from incubator.native import Ints, Ints2D, Ints3D, Ints4D, driver
 from incubator.native.primitives import address_of, call, highest_bit, lowest_bit, shift_down
 from incubator.pattern import Pattern
+from incubator.rules import Rule
 from incubator.topology import PLANE, WALLED, Edges, Topology
 
 # The tiles that exist, and the box in each that the next pass must step.
@@ -307,7 +308,11 @@ _LEAST_CAPACITY = 16
 
 
 class WideTiles(Engine):
-    name: ClassVar[str] = "tiles"
+    name: ClassVar[str] = "wide"
+
+    @classmethod
+    def supports(cls, rule: Rule) -> bool:
+        return rule.range > 1
 
     @staticmethod
     def why_unsupported(pattern: Pattern) -> str | None:

@@ -27,7 +27,8 @@ from incubator.native import working_seconds
 from incubator.pattern import Pattern, with_cells, with_rule
 from incubator.rules import Rule
 from incubator.simulation import stats
-from incubator.simulation.chooser import Chooser, Repeats, first_engine
+from incubator.simulation.chooser import Chooser, first_engine, has_a_choice
+from incubator.simulation.repeats import Repeats
 from incubator.simulation.stats import Rows
 from incubator.topology import PLANE, Topology
 
@@ -53,7 +54,7 @@ class Simulation:
     ) -> None:
         self._pattern = with_rule(pattern, rule, topology)  # The latest one that was asked for.
         self.threads = checked_threads(threads)
-        engine = arguments.choice("engine", engine, ENGINE_NAMES)
+        self._requested = engine = arguments.choice("engine", engine, ENGINE_NAMES)
         self._named_engine = None if engine == "auto" else engine_named(engine, self._pattern.rule)
         require_support(self._named_engine or first_engine(self._pattern, 0), self._pattern)
         self._engine: Engine | None = None
@@ -142,8 +143,7 @@ class Simulation:
 
     def __reduce__(self) -> tuple[object, ...]:
         """A copy or a pickle starts from the pattern, since engines cannot be copied."""
-        engine = self._named_engine.name if self._named_engine else "auto"
-        return partial(Simulation, engine=engine, threads=self.threads), (self.pattern(),)
+        return partial(Simulation, engine=self._requested, threads=self.threads), (self.pattern(),)
 
     # The rest is for our own jobs, which show progress and must stay responsive.
 
@@ -213,7 +213,7 @@ class Simulation:
         start, grid = self._pattern, self._pattern.topology
         if self._named_engine:
             return self._switch_to(self._named_engine)
-        self._chooser = None if grid.has_edges or start.rule.range > 1 else Chooser(start)
+        self._chooser = Chooser(start) if has_a_choice(start) else None
         self._repeats = Repeats(start) if grid.has_edges else None
         try:
             return self._switch_to(first_engine(start, generations))
@@ -287,12 +287,16 @@ def advance(
     return simulation.pattern()
 
 
+def may_use_tiles(engine: str, rule: Rule) -> bool:
+    """Whether a run that asks for this engine may take a fast path that is built on `Tiles`."""
+    return engine in SHORT_RUN_ENGINES and Tiles.supports(rule)
+
+
 def short_run(pattern: Pattern, generations: int, engine: str) -> Pattern | None:
     """The result, if this is a small pattern on the plane that tiles can finish in one call."""
     rule, cells, first = pattern.rule, pattern.packed, pattern.generation
     is_short = 0 < generations <= _SHORT_RUN_GENERATIONS and cells.most_spans <= _SHORT_RUN_SPANS
-    is_on_tiles = engine in SHORT_RUN_ENGINES and rule.range == 1
-    if not (is_short and is_on_tiles) or pattern.topology.has_edges:
+    if not (is_short and may_use_tiles(engine, rule)) or pattern.topology.has_edges:
         return None
     later = None if _spares or is_compiled() else run_uncompiled(cells.listed(), rule, generations)
     if later is None:
@@ -306,7 +310,7 @@ def short_run(pattern: Pattern, generations: int, engine: str) -> Pattern | None
 
 def short_runs(cells: Batch, rule: Rule, generations: int, engine: str) -> Batch | None:
     """Short runs of a batch on the plane, from an even generation. Large runs are left out."""
-    if generations > _SHORT_RUN_GENERATIONS or engine not in SHORT_RUN_ENGINES or rule.range > 1:
+    if generations > _SHORT_RUN_GENERATIONS or not may_use_tiles(engine, rule):
         return None
     runs = _spares.pop(rule, None) or _new_runs(Pattern(NO_CELLS, rule, PLANE))
     later = runs.run_batch(cells, generations)

@@ -7,14 +7,11 @@ nothing tells which a pattern is but trying. So it gets a trial, with a credit i
 what the bit-packed engine would have spent on its generations, and pays its own time.
 """
 
-import math
-
-from incubator.cells import Cells, SpanList
+from incubator.cells import SpanList
 from incubator.cells.spans import SPAN
 from incubator.engines import Engine, engine_named
 from incubator.engines.tiles import Tiles
 from incubator.geometry import Box
-from incubator.native import working_seconds
 from incubator.pattern import Pattern
 
 # Dense or Tiles.
@@ -37,10 +34,15 @@ _SECONDS_TO_CONVERT_A_SPAN = 4e-7  # Between spans and a quadtree, either way.
 _SECONDS_TO_STEP_A_SPAN = 1e-8  # A guess, for a quadtree that Tiles has not yet run.
 
 
+def has_a_choice(pattern: Pattern) -> bool:
+    """Whether a run of this pattern can move between the bit-packed engines and HashLife."""
+    return not pattern.topology.has_edges and Tiles.supports(pattern.rule)
+
+
 def first_engine(pattern: Pattern, generations: int) -> type[Engine]:
     grid, cells, box = pattern.topology, pattern.packed, pattern.bounds
     covered = cells.most_spans * SPAN
-    if pattern.rule.range > 1:  # No other engine can run it.
+    if not Tiles.supports(pattern.rule):  # Then only the wide engine does.
         return engine_named("tiles", pattern.rule)
     if grid.is_finite:
         is_sparse = grid.width * grid.height > max(_SMALL_AREA, covered * _SPARSE)
@@ -125,78 +127,3 @@ class Chooser:
             return None
         self._next_activity_check = 2 * age
         return _padded_if_active(self._start, tiles.measure()[1], tiles.cells_awake)
-
-
-# Noticing that a grid has come back to an earlier state, and skipping the whole periods left.
-
-_FIRST_STRIDE = 120  # The common periods divide it.
-_LEAST_SECONDS_A_STRIDE, _STEPPING_PER_COMPARISON = 0.002, 5  # So that comparing costs little.
-_LEAST_SECONDS_TO_SAVE = 0.5  # A shorter run is not compared at all.
-
-
-class Repeats:
-    """Brent's method: compare every stride with one kept state, and keep one twice as far on.
-
-    That finds some multiple of the period. Its divisors are then tried as the run passes them.
-    """
-
-    def __init__(self, start: Pattern) -> None:
-        grid = start.topology
-        self.period = 0
-        self._divisors: list[int] = []  # Those still to try, the smallest last.
-        self._lap = 4 * math.lcm(grid.width or 1, grid.height or 1)  # A glider's way round.
-        self._stride = self._keep_after = _FIRST_STRIDE
-        self._seconds = self._seconds_a_generation = 0.0
-        self._kept: Cells | None = None
-        self._kept_at = start.generation
-
-    def step(self, engine: Engine, generations: int) -> None:
-        if self.period and generations >= self.period:
-            engine.generation += generations - generations % self.period
-            return
-        before, began = engine.generation, working_seconds()
-        to_comparison = self._to_next_comparison(before, generations)
-        engine.step(min(generations, to_comparison or generations))
-        done, seconds = engine.generation - before, working_seconds() - began
-        self._seconds, self._seconds_a_generation = self._seconds + seconds, seconds / done
-        if done == to_comparison:
-            self._compare(engine)
-            self._choose_stride(comparison_seconds=working_seconds() - began - seconds)
-
-    def _to_next_comparison(self, now: int, generations: int) -> int | None:
-        if self.period:
-            if not self._divisors:
-                return None
-            return (self._kept_at + self._divisors[-1] - now) % self.period or self.period
-        # Many short steps add up to a long run too.
-        if self._seconds + generations * self._seconds_a_generation < _LEAST_SECONDS_TO_SAVE:
-            return None
-        return self._stride - (now - self._kept_at) % self._stride
-
-    def _compare(self, engine: Engine) -> None:
-        kept, since = self._kept, engine.generation - self._kept_at
-        if kept and engine.measure() == (kept.population, kept.bounds) and engine.cells() == kept:
-            if self.period:
-                self.period, self._divisors = self._divisors[-1], []
-            else:
-                self.period, self._divisors = since, _proper_divisors(since)
-        elif self.period:
-            self._divisors.pop()
-        elif since >= self._keep_after:
-            self._kept, self._kept_at = engine.cells(), engine.generation
-            self._keep_after = 2 * since
-
-    def _choose_stride(self, comparison_seconds: float) -> None:
-        """Whole laps, once one costs no more than the run so far, and long enough to be cheap."""
-        lap_seconds = self._lap * self._seconds_a_generation
-        if self._stride % self._lap and lap_seconds < _LEAST_SECONDS_TO_SAVE + self._seconds:
-            self._stride = self._lap
-        least = max(_LEAST_SECONDS_A_STRIDE, _STEPPING_PER_COMPARISON * comparison_seconds)
-        if self._stride * self._seconds_a_generation < least:
-            self._stride *= 2
-
-
-def _proper_divisors(number: int) -> list[int]:
-    """From the largest down. The rare ones with two huge factors are not worth finding."""
-    small = [each for each in range(1, min(math.isqrt(number), 10**5) + 1) if number % each == 0]
-    return sorted({*small, *(number // each for each in small)} - {number}, reverse=True)

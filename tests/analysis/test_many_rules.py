@@ -54,10 +54,10 @@ def test_a_sweep_together_gives_the_rows_of_trials_run_alone(monkeypatch):
 
 @pytest.mark.parametrize(
     ("size", "density", "period"),
-    [((1044, 1), 0.5, 1044), ((1045, 1), 0.5, None), ((700, 1), 0.003, None), ((700, 1), 0.5, 700)],
+    [((1044, 1), 0.5, 1044), ((1045, 1), 0.5, None), ((700, 1), 0.003, 700), ((700, 1), 0.5, 700)],
 )
 def test_a_sweep_finds_just_the_periods_that_analyze_finds(size, density, period):
-    """The longest that a short run can prove is 1,044, and a box may not grow by over 256."""
+    """The longest that a short run can prove is 1,044."""
     options = {"size": size, "topology": "torus", "generations": 5}
     row = next(sweep(MOVES_RIGHT, density, trials=64, seed=1, **options))
     start = soup(density, *size, seed=1, rule=MOVES_RIGHT, topology="torus")

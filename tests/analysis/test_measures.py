@@ -1,5 +1,5 @@
 import json
-from dataclasses import replace
+from dataclasses import fields, replace
 from functools import reduce
 from itertools import product
 from operator import or_
@@ -103,8 +103,15 @@ def test_the_new_fields_are_in_the_table_and_in_json(incubate):
     assert "Growth type" in incubate("analyze -p gosper-glider-gun -n 2000").out
 
 
-def test_equality_and_hashing_are_as_they_were():
-    assert {analyze(named("gosper-glider-gun"), 2000)} == {Analysis("grows", 30)}
+@pytest.mark.parametrize("name", ["glider", "r-pentomino", "gosper-glider-gun"])
+def test_an_analysis_is_a_value_in_all_its_fields(name):
+    found, again = (analyze(named(name), 2000) for _ in range(2))
+    assert len({found, again}) == 1
+    for each in fields(Analysis):
+        assert replace(found, **{each.name: "other"}) != found
+    written = json.loads(json.dumps(vars(found)))
+    assert written["census"] == found.census
+    assert bool(written["growth"]) == (found.kind == "grows")
 
 
 @pytest.mark.parametrize("rule", ["LifeHistory", "LifeSuper"])

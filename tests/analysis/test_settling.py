@@ -206,3 +206,9 @@ def test_a_glider_that_flies_alone_still_meets_what_is_in_its_way(other, lane):
     chaos = named("diehard").shift(-x, -200)  # It keeps the batch going, and centres it.
     start = chaos | named("glider").shift(30, 30) | named(other).shift(x + lane, 230)
     assert analyze(start) == analyze(start, engine="hashlife")
+
+
+def test_a_period_is_found_however_much_the_box_grows_on_a_finite_grid():
+    """As the glider crosses the edges, its box is as large as the torus."""
+    found = analyze(named("glider"), 2000, topology="T300,300")
+    assert (found.kind, found.period, found.lifespan) == ("oscillator", 4 * 300, 0)

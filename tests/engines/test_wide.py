@@ -1,10 +1,12 @@
 """Rules beyond the 3×3 patch give the cells that the naive stepper gives."""
 
+import copy
+
 import numpy as np
 import pytest
 
 import incubator
-from incubator import Pattern, Rule, Simulation, advance
+from incubator import Pattern, Rule, Simulation, advance, named
 from incubator.kernels.wide_ir import plan_for
 from tests.support import oracle, wide_oracle
 
@@ -155,3 +157,10 @@ def test_a_count_from_the_difference_of_two_rows(surface):
     text = f"R10,C3,S{{}},B{{}},NW{''.join(map(str, row)) * 21},021"
     assert plan_for(Rule.parse(text.format(5, 5))).is_of_changes
     assert_agrees(text, weights, (150, 140), surface, (0, 2, 1), n=2)
+
+
+@pytest.mark.parametrize("engine", ["auto", "tiles"])
+def test_the_wide_engine_has_its_own_name_in_a_report(engine):
+    run = copy.copy(Simulation(named("glider"), rule="R2,C2,S6-9,B7-8,NN", engine=engine))
+    run.step()
+    assert run.engines_used == "wide"
