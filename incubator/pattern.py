@@ -1,6 +1,7 @@
 """A pattern: cells, and all that is needed to carry on from them."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
@@ -22,7 +23,7 @@ from incubator.cells.span_list import at_origin, from_array, from_rows, rows_of
 from incubator.errors import ArgumentError, ArgumentTypeError, GridError, RuleError, warn
 from incubator.geometry import TRANSFORMS, Box, Transform
 from incubator.native import Ints
-from incubator.rules import Rule
+from incubator.rules import Rule, parser
 from incubator.rules.parser import LIFE, split_suffix
 from incubator.topology import PLANE, GridRequest, Topology
 
@@ -314,14 +315,16 @@ def turned(grid: Topology, cells: Cells, transform: Transform) -> tuple[Topology
 # The `rule=` and `topology=` arguments that many functions take.
 
 
-def rule_and_suffix(rule: Rule | str | None) -> tuple[Rule | None, Topology | None]:
+def rule_and_suffix(
+    rule: Rule | str | None, parse: Callable[[str], Rule] = parser.parse
+) -> tuple[Rule | None, Topology | None]:
     """What a `rule=` argument says. Text may give a rule, a grid suffix or both."""
     if rule is None or isinstance(rule, Rule):
         return rule, None
     if not isinstance(rule, str):
         raise wrong_type("rule", "a Rule or text", rule)
     text, suffix = split_suffix(rule)
-    chosen = Rule.parse(text)
+    chosen = parse(text)
     return chosen, None if suffix is None else widened_for(chosen, Topology.parse(suffix))
 
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import chain, starmap
 from typing import Any, TypeAlias, TypeGuard
 
@@ -10,11 +11,13 @@ import numpy as np
 from incubator import arguments
 from incubator.errors import ArgumentError, FormatError, Place
 from incubator.formats import registry, shipped
+from incubator.formats.parsed import Parsed
 from incubator.formats.registry import Format, Frames
 from incubator.formats.style import Style
 from incubator.pattern import Pattern, checked_pattern, rule_and_suffix
 from incubator.render.look import Look
 from incubator.rules import Rule
+from incubator.rules.parser import parse
 from incubator.rules.rule import Colour
 from incubator.storage import files
 from incubator.storage.source import Source
@@ -31,7 +34,11 @@ def read_many(
     path: FileName, format: str | None = None, *, rule: Rule | str | None = None
 ) -> Iterator[Pattern]:
     """Each pattern in a file. A bad one raises in its turn, and the iterator can then go on."""
-    found, settings = registry.patterns_in(*_sources(path), _forced(format)), rule_and_suffix(rule)
+    found = registry.patterns_in(*_sources(path), _forced(format))
+    if isinstance(rule, str) and any(each.member or "@RULE" in each.text for _, each in found):
+        return starmap(lambda chosen, piece: _under(chosen.read(piece), rule), found)
+    # No pattern has a rule of its own to offer, so one look-up serves them all.
+    settings = rule_and_suffix(rule, partial(parse, folder=arguments.path("path", path).parent))
     return starmap(lambda chosen, piece: chosen.read(piece).pattern(*settings), found)
 
 
@@ -125,4 +132,8 @@ def _first_pattern(
         registry.require_one_member(found, name, "read_many reads them all")
         message = "only the first of several patterns was read; read_many reads them all"
         others[0][1].warn(0, message)
-    return chosen.read(first).pattern(*rule_and_suffix(rule))
+    return _under(chosen.read(first), rule)
+
+
+def _under(parsed: Parsed, rule: Rule | str | None) -> Pattern:
+    return parsed.pattern(*rule_and_suffix(rule, parsed.rule_called))

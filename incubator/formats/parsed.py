@@ -10,7 +10,14 @@ from incubator.formats.comments import from_prose
 from incubator.geometry import Box
 from incubator.pattern import Pattern, cells_under, missing_state, moved_within, widened_for
 from incubator.rules import Rule
-from incubator.rules.parser import LIFE, parse_embedded, parse_in_file, split_suffix
+from incubator.rules.parser import (
+    LIFE,
+    built_in,
+    parse,
+    parse_embedded,
+    parse_in_file,
+    split_suffix,
+)
 from incubator.storage.source import Source
 from incubator.topology import PLANE, GridRequest, Topology
 
@@ -34,6 +41,7 @@ class Parsed:
     is_in_place: bool = False  # If so, `cells` have their true coordinates, and the box is theirs.
     has_header: bool = False  # Whether `stated_size` is from an RLE header.
     has_colours: bool = False  # Whether a state that the rule lacks is a live cell's colour.
+    is_shipped: bool = False  # If so, its rule is ours, whatever rule files there are.
 
     @property
     def size(self) -> tuple[int, int]:
@@ -54,9 +62,20 @@ class Parsed:
         try:
             if self.embedded_rule:
                 return parse_embedded(self.embedded_rule)
-            return parse_in_file(split_suffix(self.rule)[0].strip() or LIFE, self.source)
+            name = self._rule_name or LIFE
+            return built_in(name) if self.is_shipped else parse_in_file(name, self.source)
         except IncubatorError as error:
             raise self._placed(error, self.rule_offset) from None
+
+    def rule_called(self, text: str) -> Rule:
+        """The rule that a user's text means for this pattern, whose file or bundle may hold it."""
+        if self.embedded_rule and text.strip() == self._rule_name:
+            return self.own_rule()
+        return parse(text, self.source.folder, self.source.member)
+
+    @property
+    def _rule_name(self) -> str:
+        return split_suffix(self.rule)[0].strip()
 
     def pattern(
         self,
@@ -66,7 +85,8 @@ class Parsed:
     ) -> Pattern:
         """The pattern. `rule` and `grid` replace the file's, and `request` then alters the grid."""
         remarks = tuple(self.comments)
-        if rule and self.embedded_rule:  # It is not used, but it may be the only copy.
+        if rule and self.embedded_rule and rule.text != self.embedded_rule.text.rstrip() + "\n":
+            # The file's own rule is not used, but this may be the only copy of it.
             remarks += tuple(map(from_prose, self.embedded_rule.text.strip().split("\n")))
         cells = self._cells_under(rule) if rule else self.cells
         rule = rule or self.own_rule()

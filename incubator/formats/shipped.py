@@ -29,7 +29,9 @@ def parsed(name: str) -> Parsed:
         code = name.strip().lower()
         return Parsed(Source.of("", code), apgcode.decode(name), comments=[f"#N {code}"])
     path = path_of(name)
-    return registry.RLE.read(files.read_source(path)._replace(name=path.stem))
+    found = registry.RLE.read(files.read_source(path)._replace(name=path.stem))
+    found.is_shipped = True
+    return found
 
 
 def path_of(name: str) -> Path:

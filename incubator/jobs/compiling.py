@@ -5,7 +5,7 @@ from incubator.jobs.reporter import SILENT, Reporter
 from incubator.kernels import MOST_WEAVE, kernel_for
 from incubator.limits import usable_cores
 from incubator.native import ahead, cache
-from incubator.rules import Rule
+from incubator.rules.parser import LIFE, built_in
 from incubator.storage.files import reporting
 
 
@@ -23,5 +23,5 @@ def compile_all(reporter: Reporter = SILENT) -> int:
         name = f"{left[0].module}.{left[0].name}"
         raise EngineError(f"{name} could not be compiled, or not stored in {cache.folder()}")
     for weave in range(1, MOST_WEAVE + 1):
-        kernel_for(Rule.parse("Life"), weave)
+        kernel_for(built_in(LIFE), weave)
     return len(missing)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from incubator.kernels.ceiling import gate_ceiling
 from incubator.limits import MAX_GENERATIONS
 from incubator.pattern import Pattern
+from incubator.rules.parser import built_in
 from incubator.simulation import Simulation
 from incubator.soups import soup
 
@@ -21,7 +22,7 @@ class Workload(NamedTuple):
     threads: int = 1
 
     def soup(self) -> Pattern:
-        return soup(0.5, self.side, seed=1, rule=self.rule, topology=self.topology)
+        return soup(0.5, self.side, seed=1, rule=built_in(self.rule), topology=self.topology)
 
 
 class Rate(NamedTuple):

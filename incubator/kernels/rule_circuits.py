@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from incubator.kernels.circuit import Builder, Circuit, Shortcut, Wire, full_adder
 from incubator.rules import Rule
-from incubator.rules.diagram import Diagram, DiagramRule
+from incubator.rules.diagram import Diagram
+from incubator.rules.diagram_rule import DiagramRule
 from incubator.rules.formula import FormulaRule, any_of
 from incubator.rules.neighbourhood import (
     CENTRE,

@@ -12,9 +12,8 @@ from incubator.errors import LimitError
 from incubator.geometry import Box
 from incubator.limits import MAX_PIXELS
 from incubator.memory import require_memory
-from incubator.pattern import Pattern, frame
 from incubator.render.look import Look, palette
-from incubator.render.pixels import Pixels, View, draw
+from incubator.render.pixels import Drawable, Pixels, View, draw
 
 # A picture with no cell size given is drawn to fit the first of these sides. It may grow to
 # the second to keep a pixel for each cell.
@@ -26,14 +25,14 @@ _LONGEST_GIF_DELAY = 655_350  # The field is 16 bits, in hundredths of a second.
 _CELLS_PER_MARGIN_CELL = 50
 
 
-def png(pattern: Pattern, look: Look) -> bytes:
+def png(pattern: Drawable, look: Look) -> bytes:
     view = view_of([pattern], look, is_gif=False)
     file = BytesIO()
     _image(draw(pattern, view), palette(pattern.rule, look)).save(file, "PNG")
     return file.getvalue()
 
 
-def gif(patterns: Sequence[Pattern], look: Look) -> Iterator[bytes]:
+def gif(patterns: Sequence[Drawable], look: Look) -> Iterator[bytes]:
     """A frame for each pattern, written one at a time, with only the part that changed."""
     view = view_of(patterns, look, is_gif=True)
     colours = palette(patterns[0].rule, look)
@@ -50,9 +49,10 @@ def gif(patterns: Sequence[Pattern], look: Look) -> Iterator[bytes]:
     yield b";"
 
 
-def view_of(patterns: Sequence[Pattern], look: Look, is_gif: bool) -> View:
-    """One view that holds them all. With a cell size it is exact; without, it has a margin."""
-    boxes = [box for box in map(frame, patterns) if box.width or box.height] or [Box()]
+def view_of(patterns: Sequence[Drawable], look: Look, is_gif: bool) -> View:
+    """One view of all the patterns. It has a margin unless a cell size is given."""
+    frames = (each.topology.frame(each.packed.bounds) for each in patterns)
+    boxes = [box for box in frames if box.width or box.height] or [Box()]
     left, top = min(box.x for box in boxes), min(box.y for box in boxes)
     right, bottom = max(box.right for box in boxes), max(box.bottom for box in boxes)
     cells = Box.spanning(left, top, max(left, right), max(top, bottom))

@@ -1,17 +1,37 @@
-"""Drawing a view of a pattern, as indexes into its palette."""
+"""A pattern as pixels.
+
+A `View` says where cells fall among pixels, at any zoom, on squares or hexagons. `draw` then gives
+the view's pixels as indexes into the palette of `look.py`.
+"""
 
 import math
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from incubator.cells import Cells
 from incubator.geometry import Box
 from incubator.native import Ints
-from incubator.pattern import Pattern
 from incubator.render.look import FIRST_SHADE, GAP, LAST_STATE, OUTSIDE, SHADES
+from incubator.rules import Rule
+from incubator.topology import Topology
+
+
+class Drawable(Protocol):
+    """What a picture needs of a `Pattern`, which imports this package to show itself."""
+
+    @property
+    def packed(self) -> Cells: ...
+
+    @property
+    def rule(self) -> Rule: ...
+
+    @property
+    def topology(self) -> Topology: ...
+
 
 # Where cells fall among pixels.
 #
@@ -42,7 +62,7 @@ class View:
     shrink: int = 1
 
     @classmethod
-    def of(cls, pattern: Pattern, border: int | None, width: int = 0, height: int = 0) -> "View":
+    def of(cls, pattern: Drawable, border: int | None, width: int = 0, height: int = 0) -> "View":
         grid, hexagonal = pattern.topology, pattern.rule.neighbourhood == "hexagonal"
         sides_join = grid.kind in ("torus", "klein") and not (grid.twisted_sides or grid.shift_y)
         rolled = hexagonal and sides_join and 0 < grid.width <= _WIDEST_ROLLED_GRID
@@ -188,6 +208,8 @@ def hexagon_tiling(pitch: int, rise: int, gap: int) -> Tiling:
     return Tiling(dx[nearest], dy[nearest], from_edge < gap / 2)
 
 
+# Drawing a view.
+
 Pixels: TypeAlias = NDArray[np.uint8]
 
 _FULLNESS_STEPS = 255
@@ -196,7 +218,7 @@ _SHADE_OF_FULLNESS = np.array(  # A soup is seldom more than half full, so that 
 )
 
 
-def draw(pattern: Pattern, view: View) -> Pixels:
+def draw(pattern: Drawable, view: View) -> Pixels:
     """Palette indexes, as [y, x]."""
     return _hexagons(pattern, view) if view.hexagonal else _squares(pattern, view)
 
@@ -210,12 +232,12 @@ class Unscaled(NamedTuple):
     scale: int
 
 
-def draw_unscaled(pattern: Pattern, view: View) -> Unscaled | None:
+def draw_unscaled(pattern: Drawable, view: View) -> Unscaled | None:
     """For a GPU to scale. Squares are a pixel each, with no gaps, and only in the pattern's box."""
     if view.hexagonal:
         return Unscaled(_hexagons(pattern, view), 0, 0, 1)
-    box = _squares_in(view).overlap(view.blocks(pattern.bounds))
-    if not (box and pattern.population):
+    box = _squares_in(view).overlap(view.blocks(pattern.packed.bounds))
+    if not (box and pattern.packed.population):
         return None
     x, y = box.x * view.pitch - view.left, box.y * view.pitch - view.top
     return Unscaled(_sampled(pattern, view.shrink, box), x, y, view.pitch)
@@ -225,7 +247,7 @@ def _squares_in(view: View) -> Box:
     return Box.spanning(*view.block_at(0, 0), *view.block_at(view.width - 1, view.height - 1))
 
 
-def _squares(pattern: Pattern, view: View) -> Pixels:
+def _squares(pattern: Drawable, view: View) -> Pixels:
     box = _squares_in(view)
     colours = _block_colours(pattern, view, box)
     if view.pitch == 1:
@@ -242,7 +264,7 @@ def _squares(pattern: Pattern, view: View) -> Pixels:
     return pixels
 
 
-def _hexagons(pattern: Pattern, view: View) -> Pixels:
+def _hexagons(pattern: Drawable, view: View) -> Pixels:
     across, right = divmod(view.left, view.pitch)
     pairs, down = divmod(view.top, 2 * view.rise)
     columns, rows, places, lines = _hexagon_places(
@@ -274,7 +296,7 @@ def _hexagon_places(
     return columns, rows, places, differs.cumsum() - 1
 
 
-def _block_colours(pattern: Pattern, view: View, box: Box) -> Pixels:
+def _block_colours(pattern: Drawable, view: View, box: Box) -> Pixels:
     """The colour of each block in a box of blocks."""
     grid = view.blocks(view.grid)
     if view.rolled:
@@ -298,7 +320,7 @@ def _clamped(coordinate: int) -> int:
     return max(-(2**62), min(coordinate, 2**62))
 
 
-def _sampled(pattern: Pattern, shrink: int, box: Box) -> Pixels:
+def _sampled(pattern: Drawable, shrink: int, box: Box) -> Pixels:
     if shrink > 1 and pattern.rule.states == 2:
         counts = pattern.packed.populations(box, shrink)
         counts *= np.float32(_FULLNESS_STEPS / shrink**2)

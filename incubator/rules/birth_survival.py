@@ -6,7 +6,6 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from incubator.errors import excerpt, warn
-from incubator.limits import MAX_STATES
 from incubator.rules import hensel
 from incubator.rules.cursor import Cursor
 from incubator.rules.neighbourhood import CENTRE_BIT, NEIGHBOURHOODS, PATCHES, bits
@@ -126,7 +125,7 @@ def parse(text: str) -> TableRule:
 
     states = 0
     if cursor.take("[cg]"):
-        states = take_states(cursor)
+        states = cursor.take_states()
         cursor.take(_SLASH)
     first = cursor.take("[bs]").upper()
     halves = [_take_conditions(cursor, neighbourhood)]
@@ -140,7 +139,7 @@ def parse(text: str) -> TableRule:
 
     suffix_taken = cursor.take(suffix)
     if not states and cursor.take(f"{_SLASH}[cg]?|[cg]"):
-        states = take_states(cursor)
+        states = cursor.take_states()
     if not suffix_taken:
         cursor.take(suffix)
     cursor.finish("the end of the rule" if states or suffix_taken else "a neighbour count")
@@ -151,15 +150,11 @@ def parse(text: str) -> TableRule:
     states = states or 2
     spelling = spell(table, states, neighbourhood)
     if re.search("[omp]", spelling):  # Golly lacks these letters.
-        from incubator.rules import map_notation  # That module imports this one.
+        from incubator.rules import map_notation  # Most runs never need it.
 
         name, spelling = spelling, map_notation.spell(table, states, neighbourhood)
         return TableRule(spelling, table, states=states, neighbourhood=neighbourhood, name=name)
     return TableRule(spelling, table, states=states, neighbourhood=neighbourhood)
-
-
-def take_states(cursor: Cursor) -> int:
-    return cursor.take_number("a number of states", 2, MAX_STATES)
 
 
 def _take_conditions(cursor: Cursor, neighbourhood: str) -> set[int]:
@@ -234,3 +229,14 @@ def conditions(table: bytes, centre: int, neighbourhood: str) -> str:
                     absent += letter
             text += str(count) + min(present, absent, key=len)
     return text
+
+
+def notation_for(rule: TableRule) -> str:
+    """Any table's spelling: in this notation if that can express it, and otherwise as a MAP."""
+    from incubator.rules import map_notation
+
+    for neighbourhood in (rule.neighbourhood, "moore"):
+        counted = neighbourhood != "one-dimensional" and rule.by_count(neighbourhood)
+        if counted or (neighbourhood == "moore" and rule.is_isotropic):
+            return spell(rule.table, rule.states, neighbourhood)
+    return map_notation.spell(rule.table, rule.states, rule.neighbourhood)

@@ -38,6 +38,18 @@ CLASSICS = (
     Entry("WalledCities", "B45678/S2345"),
 )
 
+MODEL_NAMES = (
+    "Painter",
+    "WireWorld",
+    "Langtons-Ant",
+    "LatticeGas",
+    "Ising",
+    "RockPaperScissors",
+    "Rho",
+)
+"""The rules of `models.py`. No notation spells them, so results name them."""
+
+# Those that birth/survival notation spells.
 ENTRIES = (
     *CLASSICS,
     Entry("Anneal", "B4678/S35678"),
@@ -49,20 +61,11 @@ ENTRIES = (
     Entry("Star Wars", "345/2/4"),
 )
 
-_FIRST_MODELS = (
-    "Painter",
-    "WireWorld",
-    "LifeHistory",
-    "Langtons-Ant",
-    "LatticeGas",
-    "Ising",
-    "RockPaperScissors",
-)
-# Their notation is their name. `models` defines all but LifeHistory.
-MODEL_NAMES = (*_FIRST_MODELS, "Rho")
-
-# A user's rule file of one of these names wins, since an earlier release would have used it.
-LATER_ENTRIES = (
+# In the order of `incubate rules`.
+ALL_ENTRIES = (
+    *ENTRIES,
+    *(Entry(name, name) for name in ("Painter", "WireWorld", "LifeHistory", "Langtons-Ant")),
+    *(Entry(name, name) for name in ("LatticeGas", "Ising", "RockPaperScissors")),
     Entry("Bosco", "R5,C0,M1,S34..58,B34..45,NM", ("Bosco's Rule", "Bugs")),
     Entry("Bugsmovie", "R10,C0,M1,S123..212,B123..170,NM"),
     Entry("Globe", "R8,C0,M0,S163..223,B74..252,NM"),
@@ -91,7 +94,6 @@ def plain_name(name: str) -> str:
     return re.sub("[\\s_'\u2019-]", "", name.lower().replace("&", "and"))
 
 
-ALL_ENTRIES = (*ENTRIES, *(Entry(name, name) for name in _FIRST_MODELS), *LATER_ENTRIES)
 BY_NAME = {
     plain_name(name): entry for entry in ALL_ENTRIES for name in (entry.name, *entry.aliases)
 }

@@ -3,6 +3,7 @@
 import re
 
 from incubator.errors import RuleError, excerpt
+from incubator.limits import MAX_STATES
 
 
 class Cursor:
@@ -36,6 +37,9 @@ class Cursor:
         if not digits or not least <= int(digits) <= most:
             raise self.error(f"{what} from {least} to {most}")
         return int(digits)
+
+    def take_states(self) -> int:
+        return self.take_number("a number of states", 2, MAX_STATES)
 
     def finish(self, expected: str = "the end of the rule") -> None:
         if self.take(r"\S"):

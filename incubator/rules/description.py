@@ -45,7 +45,7 @@ def family(rule: Rule) -> str:
         written = larger_than_life.read(rule.spelling)
         kind = "HROT" if written.middle is None else "Larger than Life"
         return f"{kind} ({written.around.name}, range {written.range})"
-    if isinstance(rule, history.HistoryRule) and rule.name not in catalogue.MODEL_NAMES:
+    if isinstance(rule, history.HistoryRule):
         return f"{rule.suffix}, on {family(rule.base)}"
     if not isinstance(rule, TableRule):
         kind = "built-in model" if _summary(rule, str) else "rule table"

@@ -8,7 +8,6 @@ functions have equal diagrams.
 
 import math
 from collections.abc import Callable, Hashable, Mapping
-from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral
 from typing import Any
@@ -33,7 +32,6 @@ from incubator.rules.neighbourhood import (
     W,
     bits,
 )
-from incubator.rules.rule import Rule
 
 ORDER = (NW, NE, SW, SE, N, W, E, S, CENTRE)  # Golly's rule trees ask in this order too.
 MOST_ENTRIES = 2**24
@@ -111,33 +109,6 @@ class Diagram:
 
     def __hash__(self) -> int:
         return hash(self.digest)
-
-
-@dataclass(frozen=True, repr=False)
-class DiagramRule(Rule):
-    """A 3×3 rule of several states that no `TableRule` can express."""
-
-    diagram: Diagram
-
-    range = 1
-    engines = ("dense", "tiles", "hashlife")
-
-    def as_diagram(self) -> Diagram:
-        return self.diagram
-
-    @property
-    def fingerprint(self) -> str:
-        return self.diagram.digest
-
-    def lookup(self) -> NDArray[np.int32]:
-        return self.diagram.flattened()
-
-    def __hash__(self) -> int:
-        return hash(self.diagram.two_state_table)
-
-    @cached_property
-    def fills_empty_space(self) -> bool:
-        return self.diagram.in_empty_space() != 0
 
 
 def _patches() -> NDArray[np.int64]:

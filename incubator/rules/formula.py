@@ -17,7 +17,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from incubator.errors import LimitError
-from incubator.rules.diagram import MOST_CASES, ORDER, Diagram, DiagramRule
+from incubator.rules.diagram import MOST_CASES, ORDER, Diagram
+from incubator.rules.diagram_rule import DiagramRule
 from incubator.rules.neighbourhood import CENTRE, NEIGHBOURHOODS, PATCHES, Offset, bits
 from incubator.rules.rule import Rule
 

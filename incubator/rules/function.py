@@ -7,11 +7,12 @@ from typing import Any
 
 from incubator import arguments
 from incubator.errors import RuleError, excerpt
-from incubator.rules import birth_survival, map_notation, parser
+from incubator.rules import birth_survival, parser
 from incubator.rules.diagram import tabulate
+from incubator.rules.diagram_rule import from_diagram
 from incubator.rules.neighbourhood import neighbourhood_named
 from incubator.rules.rule import Rule
-from incubator.rules.table_rule import TableRule, from_diagram
+from incubator.rules.table_rule import TableRule
 
 
 def from_function(
@@ -33,22 +34,10 @@ def from_function(
         tabulate(function, states, neighbourhood, symmetric, sees, check_determinism=True),
         neighbourhood,
     )
-    if isinstance(
-        rule, TableRule
-    ):  # A notation can say it, so its pattern files need no rule file.
-        return replace(rule, spelling=_notation(rule))
+    if isinstance(rule, TableRule):  # A notation can say it, so its patterns need no rule file.
+        return replace(rule, spelling=birth_survival.notation_for(rule))
     if not re.fullmatch(r"\w[\w+.-]{0,200}", name):
         raise RuleError(f"a rule's name has letters, digits, - and _, unlike {excerpt(name)}")
-    if parser.built_in_or_none(name) in (None, rule):
-        return rule
-    if parser.came_later(name):  # Programs may already use it, so its patterns carry it instead.
-        return replace(rule, text=rule.export())
-    raise RuleError(f"the name {name} already means another rule; pass name= for this one")
-
-
-def _notation(rule: TableRule) -> str:
-    for neighbourhood in (rule.neighbourhood, "moore"):
-        counted = neighbourhood != "one-dimensional" and rule.by_count(neighbourhood)
-        if counted or (neighbourhood == "moore" and rule.is_isotropic):
-            return birth_survival.spell(rule.table, rule.states, neighbourhood)
-    return map_notation.spell(rule.table, rule.states, rule.neighbourhood)
+    if parser.differs_from_built_in(rule) or parser.is_hidden(rule):
+        return replace(rule, text=parser.renamed(rule.export(), name))
+    return rule

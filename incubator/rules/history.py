@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from incubator.errors import RuleError, excerpt
-from incubator.rules import map_notation
+from incubator.rules import birth_survival, map_notation
 from incubator.rules.formula import Bit, Cases, FormulaRule, Patch, any_of
 from incubator.rules.neighbourhood import CENTRE, NEIGHBOURHOODS, Offset
 from incubator.rules.rule import Rule, colours_from_hex
@@ -141,13 +141,16 @@ class HistoryRule(FormulaRule):
 
 
 def parse(text: str, parse_base: Callable[[str], Rule]) -> HistoryRule:
-    """Read `LifeHistory` or `B36/S23Super`. The base may be any name or notation."""
+    """Read `LifeHistory` or `B36/S23Super`. `parse_base` reads any base other than Life."""
     suffix = next(name for name in FAMILIES if text.lower().endswith(name.lower()))
-    written = re.sub(r"(?i)^life(?=[hv]$)", "B3/S23", text[: -len(suffix)].rstrip(" _-"))
+    written = re.sub(r"(?i)^life(?=[hv]?$)", "B3/S23", text[: -len(suffix)].rstrip(" _-"))
     if not written:
         raise RuleError(f"{suffix} goes after a rule, as in Life{suffix} or B36/S23{suffix}")
     # Golly reads the rows of a hexagonal MAP from the top here, as it does under Generations.
     base = parse_base(f"{written}/2" if re.fullmatch(r"(?i)map\S{22}(==)?", written) else written)
+    file = base.file
+    if isinstance(base, TableRule) and (file or base.text):
+        base = _spelled_out(base)
     if not isinstance(base, TableRule) or base.states > 2 or base.spelling[0] in "WR":
         raise RuleError(
             f"{suffix} goes after a two-state rule in birth/survival or MAP notation, "
@@ -167,4 +170,12 @@ def parse(text: str, parse_base: Callable[[str], Rule]) -> HistoryRule:
         name=spelling + suffix if spelling == "Life" else None,
         colours=colours,
         soup_states=(1,),
+        file=file,
     )
+
+
+def _spelled_out(base: TableRule) -> TableRule:
+    """A rule file's table under a notation, whose neighbourhood is the one that barriers use."""
+    spelling = birth_survival.notation_for(base)
+    is_map = spelling.startswith("MAP")
+    return replace(base, spelling=spelling) if is_map else birth_survival.parse(spelling)

@@ -4,7 +4,6 @@ import base64
 
 import numpy as np
 
-from incubator.rules.birth_survival import take_states
 from incubator.rules.cursor import Cursor
 from incubator.rules.neighbourhood import CENTRE, NEIGHBOURHOODS, patches_as_numbers
 from incubator.rules.table_rule import TableRule
@@ -25,7 +24,7 @@ def parse(text: str) -> TableRule:
         raise cursor.error("86, 22 or 6 characters of base64, ending")
     cursor.take("==")
     as_generations = bool(cursor.take("/"))
-    states = take_states(cursor) if as_generations else 2
+    states = cursor.take_states() if as_generations else 2
 
     listed = np.unpackbits(np.frombuffer(base64.b64decode(digits + "=="), np.uint8))
     table = bytes(listed[_places(neighbourhood, as_generations)])

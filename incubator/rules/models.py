@@ -6,8 +6,8 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from incubator.rules.diagram import tabulate
+from incubator.rules.diagram_rule import from_diagram
 from incubator.rules.rule import Rule, colours_from_hex
-from incubator.rules.table_rule import from_diagram
 
 NORTH, EAST, SOUTH, WEST = range(4)  # Von Neumann neighbours come in this order.
 

@@ -1,4 +1,15 @@
-"""From a rule's text to the name or notation that it uses."""
+"""From a rule's text to the rule, in the one order that holds wherever a rule is named.
+
+1. The rule that is written inside the pattern's file, which `formats/parsed.py` finds.
+2. A notation.
+3. `NAME.rule`: in the pattern's bundle, beside the pattern, in the current folder, or in
+   `INCUBATOR_RULES`.
+4. One of our names, from the catalogue.
+
+A result names its rule by its spelling, and the next reader looks that up in the same order. If
+the spelling could lead to another rule, the rule gets a `text`, which is written with its patterns
+and so comes first.
+"""
 
 import os
 import re
@@ -6,18 +17,18 @@ from dataclasses import replace
 from functools import lru_cache
 from importlib import import_module
 from pathlib import Path
+from typing import NamedTuple
 
-from incubator.errors import RuleError, excerpt, warn
+from incubator.errors import IncubatorError, RuleError, excerpt, warn
 from incubator.rules import catalogue
 from incubator.rules.rule import Rule
 from incubator.storage.files import read_source
-from incubator.storage.source import Source
+from incubator.storage.source import Member, Source
 
 LIFE = "B3/S23"
 # A name that any system can give a file, and that an RLE header can hold.
 FILE_STEM = r"(?![.-])[^\s\x00-\x1f\x7f/\\:*?\"<>|#=]{1,201}(?<![,;])"
 _LONGEST = 2000
-_HISTORY = r"(?is).*(?:history|super|investigator)"
 # How the rules of each notation's module start. It is imported only when it is needed.
 _NOTATIONS = {
     "larger_than_life": r"r\s*[0-9]+\s*,|[0-9]+\s*,",
@@ -27,171 +38,34 @@ _NOTATIONS = {
     "map_notation": "map",
     "numbered": r"(?:rule[\s_-]*|[wu]\s*)[0-9]",
 }
-# Notations that an earlier release refused: History and its like, Larger than Life, hexagonal
-# letters, a bare minus sign as in B3S23-, and 23B3.
-_LATER_NOTATIONS = (
-    r"(?i)history$|super$|investigator$|,|^[0-9][^/_]*[bs]"
-    r"|^[bscg0-9_].*(?:[0-9-][omp]|-(?![aceijknqrtwyz]))"
-)
+_HISTORY_SUFFIXES = ("history", "super", "investigator")
 _NOT_GOLLYS = r"(?i)(?:rule[_-]*|u)[0-9]+"  # Golly would look for a file of such a name.
-_FILE_READERS = {".rule": "rule_file", ".tdsl": "game"}  # Imported only when they are needed.
 
 
-def parse(text: str, folder: Path | None = None) -> Rule:
+class _Nearby(NamedTuple):
+    """Where a pattern is: its folder, and its place in a bundle. Rule files are sought there."""
+
+    folder: Path | None = None
+    member: Member | None = None
+
+
+_NO_PATTERN = _Nearby()
+
+
+# The ways in.
+
+
+def parse(text: str, folder: Path | None = None, member: Member | None = None) -> Rule:
     """A rule as a user gives it, which may be the path of a rule file or a game file."""
     text = text.strip()
-    return _read_and_warn(Path(text)) if _is_path(text) else _built_in_or_file(text, folder)
+    if not _is_path(text):
+        return _look_up(text, _Nearby(folder, member))
+    file = read_source(Path(text))
+    if text.lower().endswith(".tdsl"):
+        from incubator.rules import game
 
-
-def parse_in_file(text: str, source: Source) -> Rule:
-    """A rule as a pattern file names it. A file cannot point at any path it likes.
-
-    A rule file in its bundle or beside it wins over one of our names, which Golly does not have.
-    """
-    is_notation = not _entry_named(text) and built_in_or_none(text)
-    if is_notation and re.fullmatch(_NOT_GOLLYS, text) and _has_file(text, source):
-        warn(f"{text} is a notation here, so {text}.rule is not used; rename the rule to use it")
-    if not is_notation and (bundled := _in_bundle(text, source)):
-        theirs = parse_embedded(bundled._replace(text=_renamed(bundled, text)))
-        return ours if (ours := built_in_or_none(text)) and ours == theirs else theirs
-    if source.folder and _entry_named(text) and (path := _find_file(text, [source.folder])):
-        return _file_over_built_in(path, text)
-    return _built_in_or_file(text, source.folder)
-
-
-def parse_embedded(source: Source) -> Rule:
-    """From the lines of a pattern file that start at `@RULE`."""
-    from incubator.rules import rule_file
-
-    return rule_file.read_embedded(source)
-
-
-def is_known(text: str, source: Source) -> bool:
-    found = built_in_or_none(text) or _in_bundle(text, source)
-    return bool(found or _find_file(text, _folders(source.folder)))
-
-
-def _has_file(name: str, source: Source) -> bool:
-    return bool(_in_bundle(name, source) or (source.folder and _find_file(name, [source.folder])))
-
-
-def _in_bundle(name: str, source: Source) -> Source | None:
-    rules = dict(source.member.rules) if source.member and " " not in name else {}
-    return rules.get(_stem_for(name))
-
-
-def _stem_for(name: str) -> str:
-    """As in Golly, a rule's file has _ for each slash."""
-    return name.replace("/", "_").replace("\\", "_")
-
-
-def _built_in_or_file(text: str, folder: Path | None) -> Rule:
-    """What an earlier release refused must not hide a rule file that it found."""
-    rule = built_in_or_none(text)
-    stem = text if rule else _stem_for(text)
-    if (not rule or came_later(text)) and (path := _find_file(stem, _folders(folder))):
-        return _file_over_built_in(path, text) if rule else _read(path)
-    return rule or _built_in(text)
-
-
-@lru_cache(maxsize=256)
-def came_later(text: str) -> bool:
-    """Whether the first release lacked this built-in name or notation."""
-    entry = _entry_named(text)
-    return entry in catalogue.LATER_ENTRIES if entry else bool(re.search(_LATER_NOTATIONS, text))
-
-
-def _file_over_built_in(path: Path, name: str) -> Rule:
-    """If the two differ, the file's text must go with its patterns."""
-    theirs, ours = _read(path), _built_in(name)
-    return ours if theirs == ours else replace(theirs, text=_renamed(read_source(path), name))
-
-
-@lru_cache(maxsize=256)
-def _entry_named(text: str) -> catalogue.Entry | None:
-    return catalogue.BY_NAME.get(catalogue.plain_name(text))
-
-
-def built_in_or_none(text: str) -> Rule | None:
-    try:
-        return _built_in(text)
-    except RuleError:
-        return None
-
-
-@lru_cache(maxsize=256)
-def _built_in(text: str) -> Rule:
-    if len(text) > _LONGEST:
-        raise RuleError(f"the rule {excerpt(text)} is longer than {_LONGEST} characters")
-    if ":" in text:
-        raise RuleError(f"{excerpt(text)} has a grid suffix, which Topology.parse reads")
-    if entry := _entry_named(text):
-        return replace(_by_notation(entry.notation), name=entry.name)
-    try:
-        return _by_notation(text)
-    except RuleError as error:
-        raise _unsupported(text) or _bare_number(text, error) or error from None
-
-
-def _by_notation(text: str) -> Rule:
-    if re.fullmatch(_HISTORY, text) and not re.fullmatch(r"(?i)map(\S{6}|\S{22}|\S{86})", text):
-        from incubator.rules import history
-
-        return history.parse(text, lambda base: built_in_or_none(base) or _bad_base(base, text))
-    if text in catalogue.MODEL_NAMES:
-        from incubator.rules import models
-
-        return models.build(text)
-    for module, start in _NOTATIONS.items():
-        if re.match(start, text, re.IGNORECASE):
-            rule: Rule = import_module(f"incubator.rules.{module}").parse(text)
-            return rule
-    raise _unknown_name(text)
-
-
-def _bad_base(base: str, text: str) -> Rule:
-    """An unknown name such as WireHistory may be a missing file's, so the error names it whole."""
-    if re.match(_NOTATIONS["birth_survival"], base, re.IGNORECASE):
-        return _built_in(base)
-    raise _unknown_name(text)
-
-
-def _is_path(text: str) -> bool:
-    return text.lower().endswith(tuple(_FILE_READERS))
-
-
-def _folders(beside: Path | None) -> list[Path]:
-    listed = filter(None, os.environ.get("INCUBATOR_RULES", "").split(os.pathsep))
-    return [beside or Path(), Path(), *map(Path, listed)]
-
-
-def _find_file(name: str, folders: list[Path]) -> Path | None:
-    for folder in folders if re.fullmatch(FILE_STEM, name) else ():
-        if os.path.isfile(path := folder / f"{name}.rule"):  # noqa: PTH113 - This never raises.
-            return path
-    return None
-
-
-def _read(path: Path) -> Rule:
-    reader = import_module(f"incubator.rules.{_FILE_READERS['.' + path.name.lower()[-4:]]}")
-    rule: Rule = reader.read_rule(read_source(path))
-    return rule
-
-
-def _read_and_warn(path: Path) -> Rule:
-    rule = _read(path)
-    if built_in_or_none(rule.spelling) in (None, rule):
-        return rule
-    if came_later(rule.spelling):
-        return replace(rule, text=_renamed(read_source(path), rule.spelling))
-    warn(f"{path} differs from the built-in {rule}, which its results will name; rename it")
-    return rule
-
-
-def _renamed(file: Source, name: str) -> str:
-    """A rule file under this name, whatever its own `@RULE` line says."""
-    others = re.sub(r"(?m)^[^\S\n]*@RULE\b.*\n?", "", file.text)
-    return f"@RULE {name}\n{others.rstrip()}\n"
+        return game.read_rule(file)
+    return _with_text_if_needed(_read(file), file)
 
 
 def parse_as_typed(text: str, folder: Path | None = None) -> Rule:
@@ -214,6 +88,258 @@ def split_suffix(text: str) -> tuple[str, str | None]:
     """A rule's own text, and its grid suffix if it has one."""
     rule, colon, suffix = text.rpartition(":")
     return (rule, suffix) if colon and not _is_path(text) else (text, None)
+
+
+def parse_in_file(text: str, source: Source) -> Rule:
+    """A rule as a pattern file names it. A file cannot point at any path it likes."""
+    nearby = _Nearby(source.folder, source.member)
+    if re.fullmatch(_NOT_GOLLYS, text) and (rule := _notation(text)):
+        _warn_of_unused_file(text, rule, nearby)
+    return _look_up(text, nearby)
+
+
+def parse_embedded(source: Source) -> Rule:
+    """From the lines of a pattern file that start at `@RULE`."""
+    from incubator.rules import rule_file
+
+    return rule_file.read_embedded(source)
+
+
+def built_in(text: str) -> Rule:
+    """A notation or one of our names, whatever rule files there are."""
+    if not (rule := built_in_or_none(text)):
+        raise _refusal(text)
+    if rule.spelling in catalogue.MODEL_NAMES and is_hidden(rule):
+        return replace(rule, text=rule.export())
+    return rule
+
+
+def built_in_or_none(text: str) -> Rule | None:
+    """For comparing with. A pattern takes its rule from `built_in`, which may add a `text`."""
+    return _notation(text) or _named(text)
+
+
+def is_known(text: str, source: Source) -> bool:
+    nearby = _Nearby(source.folder, source.member)
+    return bool(built_in_or_none(text) or _in_bundle(text, nearby) or _on_disk(text, nearby))
+
+
+def names_a_file(text: str, folder: Path | None) -> bool:
+    """Whether `parse` would take this name from a rule file."""
+    return not _notation(text) and bool(_on_disk(text, _Nearby(folder)))
+
+
+def _is_path(text: str) -> bool:
+    return text.lower().endswith((".rule", ".tdsl"))
+
+
+def _look_up(text: str, nearby: _Nearby) -> Rule:
+    if rule := _notation(text) or _from_file(text, nearby):
+        return rule
+    if _has_history_suffix(text) and not _named(text):
+        return _history_on_a_name(text, nearby)
+    return built_in(text)
+
+
+# Notations and our names. Neither depends on any file, so both are remembered.
+
+
+@lru_cache(maxsize=256)
+def _notation(text: str) -> Rule | None:
+    try:
+        return _parse_notation(text)
+    except RuleError:
+        return None
+
+
+def _parse_notation(text: str) -> Rule:
+    if len(text) > _LONGEST:
+        raise RuleError(f"the rule {excerpt(text)} is longer than {_LONGEST} characters")
+    if ":" in text:
+        raise RuleError(f"{excerpt(text)} has a grid suffix, which Topology.parse reads")
+    if _has_history_suffix(text):
+        from incubator.rules import history
+
+        return history.parse(text, lambda base: _spelled_base(base, text))
+    for module, start in _NOTATIONS.items():
+        if re.match(start, text, re.IGNORECASE):
+            rule: Rule = import_module(f"incubator.rules.{module}").parse(text)
+            return rule
+    raise _UnknownNameError(text)
+
+
+class _UnknownNameError(RuleError):
+    """The text starts like no notation. Advice is slow to find, so `_refusal` adds it."""
+
+
+@lru_cache(maxsize=256)
+def _named(text: str) -> Rule | None:
+    if not (entry := catalogue.BY_NAME.get(catalogue.plain_name(text))):
+        return None
+    if entry.name in catalogue.MODEL_NAMES:
+        from incubator.rules import models
+
+        return models.build(entry.name)
+    return replace(_parse_notation(entry.notation), name=entry.name)
+
+
+# History and its like. On Life or a spelled rule they are notations, and on a name they are names.
+
+
+def _has_history_suffix(text: str) -> bool:
+    """A MAP's base64 may end in the same letters by chance."""
+    ends_so = text.lower().endswith(_HISTORY_SUFFIXES)
+    return ends_so and not re.fullmatch(r"(?i)map(\S{6}|\S{22}|\S{86})", text)
+
+
+def _spelled_base(base: str, text: str) -> Rule:
+    """An unknown name such as WireHistory may be a missing file's, so the error names it whole."""
+    if _has_history_suffix(base):
+        raise _UnknownNameError(text)
+    if re.match(_NOTATIONS["birth_survival"], base, re.IGNORECASE):
+        return _parse_notation(base)
+    if rule := _notation(base):
+        return rule
+    raise _UnknownNameError(text)
+
+
+def _history_on_a_name(text: str, nearby: _Nearby) -> Rule:
+    """The result spells its base out, so it needs no rule file."""
+    from incubator.rules import history
+
+    def find_base(name: str) -> Rule:
+        is_spelled = not _has_history_suffix(name) and _notation(name)
+        if not (base := is_spelled or _from_file(name, nearby) or _named(name)):
+            raise _refusal(text)
+        if base.file and base.text:
+            warn(f"{text} is on {base.file}, which differs from the built-in {name}")
+        return base
+
+    return history.parse(text, find_base)
+
+
+# Rule files.
+
+
+def _from_file(name: str, nearby: _Nearby) -> Rule | None:
+    """The rule of the first `NAME.rule`, which is ours if it equals our rule of that name."""
+    bundled = _in_bundle(name, nearby)
+    if not (file := bundled or _on_disk(name, nearby)):
+        return None
+    if (ours := _named(name)) and not _defines_a_rule(file):
+        return None
+    theirs = _read_bundled(file, name) if bundled else _read(file)
+    if theirs == ours:
+        return built_in(name)
+    if bundled:
+        return replace(theirs, file=file.name) if ours else theirs
+    return _with_text_if_needed(theirs, file)
+
+
+def _in_bundle(name: str, nearby: _Nearby) -> Source | None:
+    if not nearby.member or " " in name:
+        return None
+    return dict(nearby.member.rules).get(_stem_for(name))
+
+
+def _on_disk(name: str, nearby: _Nearby) -> Source | None:
+    """Every use of a name comes here, so it works on text, which is far quicker than `Path`."""
+    if not re.fullmatch(FILE_STEM, stem := _stem_for(name)):
+        return None
+    listed = filter(None, os.environ.get("INCUBATOR_RULES", "").split(os.pathsep))
+    for folder in (nearby.folder, os.curdir, *listed):
+        if folder and os.path.isfile(path := f"{folder}{os.sep}{stem}.rule"):  # noqa: PTH113
+            return read_source(Path(path))
+    return None
+
+
+def _stem_for(name: str) -> str:
+    """As in Golly, a rule's file has _ for each slash."""
+    return name.replace("/", "_").replace("\\", "_")
+
+
+def _defines_a_rule(file: Source) -> bool:
+    """Golly also takes a rule file that has only colours or icons, for a rule that is built in."""
+    return bool(re.search(r"(?im)^[^\S\n]*@(?:TABLE|TREE)", file.text))
+
+
+@lru_cache(maxsize=16)  # A batch of patterns names one file again and again.
+def _read(file: Source) -> Rule:
+    """Golly finds a rule by its file's name, so that is what results must call it."""
+    from incubator.rules import rule_file
+
+    assert file.path
+    stem = file.path.stem
+    name = stem if re.fullmatch(FILE_STEM, stem) else re.sub(r"[^\w+.-]", "_", stem)
+    rule = rule_file.read(file, name)
+    if file.path.name != f"{name}.rule":
+        warn(f"results will name this rule {name}; to read them, rename its file to {name}.rule")
+    return replace(rule, file=file.name)
+
+
+def _read_bundled(file: Source, name: str) -> Rule:
+    """No later reader has the bundle, so the rule always has a `text`."""
+    return parse_embedded(file._replace(text=renamed(file.text, name)))
+
+
+def renamed(text: str, name: str) -> str:
+    """A rule file's text under this name, whatever its own `@RULE` line says."""
+    others = re.sub(r"(?m)^[^\S\n]*@RULE\b.*\n?", "", text)
+    return f"@RULE {name}\n{others.rstrip()}\n"
+
+
+# Whether a rule's spelling leads back to it.
+
+
+def _with_text_if_needed(rule: Rule, file: Source) -> Rule:
+    """Only a rule that differs from a built-in one has both `file` and `text`, which jobs note."""
+    if differs_from_built_in(rule):
+        return replace(rule, text=renamed(file.text, rule.spelling))
+    if is_hidden(rule):
+        return replace(rule, text=renamed(file.text, rule.spelling), file=None)
+    return rule
+
+
+def differs_from_built_in(rule: Rule) -> bool:
+    """Whether its spelling is a notation, or one of our names, for another rule."""
+    return built_in_or_none(rule.spelling) not in (None, rule)
+
+
+def is_hidden(rule: Rule) -> bool:
+    """Whether the next stage of a pipeline would find another rule's file under its spelling."""
+    try:
+        file = None if _notation(rule.spelling) else _on_disk(rule.spelling, _NO_PATTERN)
+        if not file or file.name == rule.file:
+            return False
+        return _defines_a_rule(file) and _read(file) != rule
+    except IncubatorError:  # That file is damaged, and would stop the next stage.
+        return True
+
+
+def _warn_of_unused_file(text: str, rule: Rule, nearby: _Nearby) -> None:
+    try:
+        bundled = _in_bundle(text, nearby)
+        file = bundled or _on_disk(text, nearby)
+        if not file or (_read_bundled(file, text) if bundled else _read(file)) == rule:
+            return
+    except IncubatorError:  # A damaged file is no more used than a sound one.
+        pass
+    warn(f"{text} is a notation here, so {text}.rule is not used; rename the rule to use it")
+
+
+# Why a text is no rule.
+
+
+def _refusal(text: str) -> RuleError:
+    try:
+        _parse_notation(text)
+    except _UnknownNameError:
+        pass
+    except RuleError as error:
+        if len(text) > _LONGEST or ":" in text:
+            return error
+        return _unsupported(text) or _bare_number(text, error) or error
+    return _unsupported(text) or _unknown_name(text)
 
 
 def _unsupported(text: str) -> RuleError | None:

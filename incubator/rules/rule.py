@@ -4,7 +4,9 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable
 from dataclasses import KW_ONLY, dataclass, field
-from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias, cast
+from importlib import import_module
+from types import ModuleType
+from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,14 +26,24 @@ def colours_from_hex(text: str) -> tuple[tuple[int, Colour], ...]:
     return tuple(enumerate((r, g, b) for r, g, b in map(bytes.fromhex, text.split())))
 
 
+def _built_on_rule(name: str) -> ModuleType:
+    """A module of this package that itself imports `Rule`, for the one reference that points up.
+
+    Users know `parse`, `from_function` and `export` as methods of `Rule`, but those make or take
+    apart every kind of rule, and each kind is a subclass.
+    """
+    return import_module(f"incubator.rules.{name}")
+
+
 @dataclass(frozen=True, repr=False)
 class Rule(ABC):
     """What becomes of a cell, given the cells around it. Rules that behave alike are equal.
 
     `str(rule)` is Golly's spelling. A soup draws its live cells from `soup_states`, if it has any.
     `file` is the rule file that it came from. `text` is a rule file that must go wherever its
-    patterns go, since its name alone would find nothing, or another rule. Golly widens a
-    grid whose side is below `least_side`.
+    patterns go, since its name alone would find nothing, or another rule. A rule has both only if
+    its file differs from the built-in rule of that name. Golly widens a grid whose side is below
+    `least_side`.
     """
 
     spelling: str = field(compare=False)
@@ -48,24 +60,15 @@ class Rule(ABC):
     engines: ClassVar[tuple[str, ...]]
     """The names of the engines that can run this kind of rule."""
 
-    # The next four methods import on demand, since the modules that they call import this one.
-
-    def __new__(cls, *_fields: Any, **_named_fields: Any) -> Self:
-        """`Rule(spelling, table)` makes a `TableRule`."""
-        from incubator.rules.table_rule import TableRule
-
-        return cast(Self, object.__new__(TableRule if cls is Rule else cls))
-
     @staticmethod
     def parse(text: str | os.PathLike[str]) -> "Rule":
         """A rule from its name, its file or any notation. `23/3` is survival/birth, as in Golly."""
-        from incubator.rules.parser import parse
-
         if isinstance(text, os.PathLike):
             text = str(arguments.path("text", text))
         if not isinstance(text, str):
             raise arguments.wrong_type("text", "a rule's name, notation or file", text)
-        return parse(text)
+        rule: Rule = _built_on_rule("parser").parse(text)
+        return rule
 
     @staticmethod
     def from_function(
@@ -84,15 +87,13 @@ class Rule(ABC):
         There are fewer cases if it is `symmetric`, so that their order does not matter, or if a
         cell only `sees(state, index)` of its neighbour at each index, which it then gets instead.
         """
-        from incubator.rules.function import from_function
-
-        return from_function(function, states, neighbourhood, name, symmetric, sees)
+        make: Callable[..., Rule] = _built_on_rule("function").from_function
+        return make(function, states, neighbourhood, name, symmetric, sees)
 
     def export(self) -> str:
         """The text of a Golly `.rule` file for this rule."""
-        from incubator.rules.rule_file import export
-
-        return export(self)
+        text: str = _built_on_rule("rule_file").export(self)
+        return text
 
     @property
     @abstractmethod

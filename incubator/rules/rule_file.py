@@ -5,7 +5,7 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache, lru_cache
+from functools import cache
 from itertools import permutations
 from typing import NamedTuple
 
@@ -16,10 +16,9 @@ from incubator.errors import LimitError, Place, RuleError, excerpt, warn
 from incubator.limits import MAX_STATES
 from incubator.memory import require_memory
 from incubator.rules.diagram import MOST_ENTRIES, ORDER, Diagram
+from incubator.rules.diagram_rule import from_diagram
 from incubator.rules.neighbourhood import CENTRE, NEIGHBOURHOODS, neighbourhood_named
-from incubator.rules.parser import FILE_STEM
 from incubator.rules.rule import Colour, Rule
-from incubator.rules.table_rule import from_diagram
 from incubator.rules.transitions import TransitionRule, Transitions, packed_into_words
 from incubator.storage.source import Source
 
@@ -388,27 +387,17 @@ def _write_tree(diagram: Diagram) -> Iterator[str]:
 _embedded: dict[str, Rule] = {}  # By text, since a series repeats it at other lines.
 
 
-@lru_cache(maxsize=16)  # A batch of patterns names one file again and again.
-def read_rule(source: Source) -> Rule:
-    # Golly finds a rule by its file's name, so that is what results must call it.
-    name = source.path.stem if source.path else "Custom"
-    rule = _rule(source, name if re.fullmatch(FILE_STEM, name) else re.sub(r"[^\w+.-]", "_", name))
-    if source.path and source.path.name != f"{rule}.rule":
-        warn(f"results will name this rule {rule}; to read them, rename its file to {rule}.rule")
-    return replace(rule, file=source.name)
-
-
 def read_embedded(source: Source) -> Rule:
     """A rule whose text starts with `@RULE` and its name."""
     text = source.text.rstrip() + "\n"
     if text not in _embedded:
         if len(_embedded) >= 16:
             _embedded.clear()
-        _embedded[text] = replace(_rule(source, text.split(maxsplit=2)[1]), text=text)
+        _embedded[text] = replace(read(source, text.split(maxsplit=2)[1]), text=text)
     return _embedded[text]
 
 
-def _rule(source: Source, name: str) -> Rule:
+def read(source: Source, name: str) -> Rule:
     found = sections(source)
     body = next((section for kind, section in found.items() if kind in ("TABLE", "TREE")), None)
     if body is None:

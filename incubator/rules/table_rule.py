@@ -86,13 +86,3 @@ def _originals(transform: Transform) -> NDArray[np.intp]:
     cells = [(x, y) for y in (-1, 0, 1) for x in (-1, 0, 1)]  # An axis for each, as bits go.
     images = [cells.index(transform.of_point(*cell)) for cell in cells]
     return np.moveaxis(np.array(PATCHES).reshape((2,) * 9), range(9), images).ravel()
-
-
-def from_diagram(name: str, diagram: "Diagram", neighbourhood: str) -> Rule:
-    """A `TableRule` if a table can express the diagram, so that equal rules are of one kind."""
-    from incubator.rules.diagram import Diagram, DiagramRule
-
-    table, states = diagram.two_state_table, diagram.states
-    if Diagram.from_table(table, states) == diagram:
-        return TableRule(name, table, states=states, neighbourhood=neighbourhood, name=name)
-    return DiagramRule(name, diagram, states=states, neighbourhood=neighbourhood, name=name)

@@ -20,20 +20,22 @@ class Choice(NamedTuple):
     detail: str = ""
     aliases: tuple[str, ...] = ()
     state: int | None = None  # Whose colour is shown beside it.
+    is_typed: bool = False
 
 
 @dataclass
 class Picker:
     title: str
     choices: list[Choice]
-    choose: Callable[[str], None]
+    choose: Callable[[Choice], None]
+    names_a_file: Callable[[str], bool] = lambda text: False
     text: str = ""
     highlighted: int = 0
     first_shown: int = 0
 
     @property
     def rows(self) -> list[Choice]:
-        """The best comes first. Text with a digit is likely a notation, so it leads as it is."""
+        """The best comes first. Text leads if it names a file, or has a digit as notations do."""
         if not (text := self.text.strip()):
             return self.choices
         wanted = plain_name(text)
@@ -43,9 +45,11 @@ class Picker:
 
         found = [each for each in self.choices if any(wanted in name for name in names(each))]
         found.sort(key=lambda each: (wanted not in names(each), names(each)[0].find(wanted) != 0))
+        typed = Choice(text, _("as typed"), is_typed=True)
+        if self.names_a_file(text):
+            return [typed, *found]
         if found and wanted in names(found[0]):
             return found
-        typed = Choice(text, _("as typed"))
         return [typed, *found] if re.search("[0-9]", text) else [*found, typed]
 
     def type(self, text: str) -> None:
@@ -68,7 +72,7 @@ class Picker:
         self.first_shown = first
 
     def confirm(self) -> None:
-        self.choose(self.rows[self.highlighted].name)
+        self.choose(self.rows[self.highlighted])
 
 
 def rules() -> list[Choice]:

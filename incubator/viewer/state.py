@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import TypeAlias
 
@@ -15,16 +15,18 @@ from incubator.pattern import Pattern, frame
 from incubator.render.look import Look
 from incubator.render.pixels import View
 from incubator.rules.neighbourhood import CENTRE, NEIGHBOURHOODS
+from incubator.rules.parser import names_a_file
 from incubator.soups import checked_seed
 from incubator.viewer import picker
 from incubator.viewer.language import _
-from incubator.viewer.picker import Picker
+from incubator.viewer.picker import Choice, Picker
 from incubator.viewer.scene import Cell, Scene, stamp_of, turned
 from incubator.viewer.stepper import (
     Change,
     Outcome,
     Stepper,
     change_rule,
+    change_to_our_rule,
     open_file,
     open_named,
     reload,
@@ -264,11 +266,13 @@ class State:
 
     def pick_rule(self) -> None:
         title = _("Choose a rule, or type any name or notation")
-        self._show(Picker(title, picker.rules(), partial(self._submit_choice, change_rule)))
+        path = self.scene.document.item.path
+        has_a_file = partial(names_a_file, folder=path.parent if path else None)
+        self._show(Picker(title, picker.rules(), self._take_rule, cache(has_a_file)))
 
     def pick_pattern(self) -> None:
         title = _("Open a pattern with its own rule, or type a file's name")
-        self._show(Picker(title, picker.patterns(), partial(self._submit_choice, open_named)))
+        self._show(Picker(title, picker.patterns(), self._take_pattern))
 
     def pick_stamp(self) -> None:
         title = _("Choose a pattern to stamp, or type an apgcode")
@@ -283,12 +287,18 @@ class State:
         self.picker, self.shows_help, self._stroke, self._choice = opened, False, None, None
         self.show_message("")
 
-    def _submit_choice(self, job: Callable[[str, Scene], Outcome], text: str) -> None:
-        self._choice = self._choice or self.stepper.submit(partial(job, text))
+    def _submit_choice(self, job: Callable[[str, Scene], Outcome], choice: Choice) -> None:
+        self._choice = self._choice or self.stepper.submit(partial(job, choice.name))
 
-    def _take_stamp(self, name: str) -> None:
+    def _take_rule(self, choice: Choice) -> None:
+        self._submit_choice(change_rule if choice.is_typed else change_to_our_rule, choice)
+
+    def _take_pattern(self, choice: Choice) -> None:
+        self._submit_choice(open_named, choice)
+
+    def _take_stamp(self, choice: Choice) -> None:
         try:
-            stamp = stamp_of(named(name))
+            stamp = stamp_of(named(choice.name))
         except IncubatorError as error:
             self.show_message(str(error), is_error=True)
             return
@@ -297,10 +307,10 @@ class State:
             self.picker, self.stamp = None, stamp
         advice = _("{name} was made for another rule. Open (O) gives it its own")
         is_foreign = stamp.rule != self.pattern.rule
-        self.show_message(advice.format(name=name) * is_foreign, is_error=not has_its_states)
+        self.show_message(advice.format(name=choice.name) * is_foreign, is_error=not has_its_states)
 
-    def _take_state(self, text: str) -> None:
-        self.choose_state(int(text) if text.isdecimal() else 0)
+    def _take_state(self, choice: Choice) -> None:
+        self.choose_state(int(choice.name) if choice.name.isdecimal() else 0)
 
     def choose_state(self, state: int) -> None:
         last = self.pattern.rule.states - 1

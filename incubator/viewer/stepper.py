@@ -10,15 +10,18 @@ from os.path import expanduser
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
-from incubator.errors import IncubatorError
+from incubator.errors import IncubatorError, warn
 from incubator.jobs.setup import Setup
 from incubator.jobs.sources import Input, from_name
 from incubator.pattern import Pattern
+from incubator.rules import Rule
+from incubator.rules.parser import built_in
 from incubator.shell import console
 from incubator.shell.console import with_flags
 from incubator.shell.start import typed_rule
 from incubator.simulation import Simulation
 from incubator.simulation.spacetime import GrowingDiagram
+from incubator.topology import Topology
 from incubator.viewer.language import _
 from incubator.viewer.scene import Scene, file_input
 
@@ -241,9 +244,20 @@ def _open(item: Input, scene: Scene) -> Outcome:
 
 
 def change_rule(text: str, scene: Scene) -> Outcome:
+    """To a rule that was typed, which is looked up as it is after `-R`."""
     beside = scene.document.item.path
-    changed = scene.under(*typed_rule(_at_home(text), str(beside) if beside else None))
-    rule = changed.pattern.rule
+    return _under(*typed_rule(_at_home(text), str(beside) if beside else None), scene)
+
+
+def change_to_our_rule(name: str, scene: Scene) -> Outcome:
+    """To a rule of the list, whatever rule files there are."""
+    return _under(built_in(name), None, scene)
+
+
+def _under(rule: Rule, grid: Topology | None, scene: Scene) -> Outcome:
+    changed = scene.under(rule, grid)
+    if rule.file and rule.text:
+        warn(f"using {rule.file}, which differs from the built-in {rule}")
     if changed.population < scene.population:
         message = _("The rule is now {rule}. Cells in states that it lacks were removed")
     elif rule.neighbourhood == "one-dimensional" and not changed.is_diagram:

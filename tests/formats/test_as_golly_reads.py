@@ -238,39 +238,12 @@ def test_mcells_board_replaces_a_suffix():
     assert str(loads("#MCell 4\n#GOLLY B3/S23:T9,9\n#BOARD 20x10\n#L 3A\n").topology) == ":P20,10"
 
 
-@pytest.mark.parametrize("name", ["23B3", "B3S23-"])
-def test_a_loose_spelling_yields_to_a_rule_file(name):
-    assert Rule.parse(name) == Rule.parse("Life")
-    Path(f"{name}.rule").write_text(SPROUT)
-    assert Rule.parse(name) == loads(f"x = 1, y = 1, rule = {name}\nA!").rule == parsed(SPROUT)
-
-
 @pytest.mark.parametrize("name", ["A&B", "Bob's", "Loop(2)", "~Life", "a,b", "[x]", "é%"])
 def test_punctuation_in_the_name_of_a_rule_file(name):
     Path(f"{name}.rule").write_text(SPROUT)
     pattern = loads(f"x = 1, y = 1, rule = {name}:T9,9\nA!")
     assert (str(pattern.rule), pattern.rule) == (name, parsed(SPROUT))
     assert loads(incubator.dumps(pattern)) == loads(incubator.dumps(pattern, "mc")) == pattern
-
-
-def test_a_rule_file_beside_a_pattern_wins_over_our_name_and_travels_with_it(incubate):
-    Path("in").mkdir()
-    Path("in/Maze.rule").write_text(SPROUT)
-    Path("in/p.rle").write_text("x = 1, y = 1, rule = Maze\nA!")
-    result = incubate("in/p.rle -n 1")
-    assert result.err == "note: using in/Maze.rule, which differs from the built-in Maze\n"
-    assert (loads(result.out).rule, loads(result.out).counts()) == (parsed(SPROUT), {1: 1, 3: 4})
-    assert "rule = B3/S12345" in incubate("in/p.rle -R Maze").out
-
-    Path("in/Maze.rule").write_text(Rule.parse("Maze").export())
-    assert incubate("in/p.rle --bare") == (0, "x = 1, y = 1, rule = B3/S12345\no!\n", "")
-
-
-def test_a_rule_file_elsewhere_loses_to_our_name_and_any_to_a_notation():
-    for name in ("Maze", "B3S23"):
-        Path(f"{name}.rule").write_text(SPROUT)
-    Path("p.rle").write_text("x = 1, y = 1, rule = B3S23\no!")
-    assert (read("p.rle").rule.states, loads("x = 1, y = 1, rule = Maze\no!").rule.states) == (2, 2)
 
 
 def test_a_rule_file_that_golly_would_use_does_not_lose_to_a_notation_in_silence():

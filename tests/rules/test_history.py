@@ -1,14 +1,11 @@
 """History, Super and Investigator, against a naive program and bgolly."""
 
-from pathlib import Path
-
 import numpy as np
 import pytest
 
 import incubator
 from incubator import Pattern, Rule, advance
 from tests.support import oracle
-from tests.support.peers import shape
 from tests.support.rule_files import parsed
 
 
@@ -129,27 +126,3 @@ def test_history_can_be_exported_and_super_says_why_not(incubate):
     rule = Rule.parse("B2-a/S12History")
     assert {parsed(rule.export())} == {rule}
     assert "Golly 5 has it built in" in incubate("rules LifeSuper --export").err
-
-
-@pytest.mark.parametrize(
-    "name", ["LifeSuper", "B3S23History", "Majority", "JvN29", "B2oS2H", "Critters"]
-)
-def test_a_users_file_wins_over_a_name_or_notation_that_came_later(incubate, name):
-    table = "n_states:3\nneighborhood:vonNeumann\nsymmetries:rotate4\n0,1,0,0,0,2\n"
-    Path(f"{name}.rule").write_text(f"@RULE {name}\n@TABLE\n{table}")
-    result = incubate("-p cell -n 1 -R", name).out
-    assert shape(result.partition("!")[0] + "!") == shape(".B$BAB$.B!")
-    Path(f"{name}.rule").unlink()
-    later = incubate("-n 1", stdin=result)  # It must never be taken for the built-in rule.
-    assert "@RULE" in later.out or "not supported" in later.err
-
-
-def test_a_function_or_a_path_may_still_have_a_name_that_came_later(incubate):
-    def majority(cell, neighbours):
-        return max(range(3), key=[cell, *neighbours].count)
-
-    rule = Rule.from_function(majority, 3, symmetric=True)
-    Path("rules").mkdir()
-    Path("rules/Majority.rule").write_text(rule.export())
-    for each in (rule, Rule.parse("rules/Majority.rule")):
-        assert incubator.loads(incubator.dumps(Pattern.from_array([[2]], each))).rule == rule

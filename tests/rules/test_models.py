@@ -10,7 +10,7 @@ WALL = 16
 
 
 def test_the_catalogue_lists_every_model():
-    assert {*models.MODELS, "LifeHistory"} == set(catalogue.MODEL_NAMES)
+    assert set(models.MODELS) == set(catalogue.MODEL_NAMES)
 
 
 @pytest.mark.parametrize("name", catalogue.MODEL_NAMES)

@@ -201,5 +201,3 @@ def test_bad_functions():
         Rule.from_function(lambda cell, around: 7, 3)
     with pytest.raises(incubator.LimitError, match="symmetric"):
         Rule.from_function(lambda cell, around: 0, 256)
-    with pytest.raises(RuleError, match="already means"):
-        Rule.from_function(lambda cell, around: cell, 3, name="Life")

@@ -111,12 +111,6 @@ def test_a_pattern_cannot_name_a_path():
         incubator.loads("x = 1, y = 1, rule = ./Mine.rule\nA!")
 
 
-def test_a_file_that_shadows_a_built_in_name_warns():
-    Path("WireWorld.rule").write_text(FALLING)
-    with pytest.warns(incubator.IncubatorWarning, match="differs from the built-in"):
-        Rule.parse("WireWorld.rule")
-
-
 def test_files_as_people_save_them_and_colours():
     messy = "\ufeff" + FALLING.replace(",", " , ").replace(":", ": ").replace("\n", " # note\r\n  ")
     rule = parsed(messy + "@COLORS\n0 0 0 10 20 30\n0 1 2 3 dark\n")

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import warnings
 from pathlib import Path
 
 import pytest
@@ -224,6 +225,17 @@ def test_a_rule_is_chosen_by_typing(typed, rule):
     changed = pick(state, state.pick_rule, typed)
     assert (changed.rule, changed.packed) == (Rule.parse(rule), named("glider").packed)
     assert state.picker is None
+
+
+def test_a_typed_name_finds_a_rule_file_and_the_list_has_our_rule(monkeypatch, tmp_path):
+    ours, theirs = Rule.parse("WireWorld"), Rule.parse("Painter")
+    monkeypatch.chdir(tmp_path)
+    Path("WireWorld.rule").write_text(theirs.export())
+    state = state_of(named("glider"))
+    assert pick(state, state.pick_rule, "WireW").rule == ours
+    with warnings.catch_warnings(action="always"):
+        assert pick(state, state.pick_rule, "WireWorld").rule == theirs
+    assert "differs from the built-in WireWorld" in state.message
 
 
 def test_the_lists_hold_only_what_can_be_chosen():
