@@ -14,6 +14,7 @@ from incubator import EngineError, LimitError, Pattern, Rule, Simulation, advanc
 from incubator.engines import engine_named
 from incubator.engines.devices import Card
 from incubator.kernels.gpu.compiler import compiler_version
+from incubator.rules.table_rule import TableRule
 from tests.support import oracle
 
 pytestmark = pytest.mark.skipif(not compiler_version(), reason="numba-cuda is not installed")
@@ -24,7 +25,7 @@ STAR_WARS = "B2/S345/C4", oracle.life_like([2], [3, 4, 5], 4)
 AGEING_B0 = "B03/S23/C37", oracle.life_like([0, 3], [2, 3], 37)
 HEXAGONAL = "B2/S34H", oracle.life_like([2], [3, 4], neighbours=oracle.HEXAGONAL)
 TABLE = np.random.default_rng(5).integers(0, 2, 512, np.uint8)
-MAP = Rule("random", TABLE.tobytes()), oracle.tabulated(TABLE)
+MAP = TableRule("random", TABLE.tobytes()), oracle.tabulated(TABLE)
 ELEMENTARY = "W110", oracle.tabulated(list(Rule.parse("W110").table))
 
 

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from incubator import Pattern, Rule, Simulation, advance
 from incubator.engines.column import COLUMN_ROWS
 from incubator.engines.dense import CORE_BITS, StripLayout
+from incubator.rules.table_rule import TableRule
 from tests.support import oracle
 from tests.support.strategies import counts, seeds, sides, spelling
 
@@ -48,7 +49,7 @@ def test_rules_with_a_handedness_on_twisted_grids(seed, surface, width, height, 
     table = [0, *np.random.default_rng(seed).integers(0, 2, 511).tolist()]
     grid = oracle.random_grid(seed, width, width if surface == "sphere" else height)
     expected = oracle.run(grid, oracle.tabulated(table), oracle.SURFACES[surface], n)
-    start = Pattern.from_array(grid, Rule("random", bytes(table)), surface)
+    start = Pattern.from_array(grid, TableRule("random", bytes(table)), surface)
     for engine in ("dense", "tiles"):
         result = advance(start, n, engine=engine, threads=threads)
         assert np.array_equal(result.to_array(), expected), engine

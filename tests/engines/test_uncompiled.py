@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from incubator import Pattern, Rule, advance, named
 from incubator.engines import short_run as uncompiled
 from incubator.engines.short_run import run_uncompiled
+from incubator.rules.table_rule import TableRule
 from tests.support import oracle
 from tests.support.strategies import seeds, sides
 
@@ -22,7 +23,7 @@ def with_nothing_compiled(monkeypatch):
 def test_it_agrees_with_the_oracle(seed, width, height, n):
     table = [0, *np.random.default_rng(seed).integers(0, 2, 511).tolist()]
     grid = oracle.random_grid(seed, width, height)
-    start = Pattern.from_array(grid, Rule("random", bytes(table)))
+    start = Pattern.from_array(grid, TableRule("random", bytes(table)))
     cells = run_uncompiled(start.packed, start.rule, n)
     expected = oracle.run_on_plane(grid, oracle.tabulated(table), n)
     assert cells == Pattern.from_cells(np.reshape(expected, (-1, 3)).astype(int)).packed

@@ -10,10 +10,11 @@ import pytest
 from incubator import EngineError, Rule
 from incubator.kernels.gpu import compiler
 from incubator.kernels.gpu.recipes import Recipe, advancing, measuring, stage_for, wrapping
+from incubator.rules.table_rule import TableRule
 
 H100 = 9, 0
 LIFE = Rule.parse("Life")
-RANDOM = Rule("random", np.random.default_rng(1).integers(0, 2, 512, np.uint8).tobytes())
+RANDOM = TableRule("random", np.random.default_rng(1).integers(0, 2, 512, np.uint8).tobytes())
 
 
 @pytest.fixture(scope="module", autouse=True)

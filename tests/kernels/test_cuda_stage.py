@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from incubator import Rule
 from incubator.kernels.gpu import shim
 from incubator.kernels.gpu.recipes import stage_for
+from incubator.rules.table_rule import TableRule
 from tests.support import oracle
 from tests.support.strategies import counts, seeds, spelling
 
@@ -54,13 +55,13 @@ def test_counting_rules(births, survivals, states, seed, walled):
 @given(seeds, st.booleans())
 def test_rules_with_no_symmetry(seed, walled):
     table = np.random.default_rng(seed).integers(0, 2, 512, np.uint8)
-    check(Rule("random", table.tobytes()), oracle.tabulated(table), seed, walled)
+    check(TableRule("random", table.tobytes()), oracle.tabulated(table), seed, walled)
 
 
 def test_each_neighbour_is_found_on_its_own_side():
     for place in range(9):
         table = (np.arange(512) >> place & 1).astype(np.uint8)
-        check(Rule("copy", table.tobytes()), oracle.tabulated(table), place, walled=place % 2)
+        check(TableRule("copy", table.tobytes()), oracle.tabulated(table), place, walled=place % 2)
 
 
 def test_only_raw_rows_are_shuffled():
