@@ -3,11 +3,11 @@
 import os
 import sys
 import tempfile
+from collections.abc import Iterable
 from contextlib import chdir
 
 from benchmarks import (
     analysis,
-    comparison,
     dense,
     families,
     files,
@@ -20,7 +20,7 @@ from benchmarks import (
     small_jobs,
     viewer,
 )
-from benchmarks.harness import incubate
+from benchmarks.harness import HAS_GOLLY, IS_TOY, Row, incubate
 from incubator.limits import usable_cores
 from incubator.native import processor
 
@@ -38,6 +38,7 @@ SUITES = {
     "hashlife": hashlife,
     "analysis": analysis,
 }
+NEED_GOLLY = {"peers", "small-jobs", "families", "golly-rules", "files", "hashlife", "analysis"}
 
 
 def main() -> int:
@@ -45,23 +46,34 @@ def main() -> int:
         sys.exit(f"unknown suite {unknown.pop()}; choose from {', '.join(SUITES)}")
     missed = 0
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
-        os.environ["INCUBATOR_CACHE"] = folder
-        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed package has its bytecode.
         print(f"{processor.target().cpu}, {processor.target().simd}, {usable_cores()} cores")
-        incubate("compile")
+        if not IS_TOY:
+            os.environ["INCUBATOR_CACHE"] = folder
+            os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed package has bytecode.
+            incubate("compile")
         for name in sys.argv[1:] or SUITES:
             print(f"\n### {SUITES[name].TITLE}\n")
-            print(
-                "| Work | Ours | Compared with | Result | Target | Met |\n|---|---|---|---|---|---|"
-            )
-            rows = []
-            for row in SUITES[name].rows():
-                print(f"| {' | '.join(row[:5])} | {'yes' if row.met else '**no**'} |", flush=True)
-                rows.append(row)
-            missed += sum(not row.met for row in rows)
-            if name in comparison.JOBS:
-                comparison.update(name, rows)
+            if name in NEED_GOLLY and not HAS_GOLLY:
+                print("Left out, since Golly is not installed.")
+                continue
+            rows = printed(SUITES[name].rows())
+            if not IS_TOY:
+                from benchmarks import comparison  # It imports matplotlib.
+
+                missed += sum(not row.met for row in rows)
+                if name in comparison.JOBS:
+                    comparison.update(name, rows)
     return 1 if missed else 0
+
+
+def printed(rows: Iterable[Row]) -> list[Row]:
+    """Print each row as it comes."""
+    print("| Work | Ours | Compared with | Result | Target | Met |\n|---|---|---|---|---|---|")
+    seen = []
+    for row in rows:
+        print(f"| {' | '.join(row[:5])} | {'yes' if row.met else '**no**'} |", flush=True)
+        seen.append(row)
+    return seen
 
 
 if __name__ == "__main__":

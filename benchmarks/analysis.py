@@ -1,8 +1,11 @@
+"""`search` against a stand-in for apgsearch, and `analyze` against plain runs."""
+
 import csv
 import json
 import sys
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 from itertools import product
 from pathlib import Path
 from statistics import fmean, median
@@ -20,6 +23,7 @@ from benchmarks.harness import (
     run,
     seconds,
     share,
+    sized,
     under,
     within,
 )
@@ -28,7 +32,8 @@ from incubator.kernels.ceiling import gate_ceiling
 
 TITLE = "Searches and analyses, on one thread unless it says otherwise"
 BREEDER = GOLLY / "Patterns/Life/Breeders/breeder.lif"
-APGSEARCH_SOUPS = 26_000  # What apgsearch 5.2 does while bgolly takes the breeder to 10,000.
+# What apgsearch 5.2 does while bgolly takes the breeder to 10,000.
+APGSEARCH_SOUPS = sized(26_000, 20)
 APGSEARCH = "apgsearch (by calibration)"
 ASH_DENSITY = 0.0287
 BUNNIES = "o5bo$2bo3bo$2bo2bobo$bobo!"
@@ -50,7 +55,7 @@ def searches() -> Iterator[Row]:
     seeds = iter(range(100))
     ours, breeder = medians(
         lambda: incubate(f"search --soups {APGSEARCH_SOUPS} --seed {next(seeds)} --threads 1"),
-        lambda: bgolly("-m 10000", BREEDER),
+        lambda: bgolly(f"-m {sized(10_000, 10)}", BREEDER),
         rounds=5,
     )
     work = f"`search` of {APGSEARCH_SOUPS:,} Life soups, whole process"
@@ -59,17 +64,18 @@ def searches() -> Iterator[Row]:
     def scaling() -> tuple[float, float]:
         found, times = [], []
         for threads in (1, 2):
-            job = lambda n=threads: found.append(incubator.search(20_000, seed="two", threads=n))  # noqa: E731
-            times.append(seconds(job))
+            search = partial(incubator.search, sized(20_000, 20), seed="two", threads=threads)
+            times.append(seconds(lambda search=search: found.append(search())))
         if found[0] != found[1]:
             sys.exit("the census depends on the threads")
         return times[0] / times[1], gate_ceiling(2) / gate_ceiling(1)
 
-    incubator.search(1000, seed="warm")
-    pairs = sorted((scaling() for _ in range(3)), key=lambda pair: pair[0] / pair[1])
-    yield share("Its speed-up on two threads", *pairs[1], 0.9, "the gate loop's")
+    incubator.search(sized(1000, 1), seed="warm")
+    pairs = sorted((scaling() for _ in range(sized(3, 1))), key=lambda pair: pair[0] / pair[1])
+    yield share("Its speed-up on two threads", *pairs[len(pairs) // 2], 0.9, "the gate loop's")
 
-    count, census = 3000, incubator.search(3000, seed="many")
+    count = sized(3000, 5)
+    census = incubator.search(count, seed="many")
     Path("soups.rle").write_text("".join(incubator.dumps(census.soup(k)) for k in range(count)))
     command = f"'{INCUBATE}' analyze --many --json --threads 1 soups.rle > soups.jsonl"
     (taken,) = medians(lambda: run("sh", "-c", command))
@@ -84,7 +90,7 @@ def searches() -> Iterator[Row]:
 def collisions() -> list[incubator.Pattern]:
     """Two gliders, head on or at a right angle, in every lane and phase in which they interact."""
     glider, found = named("glider"), []
-    for name, phase, lane in product(("flip", "flip_x"), range(4), range(-8, 9)):
+    for name, phase, lane in product(("flip", "flip_x"), range(4), sized(range(-8, 9), [0])):
         other = advance(glider, phase).transform(name)
         pair = glider | other.shift(14, 14 * (name == "flip") + lane)
         found += [pair] if analyze(pair).lifespan else []
@@ -93,7 +99,7 @@ def collisions() -> list[incubator.Pattern]:
 
 def analyses() -> Iterator[Row]:
     pairs = collisions()
-    taken = median(seconds(lambda: [*map(analyze, pairs)]) for _ in range(7))
+    taken = median(seconds(lambda: [*map(analyze, pairs)]) for _ in range(sized(7, 1)))
     yield under(
         f"`analyze`, the mean of {len(pairs)} two-glider collisions",
         taken / len(pairs) * 1e3,
@@ -101,7 +107,7 @@ def analyses() -> Iterator[Row]:
         "ms",
     )
 
-    bunnies = loads(BUNNIES)
+    bunnies = sized(loads(BUNNIES), named("diehard"))
     lifespan = analyze(bunnies).lifespan
     times = medians(
         lambda: analyze(bunnies, threads=1),
@@ -112,7 +118,8 @@ def analyses() -> Iterator[Row]:
 
     incubator.write(named("glider") | named("block").shift(10**6, 10**6 + 1), "far.rle")
     jobs = {"A glider aimed at a block 10^6 cells away, `-n 1e7`": (("far.rle", "-n", "1e7"), 2)}
-    for work, (options, most) in (jobs | {k: (v, 3) for k, v in GROWING.items()}).items():
+    jobs |= {work: (options, 3) for work, options in GROWING.items()}
+    for work, (options, most) in [*jobs.items()][sized(slice(None), slice(1, 2))]:
         (taken,) = medians(lambda options=options: incubate("analyze --threads 1", *options))
         yield under(f"{work}, whole process", taken, most)
 
@@ -120,11 +127,12 @@ def analyses() -> Iterator[Row]:
 def flat_memory_and_ash() -> Iterator[Row]:
     few, many = (
         peak_megabytes(INCUBATE, "search", "--soups", soups, "--seed", "spring")
-        for soups in (10_000, 300_000)
+        for soups in sized((10_000, 300_000), (2, 4))
     )
     yield within("Peak memory for 300,000 soups on two threads", many, few, 1.25, "10,000", "MB")
 
-    incubate("sweep --densities 0.5 --trials 20 -S 1024 -W -n 20000 --seed 1 -o ash.csv")
+    size = sized("--trials 20 -S 1024 -n 20000", "--trials 2 -S 32 -n 20")
+    incubate(f"sweep --densities 0.5 {size} -W --seed 1 -o ash.csv")
     table = csv.DictReader(Path("ash.csv").read_text().splitlines())
     density = fmean(float(row["final_density"]) for row in table)
     error = abs(density / ASH_DENSITY - 1)

@@ -52,7 +52,8 @@ def update(suite: str, rows: list[Row]) -> None:
     table, after = re.match(r"(?s)((?:\|[^\n]*\n)*)(.*)", after).groups()
     lines = {cells[0]: cells for line in table.splitlines() if (cells := line[2:-2].split(" | "))}
     for start, job in JOBS[suite].items():
-        row = next(row for row in rows if row.work.startswith(start))
+        if not (row := next((row for row in rows if row.work.startswith(start)), None)):
+            continue  # Its peer is not installed, so its line stays as it is.
         peer, ratio = row.bar
         lines[job] = [job, row.ours, peer, row.other.removeprefix(f"{peer} "), _rounded(ratio)]
     ordered = [lines[job] for jobs in JOBS.values() for job in jobs.values() if job in lines]

@@ -1,3 +1,5 @@
+"""The dense engine, beside what this processor's gates would allow."""
+
 import os
 import sys
 from collections.abc import Iterator
@@ -7,15 +9,16 @@ from multiprocessing import get_context
 import numpy as np
 
 import incubator
-from benchmarks.harness import Row, share
+from benchmarks.harness import Row, share, sized
 from incubator.jobs.rates import Rate, Workload, measure
 from incubator.native import processor
 from incubator.rules.catalogue import CLASSICS
 from tests.support import oracle
 
 TITLE = "Dense stepping, in 10^9 cell updates a second"
-SIDES = 1024, 4096, 16384
-ROUNDS, ROUNDS_FOR_RULES = 31, 7
+SIDES = sized((1024, 4096, 16384), (128,))
+SIDE_FOR_RULES = sized(4096, 64)
+ROUNDS, ROUNDS_FOR_RULES = sized((31, 7), (1, 1))
 OTHER_NAMED_RULES = ("Pedestrian Life", "DryLife", "Anneal")
 CHECKED_GENERATIONS = 60  # More than two passes.
 
@@ -36,9 +39,12 @@ def rows() -> Iterator[Row]:
             yield process.submit(with_avx2_only).result()
 
     names = [entry.name for entry in CLASSICS[1:]] + [*OTHER_NAMED_RULES]
-    workloads = [Workload(name, "torus", 4096, "dense") for name in ["Life", *names, "tlife"]]
+    names = sized(names, names[-1:])
+    workloads = [
+        Workload(name, "torus", SIDE_FOR_RULES, "dense") for name in ["Life", *names, "tlife"]
+    ]
     for workload in workloads:
-        require_same_as_oracle(workload._replace(side=256))
+        require_same_as_oracle(workload._replace(side=sized(256, 32)))
     life_rate, *rates = measure(workloads, ROUNDS_FOR_RULES)
     rate, name = min(zip(rates, names, strict=False), key=lambda entry: entry[0].share)
     work = f"{name}, the slowest of {len(names)} named rules, 4096²"
@@ -54,8 +60,8 @@ def against_the_ceiling(side: int, simd: str, rate: Rate) -> Row:
 def with_avx2_only() -> Row:
     """In a new process, since a process has one target."""
     os.environ["INCUBATOR_SIMD"] = "avx2"
-    life = Workload("Life", "torus", 4096, "dense")
-    require_same_as_oracle(life._replace(side=1100))
+    life = Workload("Life", "torus", SIDE_FOR_RULES, "dense")
+    require_same_as_oracle(life._replace(side=sized(1100, 32)))
     return against_the_ceiling(life.side, processor.target().simd, *measure([life], ROUNDS))
 
 

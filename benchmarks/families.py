@@ -1,3 +1,5 @@
+"""Other families of rules against bgolly, and other surfaces against the torus."""
+
 import os
 from collections.abc import Iterator
 from functools import partial
@@ -8,14 +10,15 @@ from benchmarks.harness import (
     GOLLY,
     Row,
     faster,
-    incubate,
     medians,
+    sized,
     stepping_medians,
     within,
 )
 from incubator import Simulation
 
 TITLE = "Rule families, stepping time on a 1024² soup"
+SIDE = sized(1024, 32)
 
 
 def rows() -> Iterator[Row]:
@@ -30,8 +33,7 @@ def rows() -> Iterator[Row]:
     yield against_bgolly("Codd", "a rule table", 100, tables, 1)
     yield against_bgolly("Tempesti", "a rule table", 100, tables, 1)
 
-    incubate("--random 0.5 --seed 1 -S 1024 -W -o torus.rle")
-    soup = incubator.read("torus.rle")
+    soup = incubator.soup(0.5, SIDE, seed=1, topology="torus")
     surfaces = ("torus", "klein", "projective", "sphere")
     starts = [incubator.advance(soup, 0, topology=surface) for surface in surfaces]
     torus, *others = medians(*(partial(one_at_a_time, start) for start in starts), rounds=9)
@@ -40,8 +42,8 @@ def rows() -> Iterator[Row]:
 
 
 def against_bgolly(rule: str, family: str, generations: int, algorithm: str, least: float) -> Row:
-    incubate("--random 0.5 --seed 1 -S 1024 -t infinite -o soup.rle -R", rule)
-    soup = incubator.read("soup.rle")
+    soup, generations = incubator.soup(0.5, SIDE, seed=1, rule=rule), sized(generations, 5)
+    incubator.write(soup, "soup.rle")
     rounds = 21 if "QuickLife" in algorithm else 3  # Its times are short, and so noisy.
     ours, theirs = stepping_medians(
         soup, generations, algorithm.split(), "soup.rle", threads=None, rounds=rounds
@@ -50,6 +52,6 @@ def against_bgolly(rule: str, family: str, generations: int, algorithm: str, lea
 
 
 def one_at_a_time(start: incubator.Pattern) -> None:
-    stepper = Simulation(start, engine="dense", threads=1)
-    for generation in range(1, 2001):
-        stepper.step_toward(generation)
+    run = Simulation(start, engine="dense", threads=1)
+    for generation in range(1, 1 + sized(2000, 3)):
+        run.step_toward(generation)

@@ -1,3 +1,5 @@
+"""Reading and writing large RLE files."""
+
 from collections.abc import Iterator
 
 from benchmarks.harness import (
@@ -9,15 +11,17 @@ from benchmarks.harness import (
     medians,
     peak_megabytes,
     require_same_shape,
+    sized,
     within,
 )
 
 TITLE = "Files, whole process"
+SIDE = sized(4096, 32)
 
 
 def rows() -> Iterator[Row]:
-    incubate("--random 0.5 --seed 1 -S 4096 -t infinite -o soup.rle")
-    incubate("--random 0.5 --seed 1 -w 4096 -h 40960 -t infinite -o tenfold.rle")
+    incubate(f"--random 0.5 --seed 1 -S {SIDE} -t infinite -o soup.rle")
+    incubate(f"--random 0.5 --seed 1 -w {SIDE} -h {10 * SIDE} -t infinite -o tenfold.rle")
     ours, theirs, tenfold = medians(
         lambda: incubate("soup.rle -o ours.rle"),
         lambda: bgolly("-m 0 -o theirs.rle soup.rle"),

@@ -1,7 +1,10 @@
+"""Larger than Life, History, von Neumann's family and large rule tables, against bgolly."""
+
 import subprocess
 import sys
 from collections.abc import Iterator
 from pathlib import Path
+from statistics import median
 from zipfile import ZipFile
 
 import numpy as np
@@ -13,6 +16,7 @@ from benchmarks.harness import (
     faster,
     medians,
     require_same_shape,
+    sized,
     stepping_medians,
     under,
     within,
@@ -41,31 +45,34 @@ def rows() -> Iterator[Row]:
 
 def against_bgolly(work: str, start: Pattern, generations: int, options, least: float) -> Row:
     incubator.write(start, "start.rle")
-    ours, theirs = stepping_medians(start, generations, options, "start.rle")
+    ours, theirs = stepping_medians(start, sized(generations, 3), options, "start.rle")
     return faster(work, ours, theirs, least)
 
 
 def wide_rules() -> Iterator[Row]:
-    for rule, least in _WIDE_RULES.items():
-        soup = incubator.soup(0.4, 1024, seed=1, rule=rule, topology="torus")
+    for rule, least in [*_WIDE_RULES.items()][sized(0, -1) :]:
+        soup = incubator.soup(0.4, sized(1024, 48), seed=1, rule=rule, topology="torus")
         generations = 100 if rule.endswith("NC") else 500
         yield against_bgolly(f"`{rule}`, 1024² torus", soup, generations, _LARGER, least)
     bug = incubator.read(GOLLY / "Patterns/Larger-than-Life/SlowShip.rle")
     yield against_bgolly("One bug of range 10 on the plane", bug, 100_000, _LARGER, 1)
 
     # A cell that never survives, and is born at nearly any count, changes in every generation.
-    rules = (f"R{reach},C0,S,B0-{(2 * reach + 1) ** 2 - 2}" for reach in (5, 50, 500))
-    soups = [incubator.soup(0.5, 8192, seed=1, rule=rule, topology="torus") for rule in rules]
+    reaches = sized((5, 50, 500), (5, 6))
+    rules = (f"R{reach},C0,S,B0-{(2 * reach + 1) ** 2 - 2}" for reach in reaches)
+    soups = [
+        incubator.soup(0.5, sized(8192, 48), seed=1, rule=rule, topology="torus") for rule in rules
+    ]
     runs = [incubator.Simulation(soup, threads=1) for soup in soups]
     for run in runs:
         run.step(2)
     least, *others = medians(*(lambda run=run: run.step(6) for run in runs))
-    for reach, taken in zip((50, 500), others, strict=True):
+    for reach, taken in zip(reaches[1:], others, strict=True):
         yield within(f"Moore at range {reach}, 8192² torus", taken, least, 2, "range 5")
 
 
 def history() -> Iterator[Row]:
-    soup = incubator.soup(0.5, 1024, seed=1, rule="LifeHistory")
+    soup = incubator.soup(0.5, sized(1024, 48), seed=1, rule="LifeHistory")
     options = ["-a", "RuleLoader", "-s", f"{GOLLY}/Rules/"]
     incubator.write(soup, "start.rle")
     ours, theirs = stepping_medians(soup, 100, options, "start.rle")
@@ -82,7 +89,7 @@ def von_neumann() -> Iterator[Row]:
         "N-compressed-replicator": 17,
         "Hutton-replicator": 14,
     }
-    for name, power in replicators.items():
+    for name, power in sized(replicators, {"small-JvN-self-replicator": 1}).items():
         start = incubator.read(GOLLY / "Patterns/Self-Rep/JvN" / f"{name}.rle")
         incubator.write(start, "start.rle")
         options = ["-a", "JvN", "-M", "4000"]
@@ -107,18 +114,22 @@ def large_table(lines: int) -> Rule:
 def large_tables() -> Iterator[Row]:
     with ZipFile(GOLLY / "Patterns/Self-Rep/Flow6/Flow6.zip") as bundle:
         bundle.extractall()
-    for name, rule in (("Flow6", Rule.parse("Flow6")), ("1,000 random lines", large_table(1000))):
-        soup = incubator.soup(0.9, 512, seed=1, rule=rule)
+    for name, rule in (
+        ("Flow6", Rule.parse("Flow6")),
+        ("1,000 random lines", large_table(sized(1000, 100))),
+    ):
+        soup = incubator.soup(0.9, sized(512, 16), seed=1, rule=rule)
         assert "@TABLE" in soup.rule.export()
         yield against_bgolly(
             f"A table with no small diagram ({name}), 512² soup", soup, 20, _TABLES, 2
         )
     machine = incubator.read("Flow6/ReplicatorV3/Replicator.mc", rule="Flow6")
     incubator.write(machine, "start.rle")
-    for work, generations, options, engine in (
+    for work, real_generations, options, engine in (
         ("one generation at a time", 2**13, ["-i", "1"], "tiles"),
         ("HashLife to 2^17", 2**17, ["-M", "4000"], "hashlife"),
     ):
+        generations = sized(real_generations, 2)
         times = stepping_medians(machine, generations, _TABLES + options, "start.rle", engine)
         yield faster(f"Flow6's replicator, {work}", *times, 2)
 
@@ -130,7 +141,8 @@ def readiness() -> Iterator[Row]:
         "began = time.perf_counter(); incubator.advance(cell, 1, rule=sys.argv[1])\n"
         "print(time.perf_counter() - began)"
     )
-    for rule in ("B36/S23History", "LifeSuper", "LifeInvestigator", "Hutton32", "Flow6"):
+    rules = "B36/S23History", "LifeSuper", "LifeInvestigator", "Hutton32", "Flow6"
+    for rule in sized(rules, rules[1:2]):
         command = [sys.executable, "-c", script, rule]
-        _, *later = (float(subprocess.check_output(command)) for _ in range(4))
-        yield under(f"{rule} is ready, from its second use", sorted(later)[1], 0.5)
+        _, *later = (float(subprocess.check_output(command)) for _ in range(sized(4, 2)))
+        yield under(f"{rule} is ready, from its second use", median(later), 0.5)

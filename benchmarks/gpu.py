@@ -4,25 +4,21 @@ import argparse
 import statistics
 import sys
 
-from incubator.soup import soup
-
 import incubator
-from benchmarks.harness import seconds
+from benchmarks.harness import IS_TOY, seconds, sized
 from incubator import Simulation
 from incubator.engines.cuda import find_device
 from incubator.limits import usable_memory
 from incubator.memory import memory_limit
 
 TARGET = 12e12  # Cell updates a second, on an H100 at the default size.
-ROUNDS = 3
+ROUNDS = sized(3, 1)
 
 
 def measure(side: int, generations: int) -> float:
     """The median rate of the rounds. One more comes first, to compile and to load the grid."""
     print(f"{find_device().name}: Life on a {side}×{side} torus, from a 50% soup", flush=True)
-    grid = incubator.Topology("torus", side, side)
-    cells = soup(side, side, 0.5, 1).moved(*grid.centred(side, side))
-    start = incubator.Pattern(cells, incubator.Rule.parse("Life"), grid)
+    start = incubator.soup(0.5, side, seed=1, topology="torus")
 
     run = Simulation(start, engine="cuda")
     times = [seconds(lambda: run.step_to(run.generation + generations)) for _ in range(1 + ROUNDS)]
@@ -34,8 +30,8 @@ def measure(side: int, generations: int) -> float:
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.gpu", description=__doc__)
-    parser.add_argument("--side", type=int, default=65536, help="of the torus")
-    parser.add_argument("--generations", type=int, default=1024, help="in each round")
+    parser.add_argument("--side", type=int, default=sized(65536, 32), help="of the torus")
+    parser.add_argument("--generations", type=int, default=sized(1024, 2), help="in each round")
     options = parser.parse_args()
     if min(options.side, options.generations) < 1:
         parser.error("--side and --generations must be at least 1")
@@ -46,7 +42,7 @@ def main() -> int:
         sys.exit(f"error: {error}")
     verdict = "met" if rate > TARGET else "missed"
     print(f"{rate:.3g} cell updates a second, and equal to the CPU; target {TARGET:.3g}, {verdict}")
-    return 0 if rate > TARGET else 1
+    return 0 if rate > TARGET or IS_TOY else 1
 
 
 if __name__ == "__main__":

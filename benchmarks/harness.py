@@ -1,7 +1,13 @@
-"""Timing processes and calls side by side, and the rows that report them."""
+"""Timing processes and calls side by side, and the rows that report them.
+
+With `BENCHMARK_TOY=1` every suite runs in seconds, as the tests run it. Each size then comes from
+the second argument of `sized`, and each timing from one round. The results are still checked, but
+the figures mean nothing.
+"""
 
 import os
 import re
+import shutil
 import statistics
 import subprocess
 import sys
@@ -9,14 +15,24 @@ import time
 from collections.abc import Callable
 from contextlib import redirect_stdout
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import incubator
 
 GOLLY = Path("/usr/share/golly")
 TURING_MACHINE = GOLLY / "Patterns/Life/Signal-Circuitry/Turing-Machine-3-state.rle"
 INCUBATE = str(Path(sys.executable).with_name("incubate"))
+IS_TOY = os.environ.get("BENCHMARK_TOY") == "1"
+HAS_GOLLY = GOLLY.is_dir() and bool(shutil.which("bgolly"))
+HAS_LIFELIB = not IS_TOY and bool(find_spec("lifelib"))  # It needs minutes of g++ at any size.
+
+Size = TypeVar("Size")
+
+
+def sized(real: Size, toy: Size) -> Size:
+    return toy if IS_TOY else real
 
 
 class Bar(NamedTuple):
@@ -89,8 +105,9 @@ def seconds(work: Callable[[], object]) -> float:
 
 def medians(*rivals: Callable[[], object], rounds: int = 3) -> list[float]:
     """Time the rivals in turn, so that they share the machine's moods. The first is warmed up."""
-    rivals[0]()
-    times = [[seconds(rival) for rival in rivals] for _ in range(rounds)]
+    if not IS_TOY:
+        rivals[0]()
+    times = [[seconds(rival) for rival in rivals] for _ in range(sized(rounds, 1))]
     return [statistics.median(column) for column in zip(*times, strict=True)]
 
 
@@ -117,7 +134,7 @@ def stepping_medians(
 
     bgolly(f"-m {last} -o theirs.rle", *options, file)
     require_same_shape(ours(), "theirs.rle")
-    times = [(seconds(ours), theirs()) for _ in range(rounds)]
+    times = [(seconds(ours), theirs()) for _ in range(sized(rounds, 1))]
     return tuple(map(statistics.median, zip(*times, strict=True)))
 
 

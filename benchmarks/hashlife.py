@@ -1,3 +1,5 @@
+"""HashLife against bgolly's, and `auto` against the best of the engines."""
+
 import sys
 from collections.abc import Iterator
 from functools import partial
@@ -15,6 +17,7 @@ from benchmarks.harness import (
     medians,
     peak_megabytes,
     seconds,
+    sized,
     within,
 )
 
@@ -22,34 +25,41 @@ TITLE = "HashLife and `auto`, whole process"
 PATTERNS = GOLLY / "Patterns"
 METACATACRYST = PATTERNS / "HashLife/metacatacryst.mc"
 LEAPS = (
-    (METACATACRYST, 30, "HashLife"),
+    (METACATACRYST, sized(30, 4), "HashLife"),
     (PATTERNS / "WireWorld/primes.mc", 20, "RuleLoader"),
+)
+CHOICES = (  # For `auto`: the work, its file, its generations, and the engines that may be best.
+    ("Turing machine to 2^30", TURING_MACHINE, 2**30, "hashlife"),
+    ("1024² soup to 16,384", "plane.rle", 16384, "tiles", "hashlife"),
+    ("1024² soup to 10^12", "plane.rle", 10**12, "hashlife"),
+    ("1024² torus to 10,000", "torus.rle", 10_000, "dense", "tiles"),
+    ("1024² Star Wars soup to 500", "family.rle", 500, "tiles", "hashlife"),
 )
 IDLE = "-p glider -n 100 --engine hashlife -o idle.mc"
 
 
 def rows() -> Iterator[Row]:
     incubate(IDLE)
-    for path, power, algorithm in LEAPS:
+    for path, power, algorithm in sized(LEAPS, LEAPS[:1]):
         yield from against_bgolly(path, power, algorithm)
 
     tight, roomy = medians(
-        lambda: incubate("-n 2^30 --max-memory 64M -o ours.mc", METACATACRYST),
-        lambda: incubate("-n 2^30 -o theirs.mc", METACATACRYST),
+        lambda: incubate(f"-n 2^{sized(30, 4)} --max-memory 64M -o ours.mc", METACATACRYST),
+        lambda: incubate(f"-n 2^{sized(30, 4)} -o theirs.mc", METACATACRYST),
     )
     require_same_cells()
     yield within("Metacatacryst within `--max-memory 64M`", tight, roomy, 4.3, "with room")
-    yield measuring("Turing machine", incubator.read(TURING_MACHINE), 2**16, 500)
-    yield measuring("Gosper's gun", incubator.named("gosper-glider-gun"), 2**10, 5000)
+    yield measuring(
+        "Turing machine", incubator.read(TURING_MACHINE), sized(2**16, 4), sized(500, 2)
+    )
+    yield measuring("Gosper's gun", incubator.named("gosper-glider-gun"), 2**10, sized(5000, 2))
 
-    incubate("--random 0.5 --seed 1 -S 1024 -t infinite -o plane.rle")
-    incubate("--random 0.5 --seed 1 -S 1024 -W -o torus.rle")
-    incubate("--random 0.5 --seed 1 -S 1024 -t infinite -o family.rle -R", "Star Wars")
-    yield auto_against("Turing machine to 2^30", TURING_MACHINE, 2**30, "hashlife")
-    yield auto_against("1024² soup to 16,384", "plane.rle", 16384, "tiles", "hashlife")
-    yield auto_against("1024² soup to 10^12", "plane.rle", 10**12, "hashlife")
-    yield auto_against("1024² torus to 10,000", "torus.rle", 10_000, "dense", "tiles")
-    yield auto_against("1024² Star Wars soup to 500", "family.rle", 500, "tiles", "hashlife")
+    side = sized(1024, 32)
+    incubator.write(incubator.soup(0.5, side, seed=1), "plane.rle")
+    incubator.write(incubator.soup(0.5, side, seed=1, topology="torus"), "torus.rle")
+    incubator.write(incubator.soup(0.5, side, seed=1, rule="Star Wars"), "family.rle")
+    for work, path, generations, *engines in sized(CHOICES, CHOICES[1:2]):
+        yield auto_against(work, path, sized(generations, 30), *engines)
 
 
 def measuring(name: str, pattern: incubator.Pattern, every: int, count: int) -> Row:

@@ -1,3 +1,5 @@
+"""The main job's memory, and the time that it takes to start, with and without a compile cache."""
+
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -11,6 +13,7 @@ from benchmarks.harness import (
     peak_megabytes,
     run,
     seconds,
+    sized,
     under,
     within,
 )
@@ -22,7 +25,7 @@ WITH_SHORTCUTS = (
     "import gc, os; os.environ['OPENBLAS_NUM_THREADS'] = '1'; gc.disable(); {}; os._exit(0)"
 )
 ONE_LINE_WITH_NUMBA = "import numba; numba.njit(lambda x: x + 1)(1)"
-LATER_FEATURES = (
+OTHER_FEATURES = (
     "-p acorn -n 1e5 --engine hashlife -o a.mc",
     "--random 0.5 -S 64 -t klein -n 9 -o a.png",
     "-p bosco -n 3",
@@ -32,7 +35,7 @@ LATER_FEATURES = (
 
 
 def rows() -> Iterator[Row]:
-    incubate("--random 0.5 --seed 1 -S 4096 -t infinite -o soup.rle")
+    incubate(f"--random 0.5 --seed 1 -S {sized(4096, 64)} -t infinite -o soup.rle")
     incubate("soup.rle -n 1000 -o ours.rle")
     peak = peak_megabytes(INCUBATE, "soup.rle", "-n", 1000, "-o", "ours.rle")
     yield under("Peak memory for a 4096² soup to 1,000", peak, 500, "MB")
@@ -54,9 +57,8 @@ def rows() -> Iterator[Row]:
     yield within("The same, with our shortcuts for numba", first, quickest, 4, "numba on one line")
 
     # The cache was filled by `incubate compile`. A rule's own kernel is all that is left.
-    extra = max(
-        seconds(job) - seconds(job) for job in (partial(incubate, each) for each in LATER_FEATURES)
-    )
+    jobs = (partial(incubate, each) for each in sized(OTHER_FEATURES, OTHER_FEATURES[:1]))
+    extra = max(seconds(job) - seconds(job) for job in jobs)
     yield under("A feature's first use after `incubate compile`: the most extra time", extra, 0.3)
     unseen = (entry.notation for entry in CLASSICS[1:])
     new, known = medians(
@@ -69,6 +71,7 @@ def rows() -> Iterator[Row]:
 
 def first_run() -> None:
     with tempfile.TemporaryDirectory() as cache:
-        notes = incubate("-i acorn.rle -o ours.rle -n 1000", env={"INCUBATOR_CACHE": cache})
+        job = f"-i acorn.rle -o ours.rle -n {sized(1000, 0)}"
+        notes = incubate(job, env={"INCUBATOR_CACHE": cache})
     if "compiling" not in notes:
         sys.exit("the first run did not say that it was compiling")

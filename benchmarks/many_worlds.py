@@ -1,3 +1,5 @@
+"""Batches of small worlds and surveys of many rules, against NumPy and the dense engine."""
+
 import csv
 import json
 import sys
@@ -18,13 +20,14 @@ from benchmarks.harness import (
     run,
     seconds,
     share,
+    sized,
     under,
 )
 from incubator.jobs.rates import Workload, measure
 from tests.support import oracle
 
 TITLE = "Many worlds, with rates in 10^9 cell updates a second"
-WORLDS = 50_000
+WORLDS = sized(50_000, 64)
 LIFE_LIKE = "B/S", "B012345678/S012345678"
 HUNTS = {
     "all isotropic rules": ("B/S", "B01ce2345678/S012345678"),
@@ -39,10 +42,10 @@ def rows() -> Iterator[Row]:
         worlds = np.random.default_rng(1).integers(0, 2, (WORLDS, side, side), np.uint8)
         yield against_numpy(worlds, 1, None)
         yield against_numpy(worlds, 5, 1)
-        yield long_run(worlds, 200)
-    yield rule_each(4096, 32, 2000)
+        yield long_run(worlds, sized(200, 8))
+    yield rule_each(sized(4096, 64), 32, sized(2000, 8))
     for name, ends in HUNTS.items():
-        yield hunt(name, ends, 10_000)
+        yield hunt(name, ends, sized(10_000, 10))
     yield from survey()
 
 
@@ -89,15 +92,15 @@ def against_numpy(worlds: np.ndarray, generations: int, every: int | None) -> Ro
 
 def dense_rate() -> float:
     """The better of two sizes, on one thread."""
-    workloads = [Workload("Life", "torus", side, "dense") for side in (1024, 4096)]
-    return max(rate.cells for rate in measure(workloads, 3))
+    workloads = [Workload("Life", "torus", side, "dense") for side in sized((1024, 4096), [64])]
+    return max(rate.cells for rate in measure(workloads, sized(3, 1)))
 
 
 def beside_dense(work: str, job: Callable[[], object], updates: int, least: float) -> Row:
     """The round with the median share. Each is the job and then dense Life."""
     job()
-    rounds = [(updates / seconds(job), dense_rate()) for _ in range(5)]
-    ours, dense = sorted(rounds, key=lambda pair: pair[0] / pair[1])[2]
+    rounds = [(updates / seconds(job), dense_rate()) for _ in range(sized(5, 1))]
+    ours, dense = sorted(rounds, key=lambda pair: pair[0] / pair[1])[len(rounds) // 2]
     return share(work, ours / 1e9, dense / 1e9, least, "dense Life")
 
 
@@ -136,7 +139,7 @@ def hunt(name: str, ends: tuple[str, str], count: int) -> Row:
     (taken,) = medians(lambda: run("sh", "-c", command))
     results = [*map(json.loads, Path("hunt.jsonl").read_text().splitlines())]
     known = [each for each in results if each["kind"] != "unknown"]
-    for result in known[:: len(known) // 20]:
+    for result in known[:: max(len(known) // 20, 1)]:
         alone = asdict(incubator.analyze(incubator.named("glider"), 200, rule=result["rule"]))
         if result | json.loads(json.dumps(alone)) != result:
             sys.exit(f"the analysis under {result['rule']} differs from that of the rule alone")
@@ -146,11 +149,12 @@ def hunt(name: str, ends: tuple[str, str], count: int) -> Row:
 
 def survey() -> Iterator[Row]:
     options = "-S 64 -W -n 1000 --seed 1 --threads 1 -o survey.csv"
-    command = INCUBATE, "sweep", "--rule-range", *LIFE_LIKE, *options.split()
-    run(*command, "--sample", 1000)
-    dense, peaks = [dense_rate() for _ in range(3)], []
+    ends = sized(LIFE_LIKE, ("B3/S2", "B36/S23"))
+    command = INCUBATE, "sweep", "--rule-range", *ends, *options.split()
+    run(*command, "--sample", sized(1000, 2))
+    dense, peaks = [dense_rate() for _ in range(sized(3, 1))], []
     taken = seconds(lambda: peaks.append(peak_megabytes(*command)))
-    dense += [dense_rate() for _ in range(3)]
+    dense += [dense_rate() for _ in range(sized(3, 1))]
 
     table = [*csv.DictReader(Path("survey.csv").read_text().splitlines())]
     for row in table[::4999]:

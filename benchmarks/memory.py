@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 import incubator
-from benchmarks.harness import INCUBATE, Row, peak_and_status
+from benchmarks.harness import INCUBATE, IS_TOY, Row, peak_and_status, sized
 
 TITLE = "Peak memory above that of an idle process"
 
@@ -62,12 +62,12 @@ def rows() -> Iterator[Row]:
     _make_inputs()
     idle = _peak("-p glider -n 4 -o out.rle --max-memory 1G")[0]
     yield Row("Idle: `incubate -p glider -n 4`", f"{idle:.0f} MiB in all", "", "", "", True)
-    for limit, must_fit, job in _LIMITED:
+    for limit, must_fit, job in sized(_LIMITED, _LIMITED[:1] + _LIMITED[4:5]):
         peak, status = _peak(f"{job} --max-memory {limit}M")
         outcome = {0: "finished", 1: "refused"}.get(status, f"status {status}")
         is_met = peak - idle <= limit and status in ((0,) if must_fit else (0, 1))
         yield Row(f"`{job}`", f"{peak - idle:.0f} MiB", "", outcome, f"at most {limit} MiB", is_met)
-    for job in _UNLIMITED:
+    for job in sized(_UNLIMITED, _UNLIMITED[1:2]):
         peak, status = _peak(job)
         outcome = f"status {status}" if status else "finished"
         yield Row(f"`{job}`", f"{peak - idle:.0f} MiB", "", outcome, "", not status)
@@ -84,17 +84,19 @@ def _peak(job: str) -> tuple[float, int]:
             path.unlink()
         if "Traceback" in message:
             sys.exit(f"{job} crashed:\n{message}")
-        if cached >= {*Path(os.environ["INCUBATOR_CACHE"]).glob("*.code")}:
+        if IS_TOY or cached >= {*Path(os.environ["INCUBATOR_CACHE"]).glob("*.code")}:
             return peak / 2**20, status
 
 
 def _make_inputs() -> None:
-    Path("comments.rle").write_text("#C note\n" * 10**6 + "x = 3, y = 1\n3o!\n")
-    Path("comments.cells").write_text("!note\n" * 10**6 + "OOO\n")
-    Path("many.rle").write_text("x = 3, y = 3\nbo$2bo$3o!\n" * 300_000)
-    incubator.write(incubator.soup(0.5, 4096, seed=1), "soup.rle")
+    Path("comments.rle").write_text("#C note\n" * sized(10**6, 9) + "x = 3, y = 1\n3o!\n")
+    Path("comments.cells").write_text("!note\n" * sized(10**6, 9) + "OOO\n")
+    Path("many.rle").write_text("x = 3, y = 3\nbo$2bo$3o!\n" * sized(300_000, 9))
+    incubator.write(incubator.soup(0.5, sized(4096, 32), seed=1), "soup.rle")
     for name in ("soup.lif", "soup.tdsl"):
-        incubator.write(incubator.soup(0.5, 1000, seed=1), name)
-    np.save("worlds.npy", np.random.default_rng(1).integers(0, 2, (10_000, 32, 32), np.uint8))
-    blocks = incubator.Pattern.from_array(np.tile(np.pad(np.ones((2, 2), bool), 1), (1000, 1000)))
+        incubator.write(incubator.soup(0.5, sized(1000, 9), seed=1), name)
+    shape = sized(10_000, 9), 32, 32
+    np.save("worlds.npy", np.random.default_rng(1).integers(0, 2, shape, np.uint8))
+    block = np.pad(np.ones((2, 2), bool), 1)
+    blocks = incubator.Pattern.from_array(np.tile(block, sized((1000, 1000), (3, 3))))
     incubator.write(blocks | incubator.named("glider").shift(4100, 4100), "blocks.rle")

@@ -1,3 +1,5 @@
+"""Life, against bgolly from file to file, and against lifelib on HashLife."""
+
 import sys
 from collections.abc import Iterator
 from functools import partial
@@ -8,6 +10,7 @@ import numpy as np
 import incubator
 from benchmarks.harness import (
     GOLLY,
+    HAS_LIFELIB,
     TURING_MACHINE,
     Row,
     bgolly,
@@ -17,6 +20,7 @@ from benchmarks.harness import (
     medians,
     require_same_shape,
     seconds,
+    sized,
 )
 
 TITLE = "Against Golly and lifelib"
@@ -25,12 +29,12 @@ ONE_CORE_OF_TILES = "--engine tiles --threads 1"
 
 
 def rows() -> Iterator[Row]:
-    incubate("--random 0.5 --seed 1 -S 4096 -t infinite -o soup.rle")
-    incubate("--random 0.5 --seed 1 -S 1024 -W -o torus.rle")
-    write_array_of("pulsar", 64, 64, 20, "pulsars.rle")
+    incubate(f"--random 0.5 --seed 1 -S {sized(4096, 64)} -t infinite -o soup.rle")
+    incubate(f"--random 0.5 --seed 1 -S {sized(1024, 32)} -W -o torus.rle")
+    write_array_of("pulsar", sized(64, 2), sized(64, 2), 20, "pulsars.rle")
     write_array_of("gosper-glider-gun", 16, 1, 100, "guns.rle")
     # bgolly takes so long that it gets more than one round only where the target is close.
-    for work, path, generations, least, options, rounds in (
+    for work, path, real_generations, least, options, rounds in (
         ("4096² soup: read, run, write", "soup.rle", 1000, 11, "", 3),
         ("1024² torus", "torus.rle", 10_000, 20, "", 1),
         ("Breeder, `tiles`", BREEDER, 10_000, 4, ONE_CORE_OF_TILES, 1),
@@ -38,6 +42,7 @@ def rows() -> Iterator[Row]:
         ("4,096 pulsars, `tiles`", "pulsars.rle", 10_000, 4, ONE_CORE_OF_TILES, 1),
         ("16 streams of gliders, `tiles`", "guns.rle", 24_000, 5, ONE_CORE_OF_TILES, 3),
     ):
+        generations = sized(real_generations, 30)
         ours, theirs = medians(
             partial(incubate, f"-n {generations} {options} -o ours.rle -i", path),
             partial(bgolly, f"-m {generations} -o theirs.rle", path),
@@ -55,7 +60,11 @@ def rows() -> Iterator[Row]:
     require_same_shape("ours.rle", "theirs.rle")
     # Python cannot start as soon as bgolly ends, so `main-job` holds this to a target of its own.
     yield faster("A glider, to 100", ours, theirs, 0)._replace(target="")
+    if HAS_LIFELIB:
+        yield from leaps()
 
+
+def leaps() -> Iterator[Row]:
     incubate("--random 0.5 --seed 1 -S 1024 -t infinite -o plane.rle")
     for work, pattern, generations in (
         ("Turing machine to 2^30", incubator.read(TURING_MACHINE), 2**30),

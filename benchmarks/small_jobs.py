@@ -1,3 +1,5 @@
+"""Jobs on patterns so small that their cost is in Python, against lifelib, NumPy and bgolly."""
+
 import csv
 import subprocess
 import sys
@@ -13,6 +15,7 @@ import numpy as np
 
 import incubator
 from benchmarks.harness import (
+    HAS_LIFELIB,
     INCUBATE,
     Row,
     faster,
@@ -22,6 +25,7 @@ from benchmarks.harness import (
     require_same_shape,
     run,
     seconds,
+    sized,
 )
 
 TITLE = "Small jobs"
@@ -31,12 +35,13 @@ PLACEMENTS = [*product(ORIENTATIONS.split(), range(-12, 13), range(-12, 13))]
 
 
 def rows() -> Iterator[Row]:
-    yield one_glider()
-    yield eater_by_herschel()
+    if HAS_LIFELIB:
+        yield one_glider()
+        yield eater_by_herschel()
     for side, steps in ((64, 2000), (1024, 100)):
-        yield step_and_read(side, steps)
-    yield stats_of_acorn(300_000)
-    yield many_soups(10_000)
+        yield step_and_read(side, sized(steps, 3))
+    yield stats_of_acorn(sized(300_000, 50))
+    yield many_soups(sized(10_000, 5))
 
 
 def one_glider() -> Row:
@@ -101,10 +106,11 @@ def step_and_read(side: int, steps: int) -> Row:
         for _ in range(steps):
             grids[1] = numpy_step(grids[1])
 
-    theirs()  # `medians` gives the first rival a round to warm up.
-    times = medians(ours, theirs, rounds=15)
+    ours()
+    theirs()
     if not np.array_equal(*grids):
         sys.exit("the grid differs from NumPy's")
+    times = medians(ours, theirs, rounds=15)
     work = f"`step()` and `to_array()` on a {side}² torus"
     return faster(work, *(each / steps for each in times), 3, "NumPy")
 

@@ -6,27 +6,28 @@ from collections.abc import Iterator
 from contextlib import closing
 
 import incubator
-from benchmarks.harness import Row, incubate, medians, over, under
+from benchmarks.harness import Row, incubate, medians, over, sized, under
 from incubator.jobs.sources import Input
 from incubator.render.look import Look
 from incubator.viewer.scene import Document, Scene
 from incubator.viewer.state import FASTEST_RATE, State
 
 TITLE = "Pictures and the viewer"
+FRAMES = sized(200, 3)
 
 
 def rows() -> Iterator[Row]:
-    (gif,) = medians(lambda: incubate("-p gosper-glider-gun -n 299 -o gun.gif"))
+    (gif,) = medians(lambda: incubate(f"-p gosper-glider-gun -n {sized(299, 2)} -o gun.gif"))
     yield under("A 300-frame GIF of the Gosper gun, whole process", gif, 2)
 
-    start = incubator.soup(0.5, 2048, seed=1, topology="torus")
+    start = incubator.soup(0.5, sized(2048, 64), seed=1, topology="torus")
     for zoom, notches in (("zoomed out", 0), ("zoomed in", 12)):
         with closing(opened(start)) as window:
             window.state.zoom(notches, (640, 480))
             rate = new_frames_a_second(window)
         yield over(f"A running 2048² soup in 1280×960, {zoom}", rate, 60, "frames/s")
 
-    heavy = incubator.soup(0.5, 16384, seed=1, topology="torus")
+    heavy = incubator.soup(0.5, sized(16384, 64), seed=1, topology="torus")
     with closing(opened(heavy)) as window:
         yield under(
             "The slowest answer to input, 16384² soup at full speed",
@@ -54,9 +55,9 @@ def new_frames_a_second(window) -> float:
     """With no cap on the loop, and each frame waiting for its own generation and picture."""
     window.show_frame(1 / 60, timeout=None)
     first, began = window.state.pattern.generation, time.perf_counter()
-    for _ in range(200):
+    for _ in range(FRAMES):
         window.show_frame(1 / 60, timeout=None)
-    return min(200, window.state.pattern.generation - first) / (time.perf_counter() - began)
+    return min(FRAMES, window.state.pattern.generation - first) / (time.perf_counter() - began)
 
 
 def slowest_answer(window) -> float:
@@ -65,7 +66,7 @@ def slowest_answer(window) -> float:
 
     window.state.rate = FASTEST_RATE
     slowest = 0.0
-    for number in range(300):
+    for number in range(sized(300, 3)):
         began = time.perf_counter()
         key = (pygame.K_RIGHT, pygame.K_MINUS, pygame.K_EQUALS)[number % 3]
         pygame.event.post(pygame.event.Event(pygame.KEYDOWN, key=key))
