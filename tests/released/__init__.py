@@ -1,5 +1,10 @@
-"""What b23c68d released: its commands, its library and the files that it wrote.
+"""The project's two promises to the users of a release.
 
-A failure here means that a user's script or file has broken, so mend the code and leave the record
-as it is. These tests import only `incubator.__all__`. `record.py` tells how the record was made.
+What they stored opens whole. `files/` was written by released code, and is never written again.
+recorded.json has what was put in each file. A release that writes a new kind of file adds one.
+
+What the released docs show keeps working. A change that fails one of these tests breaks a user's
+program, so it needs a gain for users and an upgrade step in CHANGELOG.md. Nothing else is pinned:
+not the wording or layout of text for people, nor a picture's pixels, nor any name outside
+`incubator.__all__`.
 """

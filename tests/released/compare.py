@@ -1,8 +1,6 @@
 """Comparisons with the record that allow additions, but no change to what was there."""
 
 import json
-import re
-from itertools import pairwise
 
 
 def same_text(new, old):
@@ -27,26 +25,3 @@ def same_json_lines(new, old):
 def same_census(new, old):
     assert new["version"] >= old["version"]
     same_keys(new, old | {"version": new["version"]})
-
-
-def same_lines(new, old):
-    """There may be more lines, and so wider columns."""
-    _in_order(*([re.split(" {2,}", line) for line in text.splitlines()] for text in (new, old)))
-
-
-def same_table(new, old):
-    """There may be more rows, and more columns on the right."""
-    new_rows, old_rows = _rows(new), _rows(old)
-    _in_order([row[: len(old_rows[0])] for row in new_rows], old_rows)
-
-
-def _rows(table):
-    lines = table.splitlines()
-    starts = [heading.start() for heading in re.finditer(r"\S+( \S+)*", lines[0])]
-    return [[line[a:b].strip() for a, b in pairwise([*starts, None])] for line in lines]
-
-
-def _in_order(new, old):
-    remaining = iter(new)
-    for row in old:
-        assert row in remaining, f"{row} is missing or out of order"

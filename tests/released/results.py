@@ -20,7 +20,6 @@ RECORD = HERE / "recorded.json"
 LINES = [
     line for line in (HERE / "commands.txt").read_text().splitlines() if line[:1] not in ("", "#")
 ]
-SCREEN = {"COLUMNS": "60", "LINES": "8"}  # For `watch`.
 UNSET = ["INCUBATOR_RULES", "FORCE_COLOR", "TTY_COMPATIBLE"]
 LONGEST_TEXT = 1000
 
@@ -53,46 +52,45 @@ def result_of(line, folder, run):
             statuses.append(status)
     after = contents(folder)
     changed = sorted(name for name in before | after if before.get(name) != after.get(name))
-    may_grow = last_command(line)[0] in ("rules", "patterns", "analyze") and "--export" not in line
+    words = last_command(line)
+    has_cell_size = bool({"-c", "--cell-size"} & {*words})
     return {
         "statuses": statuses,
-        "out": out if may_grow else shortened(out),
-        "files": {name: facts_of(folder / name) for name in changed},
+        "out": out and as_recorded(out, words),
+        "files": {name: facts_of(folder / name, has_cell_size) for name in changed},
     }
+
+
+def as_recorded(out, words):
+    if words[0] == "analyze" and "--json" in words:
+        return out
+    is_for_people = words[0] in ("rules", "patterns", "watch", "analyze")
+    return "text for people" if is_for_people else shortened(out)
 
 
 def contents(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
-def facts_of(path):
+def facts_of(path, has_cell_size):
     if not path.exists():
         return None
     if path.name == "plot.svg":
         return ElementTree.parse(path).getroot().tag
     if path.suffix in (".png", ".gif"):
         with Image.open(path) as picture:
-            return picture.format if path.stem == "plot" else picture_facts(picture)
+            return picture.format if path.stem == "plot" else picture_facts(picture, has_cell_size)
     if path.suffix == ".json":
         return json.loads(path.read_bytes())
     data = path.read_bytes()
     return shortened((gzip.decompress(data) if path.suffix == ".gz" else data).decode())
 
 
-def picture_facts(picture):
-    """What is seen, whichever way it was encoded."""
-    frames = [
-        (frame.convert("RGB"), frame.info.get("duration", 0))
-        for frame in ImageSequence.Iterator(picture)
-    ]
-    return {
-        "format": picture.format,
-        "size": list(picture.size),
-        "frames": len(frames),
-        "milliseconds": sum(duration for _, duration in frames),
-        "colours": {bytes(colour).hex(): count for count, colour in frames[0][0].getcolors()},
-        "pixels": digest(b"".join(frame.tobytes() for frame, _ in frames)),
-    }
+def picture_facts(picture, has_cell_size):
+    """The docs give a picture's size only for a given cell size."""
+    durations = [frame.info.get("duration", 0) for frame in ImageSequence.Iterator(picture)]
+    facts = {"format": picture.format, "frames": len(durations), "milliseconds": sum(durations)}
+    return facts | {"size": list(picture.size)} if has_cell_size else facts
 
 
 def shortened(text):

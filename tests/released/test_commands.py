@@ -1,20 +1,16 @@
-"""Each line of commands.txt gives the status, stdout and files that it gave at b23c68d."""
+"""Each line of commands.txt gives the status, stdout and files that it gave when released."""
 
 import pytest
 
 from tests.released import compare
-from tests.released.results import LINES, SCREEN, last_command, recorded, result_of
+from tests.released.results import LINES, last_command, recorded, result_of
 
 
 def comparison_for(words):
-    if words in (["rules"], ["patterns"]):
-        return compare.same_table
-    if words[0] == "analyze":
-        return compare.same_json_lines if "--json" in words else compare.same_lines
+    if words[0] == "analyze" and "--json" in words:
+        return compare.same_json_lines
     if words[0] == "search" and "--show" not in words:
         return compare.same_start
-    if words[0] == "rules" and "--export" not in words:
-        return compare.same_lines
     return compare.same_text
 
 
@@ -23,11 +19,9 @@ def test_no_recorded_line_has_been_dropped():
 
 
 @pytest.mark.parametrize("line", LINES)
-def test_command(line, incubate, tmp_path, monkeypatch):
+def test_command(line, incubate, tmp_path):
     if "--plot" in line:
         pytest.importorskip("matplotlib")
-    for name, value in SCREEN.items():
-        monkeypatch.setenv(name, value)
 
     def run(words, stdin):
         status, out, err = incubate("", *words, stdin=stdin)

@@ -1,4 +1,4 @@
-"""The files that b23c68d wrote still open, and hold what was put in them."""
+"""The files that releases wrote still open, and hold what was put in them."""
 
 import json
 import shutil
@@ -39,7 +39,24 @@ def test_an_exported_rule():
     assert (named, str(named)) == (rule, "Epidemic")
 
 
-def test_a_stopped_run_goes_on(incubate):
+def test_a_rule_that_a_pattern_carries():
+    def majority(cell, near):
+        return max(range(3), key=[cell, *near].count)
+
+    rule = incubator.Rule.from_function(majority, 3, "von-neumann", symmetric=True)
+    assert incubator.read(FILES / "carried.rle").rule == rule
+
+
+def test_arrays():
+    brain = incubator.read(FILES / "brain.npy", rule="/2/3")
+    assert brain.to_array().tolist() == [[0, 1, 2], [2, 0, 1]]
+    glider = incubator.Pattern.from_cells(samples.GLIDER, topology="T6,6")
+    frames = incubator.read_many(FILES / "series.npy", rule="B3/S23:T6,6")
+    for generation, frame in zip(range(3), frames, strict=True):
+        assert frame.cells().tolist() == incubator.advance(glider, generation).cells().tolist()
+
+
+def test_the_pattern_that_a_stopped_run_saved(incubate):
     old = recorded()["stopped"]
     assert values_of(incubator.read(FILES / old["name"])) == old["values"]
     last = old["values"]["generation"] + 100
@@ -48,15 +65,17 @@ def test_a_stopped_run_goes_on(incubate):
 
 
 def continued(incubate, name):
-    """The census once it has gone on, and what an unbroken search gave at b23c68d."""
+    """The census once it has gone on, and what an unbroken search of its release gave."""
     shutil.copy(FILES / name, name)
     unbroken = recorded()["censuses"][name]
     assert incubate(f"search --soups {unbroken['soups']} -o {name}").status == 0
     return json.loads(Path(name).read_text()), unbroken
 
 
-def test_a_census_goes_on(incubate):
-    compare.same_census(*continued(incubate, "census.json"))
+@pytest.mark.parametrize(("name", "version"), [("census.json", 1), ("records.json", 2)])
+def test_a_census_goes_on(name, version, incubate):
+    assert json.loads((FILES / name).read_text())["version"] == version
+    compare.same_census(*continued(incubate, name))
 
 
 def test_a_census_is_not_run_again_from_the_start(incubate):

@@ -31,10 +31,6 @@ def test_an_empty_pattern():
     assert (empty.cells().shape, empty.to_array().shape) == ((0, 3), (0, 0))
 
 
-def test_every_pattern_is_true():
-    assert Pattern.from_cells([]) and named("glider") and read(FILES / "vast.mc")
-
-
 def test_from_cells():
     assert values_of(Pattern.from_cells(np.array([[7, 2]]))) == {
         "cells": [[7, 2, 1]],

@@ -1,4 +1,4 @@
-"""Inputs for the commands that b23c68d could read but did not write."""
+"""Inputs for the commands, in forms that a release could read but did not write."""
 
 TYPED = {
     "old.lif": "#Life 1.05\n#D A glider\n#R 23/36\n#P -1 -1\n.*\n..*\n#P -1 1\n***\n",
