@@ -1,4 +1,9 @@
-"""A pattern: cells, and all that is needed to carry on from them."""
+"""A pattern: cells, and all that is needed to carry on from them.
+
+`Pattern` is the value that users see, with its algebra. The functions after it are for the rest of
+the package: they give a pattern other cells or another rule, move cells on a surface, and read the
+`rule=` and `topology=` arguments that many functions take.
+"""
 
 import re
 from collections.abc import Callable
@@ -10,7 +15,6 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from incubator import arguments
-from incubator.arguments import wrong_type
 from incubator.cells import NO_CELLS, Cells
 from incubator.cells.cell_set import (
     DIFFERENCE,
@@ -23,8 +27,8 @@ from incubator.cells.span_list import at_origin, from_array, from_rows, rows_of
 from incubator.errors import ArgumentError, ArgumentTypeError, GridError, RuleError, warn
 from incubator.geometry import TRANSFORMS, Box, Transform
 from incubator.native import Ints
-from incubator.rules import Rule, parser
-from incubator.rules.parser import LIFE, split_suffix
+from incubator.rules import Rule
+from incubator.rules.parser import LIFE, parse, split_suffix
 from incubator.topology import PLANE, GridRequest, Topology
 
 
@@ -159,9 +163,7 @@ class Pattern:
 
     def components(self) -> list["Pattern"]:
         """The groups of cells that touch, corners included, in the order of their first cells."""
-        from incubator.cells.touching import (
-            components,  # Most runs never need to import it.
-        )
+        from incubator.cells.touching import components  # Most runs never need it.
 
         return [with_cells(self, part) for part in components(self.packed, self.topology)]
 
@@ -186,6 +188,9 @@ class Pattern:
             f"<Pattern {self.rule}{self.topology}, generation {self.generation}, "
             f"population {self.population}, {self.bounds.width}x{self.bounds.height}>"
         )
+
+
+# Patterns made from others, and facts about them.
 
 
 def checked_pattern(value: Any, name: str = "pattern") -> Pattern:
@@ -263,14 +268,14 @@ def require_on_grid(box: Box, grid: Topology) -> None:
 
 
 def moved_within(grid: Topology, cells: Cells, dx: int, dy: int) -> Cells:
-    """The move is checked first, since moving a vast pattern costs more than refusing it."""
+    """The cells, moved. The grid is checked first, since a vast pattern is slow to move."""
     if grid.has_edges:
         require_on_grid(cells.bounds.moved(dx, dy), grid)
     return cells.moved(dx, dy)
 
 
 def wrapped(torus: Topology, cells: Cells, dx: int, dy: int) -> Cells:
-    """Each part of the cells that crosses the same edges is cut out and moved as one."""
+    """The cells, moved on a torus. Each part that crosses the same edges is moved as one."""
     width, height, box = torus.width, torus.height, cells.bounds
 
     def after_crossing(across: int, down: int) -> tuple[int, int]:
@@ -316,15 +321,15 @@ def turned(grid: Topology, cells: Cells, transform: Transform) -> tuple[Topology
 
 
 def rule_and_suffix(
-    rule: Rule | str | None, parse: Callable[[str], Rule] = parser.parse
+    rule: Rule | str | None, look_up: Callable[[str], Rule] = parse
 ) -> tuple[Rule | None, Topology | None]:
     """What a `rule=` argument says. Text may give a rule, a grid suffix or both."""
     if rule is None or isinstance(rule, Rule):
         return rule, None
     if not isinstance(rule, str):
-        raise wrong_type("rule", "a Rule or text", rule)
+        raise arguments.wrong_type("rule", "a Rule or text", rule)
     text, suffix = split_suffix(rule)
-    chosen = parse(text)
+    chosen = look_up(text)
     return chosen, None if suffix is None else widened_for(chosen, Topology.parse(suffix))
 
 
@@ -344,13 +349,13 @@ def rule_and_topology(
     current: Topology,
     size: tuple[int, int],
 ) -> tuple[Rule, Topology]:
-    """Both as values, for cells that are now on `current`. A grid with no size gets `size`."""
+    """The rule and grid for cells that are now on `current`. A grid with no size gets `size`."""
     chosen, suffix = rule_and_suffix(rule)
     chosen, current = chosen or Rule.parse(LIFE), suffix or current
     if topology is None or isinstance(topology, Topology):
         return chosen, topology or current
     if not isinstance(topology, str):
-        raise wrong_type("topology", "a Topology or text", topology)
+        raise arguments.wrong_type("topology", "a Topology or text", topology)
     if re.search("[0-9:]", topology):
         return chosen, Topology.parse(topology)
     return chosen, GridRequest(topology).resolve(current, size)

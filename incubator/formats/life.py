@@ -27,7 +27,7 @@ _PART = (
     rf"|(?P<pairs>(?:(?:{_PAIR}){BLANKS}(?:\n\s*+|$))++)|(?P<stray>.+))"
 )
 _BLOCK = rf"#P(?:\b|(?={_PAIR}$))\s*+(.*)"  # Golly needs no space after the letter.
-_BYTES_PER_CHARACTER = 100  # While its cells are a list.
+_BYTES_PER_CHARACTER = 100  # What Python spends while the file's cells are a list.
 
 
 def claims_105(text: str) -> bool:

@@ -1,4 +1,4 @@
-"""The lines of a macrocell file: a node to a line, children first, numbered from 1.
+"""Golly's macrocell format, a quadtree with a node to a line, children first, numbered from 1.
 
 A line is a level and four earlier lines, or 0 for empty. Two-state trees stop at pictures of 8×8,
 and others at level 1, whose four numbers are states. Up to our own 16×16 leaves, a square is one
@@ -33,7 +33,7 @@ _BITS = str.maketrans(".*", "01")
 _ROW_TEXTS = [
     f"{row:08b}"[::-1].rstrip("0").translate(str.maketrans("01", ".*")) for row in range(256)
 ]
-_BYTES_PER_LINE = 400
+_BYTES_PER_LINE = 400  # What Python spends on a node while the file is read.
 
 
 def _quarter_shifts(level: int) -> tuple[int, int, int, int]:
@@ -43,6 +43,9 @@ def _quarter_shifts(level: int) -> tuple[int, int, int, int]:
 
 def _single(state: int) -> int:
     return sum((state >> plane & 1) << 256 * plane for plane in range(state.bit_length()))
+
+
+# Reading.
 
 
 class _Tree:
@@ -141,6 +144,9 @@ def _directive(line: str, offset: int, source: Source) -> re.Match[str] | None:
         return rule
     source.warn(offset, f"Golly reads this as the rule {excerpt(rule[2])}, which is not known here")
     return None
+
+
+# Writing.
 
 
 def write(pattern: Pattern, style: Style) -> Iterator[bytes]:

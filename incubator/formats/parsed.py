@@ -85,8 +85,8 @@ class Parsed:
     ) -> Pattern:
         """The pattern. `rule` and `grid` replace the file's, and `request` then alters the grid."""
         remarks = tuple(self.comments)
-        if rule and self.embedded_rule and rule.text != self.embedded_rule.text.rstrip() + "\n":
-            # The file's own rule is not used, but this may be the only copy of it.
+        if rule and self.embedded_rule and rule.text != f"{self.embedded_rule.text.rstrip()}\n":
+            # The file's own rule is not used, but the file may have the only copy of it.
             remarks += tuple(map(from_prose, self.embedded_rule.text.strip().split("\n")))
         cells = self._cells_under(rule) if rule else self.cells
         rule = rule or self.own_rule()

@@ -1,4 +1,9 @@
-"""The one table of formats, and choosing among them."""
+"""The one table of formats, and choosing among them.
+
+A `Format` names the functions of a format's module, and says what the format can hold. An input's
+content chooses its format, and an output's extension does. `Frames` gathers patterns for a format
+that writes several as one whole.
+"""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -19,58 +24,10 @@ from incubator.memory import require_memory
 from incubator.pattern import Pattern, background_alternates
 from incubator.storage.source import Source
 
-# Golly's macrocell format, which holds a quadtree. Its code is imported only for such a file.
-
-
-def _claims_macrocell(text: str) -> bool:
-    return bool(re.match(r"\s*+\[M2\]", text))
-
-
-def _read_macrocell(source: Source) -> Parsed:
-    from incubator.formats.macrocell import read
-
-    if not _claims_macrocell(source.text):
-        raise source.error(0, "this is not a macrocell file, which starts with [M2]")
-    return read(source)
-
-
-def _write_macrocell(pattern: Pattern, style: Style) -> Iterator[bytes]:
-    from incubator.formats.macrocell import write
-
-    return write(pattern, style)
-
-
-# Pictures as formats. The renderer and Pillow are imported only when one is written.
-
-
-def check_picture(pattern: Pattern, style: Style, is_gif: bool) -> None:
-    """Raise if a picture of the pattern would be too large."""
-    from incubator.render.pictures import view_of
-
-    view_of([pattern], style.look, is_gif)
-
-
-def _write_png(pattern: Pattern, style: Style) -> Iterator[bytes]:
-    from incubator.render.pictures import png
-
-    yield png(pattern, style.look)
-
-
-def _write_gif(pattern: Pattern, style: Style) -> Iterator[bytes]:
-    return _animate([pattern], style)
-
-
-def _animate(patterns: Sequence[Pattern], style: Style) -> Iterator[bytes]:
-    from incubator.render.pictures import gif
-
-    return gif(patterns, style.look)
-
-
-def _refuse_picture(source: Source) -> Parsed:
-    raise FormatError("pictures are written but not read", Place(source.name))
-
 
 class Format(NamedTuple):
+    """How a format is recognised, read and written, and what it keeps."""
+
     names: tuple[str, ...]
     extensions: tuple[str, ...]
     claims: Callable[[str], bool]  # Whether a text is plainly in this format.
@@ -82,7 +39,7 @@ class Format(NamedTuple):
     keeps_generation: bool = True
     keeps_comments: bool = True
     holds_anything: bool = False
-    # For a format that makes one whole of several patterns. The check sees the first, and each.
+    # For a format that makes one whole of several patterns. Each is checked against the first.
     write_series: Callable[[Sequence[Pattern], Style], Iterator[bytes]] | None = None
     check_series: Callable[[Pattern, Pattern], None] = lambda first, later: None
     is_animated: bool = False  # Whether it takes every generation of a run, unless told otherwise.
@@ -122,6 +79,56 @@ class Format(NamedTuple):
             warn(f"this {self.names[0]} output does not record {lost}")
         return self.write(pattern, style)
 
+
+# Macrocell and pictures. Their code, and Pillow, are imported only when one is read or written.
+
+
+def _claims_macrocell(text: str) -> bool:
+    return bool(re.match(r"\s*+\[M2\]", text))
+
+
+def _read_macrocell(source: Source) -> Parsed:
+    from incubator.formats.macrocell import read
+
+    if not _claims_macrocell(source.text):
+        raise source.error(0, "this is not a macrocell file, which starts with [M2]")
+    return read(source)
+
+
+def _write_macrocell(pattern: Pattern, style: Style) -> Iterator[bytes]:
+    from incubator.formats.macrocell import write
+
+    return write(pattern, style)
+
+
+def check_picture(pattern: Pattern, style: Style, is_gif: bool) -> None:
+    """Raise if a picture of the pattern would be too large."""
+    from incubator.render.pictures import view_of
+
+    view_of([pattern], style.look, is_gif)
+
+
+def _write_png(pattern: Pattern, style: Style) -> Iterator[bytes]:
+    from incubator.render.pictures import png
+
+    yield png(pattern, style.look)
+
+
+def _write_gif(pattern: Pattern, style: Style) -> Iterator[bytes]:
+    return _write_gif_frames([pattern], style)
+
+
+def _write_gif_frames(patterns: Sequence[Pattern], style: Style) -> Iterator[bytes]:
+    from incubator.render.pictures import gif
+
+    return gif(patterns, style.look)
+
+
+def _refuse_picture(source: Source) -> Parsed:
+    raise FormatError("pictures are written but not read", Place(source.name))
+
+
+# The table.
 
 RLE = Format(
     ("rle",), (".rle",), rle.claims, rle.read, rle.write, split=rle.split, holds_anything=True
@@ -177,7 +184,7 @@ GIF = Format(
     lambda text: False,
     _refuse_picture,
     _write_gif,
-    write_series=_animate,
+    write_series=_write_gif_frames,
     is_animated=True,
     is_text=False,
 )
@@ -191,14 +198,17 @@ MACROCELL = Format(
 )
 
 FORMATS = (MACROCELL, TDSL, MCELL, PLAINTEXT, RLE, LIFE_106, LIFE_105, DBLIFE, NPY, PNG, GIF)
-"""In the order in which they may claim a text."""
+"""The formats, in the order in which they may claim a text."""
 
-# Plaintext under one of these names would be a lie.
+# An unknown extension gets plaintext, but these promise another kind of file.
 _FOREIGN_EXTENSIONS = (
     ".apng .avi .bmp .csv .doc .docx .htm .html .jpeg .jpg .json .jsonl .mcl "
     ".mkv .mov .mp4 .npz .pbm .pdf .pgm .ppm .rule .svg .tif .tiff .webm .webp "
     ".xml .7z .bz2 .tar .xz .zip .zst"
 )
+
+
+# Choosing a format.
 
 
 def for_keeping(pattern: Pattern) -> Format:
@@ -324,10 +334,13 @@ class Frames:
         require_memory(self._bytes, "keeping the frames", held=self._bytes)
 
     def to_array(self) -> NDArray[np.uint8]:
-        """`[t, y, x]`."""
+        """The frames' states, indexed `[t, y, x]`."""
         first = self.patterns[0].to_array()
         require_memory(len(self.patterns) * first.size, "the array of frames")
-        return np.array([pattern.to_array() for pattern in self.patterns])
+        frames = np.empty((len(self.patterns), *first.shape), np.uint8)
+        for index, pattern in enumerate(self.patterns):
+            frames[index] = pattern.to_array()
+        return frames
 
     def chunks(self, style: Style) -> Iterator[bytes]:
         assert self._format.write_series

@@ -1,4 +1,9 @@
-"""Golly's extended RLE: comments and a header, then runs of cells."""
+"""Golly's extended RLE: comments and a header, then runs of cells.
+
+Reading splits a file into its patterns, and takes all that surrounds each body; `runs.py` scans the
+body itself. Writing encodes spans in compiled code. Last comes a quick way to read and write many
+small patterns at once, for `--many`.
+"""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -35,7 +40,7 @@ from incubator.rules import Rule
 from incubator.rules.parser import split_suffix
 from incubator.storage.source import BLANKS, Source, blanked
 
-# Reading all that surrounds an RLE body: titles, comments, directives and the header.
+# What the parts of a file look like.
 
 _BYTES_PER_PIECE = 300  # What Python spends on each pattern of a file, however small.
 _KEY = rf"[a-z_]\w*+{BLANKS}=(?!=)"  # A MAP rule may end in ==.
@@ -74,6 +79,9 @@ ORDERS = re.compile(rf"#r|(?i:#CXRLE)|(?:{_POSITION}|{_RULE})\s*$")
 """The start of a line that we, or Golly, would obey. Golly takes any word after #r for a rule."""
 
 
+# Recognising RLE, and splitting a file into its patterns.
+
+
 def claims(text: str) -> bool:
     """Whether there is a header, or else a body that ends as only RLE does."""
     return any(_headers(text)) or (resembles(text) and bool(re.search(_WHOLE_BODY, text)))
@@ -87,7 +95,7 @@ def resembles(text: str) -> bool:
 def ends_whole(data: bytearray) -> bool:
     """Whether some text ends with the line that ends a body, and no rule file is due after it.
 
-    One is due if an earlier pattern of that rule has brought its own.
+    A rule file is due if an earlier pattern of that rule has brought its own.
     """
     if not re.search(rb"[\r\n][0-9bo.$A-Xp-z ]*+!\r?\n\Z", data[-200:]):
         return False
@@ -151,6 +159,9 @@ def _start_of_comments(text: str, header: int) -> int:
             ending = _LAST_LINE.match(text, line, end)
             return ending.end() if ending and text[ending.end()] == "#" else start
     return start
+
+
+# Reading one pattern: its titles, comments, directives, header and any rule file.
 
 
 def read(source: Source) -> Parsed:
@@ -281,7 +292,7 @@ def _take_header(parsed: Parsed, header: re.Match[str]) -> None:
     parsed.stated_size, parsed.has_header = (size["x"], size["y"]), True
 
 
-# Writing RLE, a batch of spans at a time, so that memory does not grow with the output.
+# Writing, a batch of spans at a time, so that memory does not grow with the output.
 
 LINE_LENGTH = 70
 _ROW_END, _END = MAX_STATES, MAX_STATES + 1  # Symbols that follow the states.
@@ -422,7 +433,7 @@ class Patterns(NamedTuple):
 
 
 def read_batch(sources: list[Source], rule: Rule | None) -> Patterns | None:
-    """Those that are not tidy, or that name another rule than the first does, are left out."""
+    """The patterns of these sources, but for any that is not tidy or has a rule of its own."""
     matches = [TIDY.fullmatch(source.text) for source in sources]
     surroundings = [
         around_body(source, tidy) if tidy else Parsed(source)
@@ -443,7 +454,7 @@ def read_batch(sources: list[Source], rule: Rule | None) -> Patterns | None:
 
 
 def write_batch(patterns: Patterns, generations: int, style: Style) -> list[bytes]:
-    """Each one's text, so many generations on, or nothing for one that is left out."""
+    """Each pattern's text, so many generations on, or nothing if it was left out."""
     rule, cells, surroundings = patterns
     room = room_for(int(cells.starts[-1]) + len(surroundings))
     ends = np.zeros(len(cells.starts), np.int64)

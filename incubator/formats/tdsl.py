@@ -12,7 +12,7 @@ from incubator.memory import require_memory
 from incubator.pattern import Pattern
 from incubator.storage.source import Source
 
-_BYTES_PER_CELL = 400  # While it is a Python object.
+_BYTES_PER_CELL = 400  # What Python spends on a cell while the game is read.
 
 
 def claims(text: str) -> bool:

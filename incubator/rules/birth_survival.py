@@ -1,4 +1,9 @@
-"""Birth/survival notation, with Hensel's letters, other neighbourhoods and Generations."""
+"""Birth/survival notation, with Hensel's letters, other neighbourhoods and Generations.
+
+There are two ways from text to a table. `parse` reads any spelling, a character at a time. Jobs
+that make very many rules put each together from remembered conditions instead, as `parse` does
+too when the spelling is the usual one. `spell` goes back from a table to its text.
+"""
 
 import re
 from collections.abc import Iterable, Set
@@ -11,12 +16,13 @@ from incubator.rules.cursor import Cursor
 from incubator.rules.neighbourhood import CENTRE_BIT, NEIGHBOURHOODS, PATCHES, bits
 from incubator.rules.table_rule import TableRule
 
-# Birth/survival rules put together from parts that are kept, for jobs that make very many.
+SUFFIXES = {"moore": "", "hexagonal": "H", "von-neumann": "V"}
+
+# Rules put together from conditions.
 #
 # A condition is what a rule says of one centre and one count of neighbours, such as `B3` or `S2-a`.
 # It is a set of transitions: Hensel's letters for that count, or else the count as a whole.
 
-SUFFIXES = {"moore": "", "hexagonal": "H", "von-neumann": "V"}
 _letters = cache(hensel.letters)
 
 
@@ -37,7 +43,7 @@ class Condition(NamedTuple):
 def transitions(
     is_survival: bool, count: int, neighbourhood: str, lettered: bool
 ) -> tuple[Transition, ...]:
-    """In the order in which they are spelled."""
+    """The transitions of one centre and count, in the order in which they are spelled."""
     around = bits(NEIGHBOURHOODS[neighbourhood])
     rings = {"": [p for p in PATCHES if (p & around).bit_count() == count and not p & CENTRE_BIT]}
     if lettered and _letters(count):
@@ -49,7 +55,7 @@ def transitions(
 
 
 def condition(is_survival: bool, count: int, chosen: Iterable[Transition]) -> Condition:
-    """With the shorter of the two ways to spell its letters."""
+    """The condition of these transitions, with the shorter of the two spellings of its letters."""
     present = dict(sorted(chosen))
     if letters := "".join(present):
         absent = "".join(letter for letter in _letters(count) if letter not in present)
@@ -58,7 +64,7 @@ def condition(is_survival: bool, count: int, chosen: Iterable[Transition]) -> Co
 
 
 def rule_of(conditions: Iterable[Condition], states: int, neighbourhood: str) -> TableRule:
-    """From conditions for distinct counts, with each half in rising order."""
+    """The rule of conditions for distinct counts, with each half in rising order."""
     halves, patches = ["", ""], 0
     for is_survival, spelling, its_patches in conditions:
         halves[is_survival] += spelling
@@ -82,7 +88,7 @@ def plain_halves(text: str) -> tuple[str, ...] | None:
 
 @cache
 def _lettered() -> re.Pattern[str]:
-    """Made on demand, since it would add milliseconds to every start."""
+    """A half with letters. Compiling this at import would add milliseconds to every start."""
     words = (f"{n}(?:-?[{_letters(n)}]+)?" for n in range(1, 8))
     return re.compile(f"(?:0|8|{'|'.join(words)})*")
 
@@ -110,7 +116,8 @@ def _spelled(is_survival: bool, word: str) -> Condition:
     return condition(is_survival, count, chosen)
 
 
-_SUFFIXES = {"moore": "", "hexagonal": "H", "von-neumann": "V"}
+# Reading any spelling.
+
 _SLASH = "[/_]"
 
 
@@ -121,7 +128,7 @@ def parse(text: str) -> TableRule:
     cursor = Cursor(text)
     marked = re.search("[hv]", text, re.IGNORECASE)
     suffix = marked[0].upper() if marked else ""
-    neighbourhood = next(name for name, letter in _SUFFIXES.items() if letter == suffix)
+    neighbourhood = next(name for name, letter in SUFFIXES.items() if letter == suffix)
 
     states = 0
     if cursor.take("[cg]"):
@@ -206,14 +213,17 @@ def _patches_by_count(neighbourhood: str) -> list[frozenset[int]]:
     return [*map(frozenset, groups)]
 
 
+# Spelling a table.
+
+
 def spell(table: bytes, states: int, neighbourhood: str) -> str:
     """Golly's spelling of a table that this notation can express."""
-    births, survivals = (conditions(table, centre, neighbourhood) for centre in (0, CENTRE_BIT))
+    births, survivals = (spell_half(table, centre, neighbourhood) for centre in (0, CENTRE_BIT))
     body = f"B{births}/S{survivals}" if states == 2 else f"{survivals}/{births}/{states}"
-    return body + _SUFFIXES[neighbourhood]
+    return body + SUFFIXES[neighbourhood]
 
 
-def conditions(table: bytes, centre: int, neighbourhood: str) -> str:
+def spell_half(table: bytes, centre: int, neighbourhood: str) -> str:
     """The shortest list of counts and letters that says when this centre is alive next."""
     text = ""
     for count in range(len(NEIGHBOURHOODS[neighbourhood]) + 1):

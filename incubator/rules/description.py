@@ -29,12 +29,12 @@ def names(rule: Rule) -> list[str]:
     return list(dict.fromkeys(filter(None, [*listed, rule.name])))
 
 
-def in_brief(entry: catalogue.Entry) -> str:
+def in_brief(entry: catalogue.NamedRule) -> str:
     return f"{_rule_of(entry).states} states" if entry.notation == entry.name else entry.notation
 
 
-def _rule_of(entry: catalogue.Entry) -> Rule:
-    """Never a user's file of that name."""
+def _rule_of(entry: catalogue.NamedRule) -> Rule:
+    """Our rule of that name, and never a user's file."""
     rule = built_in_or_none(entry.name)
     assert rule
     return rule
@@ -157,7 +157,7 @@ def _totalistic_neighbourhood(rule: Rule) -> str | None:
 
 def _births_and_survivals(table: bytes, neighbourhood: str, _: Translate) -> list[str]:
     births, survivals = (
-        re.findall("[0-8][-a-z]*", birth_survival.conditions(table, centre, neighbourhood))
+        re.findall("[0-8][-a-z]*", birth_survival.spell_half(table, centre, neighbourhood))
         for centre in (0, CENTRE_BIT)
     )
     birth = _("A cell is born with {counts} of its {all} neighbours alive").format(

@@ -4,6 +4,8 @@ A diagram asks for the state of each cell of `ORDER` in turn. `levels[i][node, s
 of the next level to go on from, and in the last level it is the answer. The first level has one
 node. No level holds a node twice or one that cannot be reached, and nodes are sorted, so equal
 functions have equal diagrams.
+
+`tabulate` makes a diagram from a Python function, and `diagram_rule.py` makes a rule of one.
 """
 
 import math
@@ -40,7 +42,7 @@ MOST_ENTRIES = 2**24
 
 class Diagram:
     def __init__(self, levels: Mapping[Offset, NDArray[Any]]) -> None:
-        """From a level for the centre and each cell that matters, with no node out of reach."""
+        """`levels` has the centre and each cell that matters, and no node that is out of reach."""
         self.states: int = levels[CENTRE].shape[1]
         self.levels: list[NDArray[np.int32]] = []
         renumbered, nodes_below = np.arange(self.states), self.states
@@ -58,7 +60,7 @@ class Diagram:
 
     @classmethod
     def from_table(cls, table: bytes, states: int = 2) -> "Diagram":
-        """From a table of 512 patches, which with more than two states is a Generations rule."""
+        """The diagram of a table of 512 patches, which with more states is a Generations rule."""
         is_alive = np.arange(states) == 1
         levels = {
             offset: 2 * np.arange(2**depth)[:, None] + is_alive

@@ -218,7 +218,7 @@ def _only_state_1(states: int) -> tuple[int, ...]:
 
 
 def _square(weights: NDArray[np.int64], reach: int) -> NDArray[np.int64]:
-    """Cut or padded to this range."""
+    """The weights, cut or padded to this range."""
     kept = slice(len(weights) // 2 + 1 - reach, len(weights) // 2 + 2 + reach)
     return np.pad(weights, 1)[kept, kept]
 

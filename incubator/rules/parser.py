@@ -29,7 +29,7 @@ LIFE = "B3/S23"
 # A name that any system can give a file, and that an RLE header can hold.
 FILE_STEM = r"(?![.-])[^\s\x00-\x1f\x7f/\\:*?\"<>|#=]{1,201}(?<![,;])"
 _LONGEST = 2000
-# How the rules of each notation's module start. It is imported only when it is needed.
+# Each notation's module, and how its rules start. A module is imported only when it is needed.
 _NOTATIONS = {
     "larger_than_life": r"r\s*[0-9]+\s*,|[0-9]+\s*,",
     "von_neumann": "(?:jvn29|nobili32|hutton32)$",
@@ -99,7 +99,7 @@ def parse_in_file(text: str, source: Source) -> Rule:
 
 
 def parse_embedded(source: Source) -> Rule:
-    """From the lines of a pattern file that start at `@RULE`."""
+    """The rule in the lines of a pattern file that start at `@RULE`."""
     from incubator.rules import rule_file
 
     return rule_file.read_embedded(source)
@@ -115,7 +115,7 @@ def built_in(text: str) -> Rule:
 
 
 def built_in_or_none(text: str) -> Rule | None:
-    """For comparing with. A pattern takes its rule from `built_in`, which may add a `text`."""
+    """A built-in rule to compare with. A pattern needs `built_in`, which may add a `text`."""
     return _notation(text) or _named(text)
 
 
@@ -243,7 +243,7 @@ def _in_bundle(name: str, nearby: _Nearby) -> Source | None:
 
 
 def _on_disk(name: str, nearby: _Nearby) -> Source | None:
-    """Every use of a name comes here, so it works on text, which is far quicker than `Path`."""
+    """The first `NAME.rule` in the folders. Every use of a name comes here, and `Path` is slow."""
     if not re.fullmatch(FILE_STEM, stem := _stem_for(name)):
         return None
     listed = filter(None, os.environ.get("INCUBATOR_RULES", "").split(os.pathsep))

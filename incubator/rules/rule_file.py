@@ -1,4 +1,10 @@
-"""Golly's `.rule` files: a @TABLE or a @TREE, and @COLORS."""
+"""Golly's `.rule` files, read and written.
+
+A file is cut into sections, and its @TABLE or its @TREE is the rule. A table's lines are read,
+expanded through their variables and symmetries into a list of transitions, and then made into a
+decision diagram if that is small. A tree is a decision diagram already. @COLORS gives the colours.
+`parser.py` finds the file and names the rule.
+"""
 
 import hashlib
 import math
@@ -22,10 +28,52 @@ from incubator.rules.rule import Colour, Rule
 from incubator.rules.transitions import TransitionRule, Transitions, packed_into_words
 from incubator.storage.source import Source
 
-# A rule file as sections of lines, without comments or blank lines.
+# A whole file.
+
+_embedded: dict[str, Rule] = {}  # By text alone, since a series repeats its rule at other lines.
 
 
-class Line(NamedTuple):
+def read_embedded(source: Source) -> Rule:
+    """A rule whose text starts with `@RULE` and its name."""
+    text = source.text.rstrip() + "\n"
+    if text not in _embedded:
+        if len(_embedded) >= 16:
+            _embedded.clear()
+        _embedded[text] = replace(read(source, text.split(maxsplit=2)[1]), text=text)
+    return _embedded[text]
+
+
+def read(source: Source, name: str) -> Rule:
+    """The rule of a file's first @TABLE or @TREE, under this name."""
+    found = _sections(source)
+    body = next((section for kind, section in found.items() if kind in ("TABLE", "TREE")), None)
+    if body is None:
+        raise RuleError("a rule file needs a @TABLE or a @TREE section", Place(source.name))
+    rule: Rule = (_read_table if body.name == "TABLE" else _read_tree)(body, name)
+    colours = _colours(found["COLORS"], rule.states) if "COLORS" in found else {}
+    return replace(rule, colours=tuple(sorted(colours.items())))
+
+
+def export(rule: Rule) -> str:
+    """The text of a file for any 3×3 rule: a tree, or the table that had no small diagram."""
+    name = re.sub(r"[^\w-]", "", (rule.name or rule.spelling).replace("/", "_"))
+    if not rule.name and name.startswith("MAP"):
+        name = f"MAP-{hashlib.sha256(rule.spelling.encode()).hexdigest()[:8]}"
+    if isinstance(rule, TransitionRule):
+        kind, body = "table", rule.lines
+    else:
+        kind, body = "tree", tuple(_write_tree(rule.as_diagram()))
+    lines = [f"@RULE {name}", "", f"{rule.spelling}, as a {kind}. Save it as {name}.rule.", ""]
+    lines += [f"@{kind.upper()}", *body]
+    if rule.colours:
+        lines += ["", "@COLORS", *(f"{state} {r} {g} {b}" for state, (r, g, b) in rule.colours)]
+    return "\n".join([*lines, ""])
+
+
+# A file as sections of lines, without comments or blank lines.
+
+
+class RuleLine(NamedTuple):
     text: str
     place: Place
 
@@ -46,20 +94,20 @@ class Line(NamedTuple):
 
 class Section(NamedTuple):
     name: str
-    heading: Line
-    lines: list[Line]
+    heading: RuleLine
+    lines: list[RuleLine]
 
 
-def sections(source: Source) -> dict[str, Section]:
+def _sections(source: Source) -> dict[str, Section]:
     """As in Golly, any @ ends a section, and only the first section of each name counts.
 
-    Those headed exactly as Golly asks come first, since prose may start with `@table` too.
+    Sections headed exactly as Golly asks come first, since prose may start with `@table` too.
     """
     exact: list[Section] = []
     loose: list[Section] = []
-    lines: list[Line] = []
+    lines: list[RuleLine] = []
     for number, text in enumerate(source.text.split("\n"), source.first_line):
-        line = Line(text.partition("#")[0].strip(), Place(source.name, number))
+        line = RuleLine(text.partition("#")[0].strip(), Place(source.name, number))
         if heading := re.match("@([A-Za-z]*)", line.text):
             name, lines = heading[1].upper(), []
             (exact if text == f"@{name}" else loose).append(Section(name, line, lines))
@@ -71,12 +119,17 @@ def sections(source: Source) -> dict[str, Section]:
     return found
 
 
-# From the lines of a table to its transitions, one for each binding and symmetric image.
+# @TABLE: reading its settings, variables and transitions.
 
-MOST_TRANSITIONS = 2**24
+_SYMMETRIES = {
+    "moore": "rotate4 rotate8 rotate4reflect rotate8reflect reflect_horizontal",
+    "hexagonal": "rotate2 rotate3 rotate6 rotate6reflect",
+    "von-neumann": "rotate4 rotate4reflect reflect_horizontal",
+    "one-dimensional": "reflect",
+}
 
 
-class Written(NamedTuple):
+class WrittenTransition(NamedTuple):
     """A transition as the file has it, with the states that each word stands for, in order.
 
     A variable that appears twice in it is `bound`. Those are listed in alphabetical order.
@@ -87,12 +140,113 @@ class Written(NamedTuple):
     bound: list[str]
 
 
-def expanded(lines: list[Written], states: int, neighbourhood: str, symmetry: str) -> Transitions:
-    """Each set of states gets a number, and a single state is its own number."""
+class _TableReader:
+    def __init__(self) -> None:
+        self.states = 0
+        self.neighbourhood = self.symmetry = ""
+        self.variables: dict[str, tuple[int, ...]] = {}
+        self.written: list[WrittenTransition] = []
+
+    def take(self, line: RuleLine) -> None:
+        if setting := re.fullmatch(r"([A-Za-z_]+)\s*:(.*)", line.text):
+            self._take_setting(line, setting[1].lower(), setting[2].strip())
+        elif not (self.states and self.neighbourhood and self.symmetry):
+            raise line.error("a table starts with n_states, neighborhood and symmetries")
+        elif variable := re.fullmatch(r"(?i:var)\s+([^\s={]+)(.*)", line.text):
+            members = re.findall(r"[^\s=,{}\];]+", variable[2])
+            if not members:
+                raise line.error("a variable needs at least one state")
+            states = (state for word in members for state in self._meaning(line, word))
+            self.variables[variable[1]] = tuple(dict.fromkeys(states))
+        else:
+            self._take_transition(line)
+
+    def _take_setting(self, line: RuleLine, key: str, value: str) -> None:
+        if key == "symmetries" and self.neighbourhood:
+            choices = ["none", *_SYMMETRIES[self.neighbourhood].split(), "permute"]
+            if value not in choices:
+                raise line.error(
+                    f"unknown symmetries {excerpt(value)}; choose from {', '.join(choices)}"
+                )
+            self.symmetry = value  # As in Golly, the last one governs the whole table.
+        elif key == "n_states":
+            least = self.states if self.written or self.variables else 2
+            self.states = line.leading_number(value, "n_states", least, MAX_STATES)
+        elif key in ("neighborhood", "neighbourhood"):
+            try:
+                named = neighbourhood_named(value)
+            except RuleError as error:
+                raise line.error(error.message) from None
+            if self.written and named != self.neighbourhood:
+                raise line.error("the neighborhood cannot change after the first transition")
+            self.neighbourhood = named
+            if self.symmetry:  # The symmetry must suit this neighbourhood too.
+                self._take_setting(line, "symmetries", self.symmetry)
+        else:
+            raise line.error(
+                "expected n_states and neighborhood, then symmetries, then transitions"
+            )
+
+    def _take_transition(self, line: RuleLine) -> None:
+        words = re.findall(r"[^\s,]+", line.text.partition(";")[0]) or [""]
+        expected = len(NEIGHBOURHOODS[self.neighbourhood]) + 2
+        if words[0][:expected].isdigit() and (len(words) == 1 or len(words[0]) >= expected):
+            words[:1] = words[0]  # Commas are optional between single digits.
+        if len(words) < expected:
+            raise line.error(f"expected {expected} states or variables, not {len(words)}")
+        words, ignored = words[:expected], words[expected:]
+        if ignored and (ignored[0].isdigit() or ignored[0] in self.variables):
+            warn(f"as in Golly, only the first {expected} states or variables count", line.place)
+        meanings = {word: self._meaning(line, word) for word in words}
+        bound = [word for word in meanings if words.count(word) > 1 and len(meanings[word]) > 1]
+        if len(meanings[words[-1]]) > 1 and words[-1] not in bound:
+            raise line.error(f"the result {excerpt(words[-1])} must also be among the inputs")
+        self.written.append(WrittenTransition(words, meanings, sorted(bound)))
+
+    def _meaning(self, line: RuleLine, word: str) -> tuple[int, ...]:
+        return self.variables.get(word) or (
+            line.leading_number(word, "a variable, or a state", 0, self.states - 1),
+        )
+
+
+def _read_table(section: Section, name: str) -> Rule:
+    reader = _TableReader()
+    for line in section.lines:
+        reader.take(line)
+    if not (reader.states and reader.neighbourhood):
+        raise section.heading.error("a table needs n_states and neighborhood")
+    states, neighbourhood = reader.states, reader.neighbourhood
+    try:
+        transitions = _expanded(reader.written, states, neighbourhood, reader.symmetry)
+    except LimitError as error:
+        raise LimitError(error.message, section.heading.place) from None
+    # Two states always have a small diagram, and only a table of patches can emulate their B0.
+    if diagram := _small_diagram(transitions, reader.symmetry == "permute", must=states == 2):
+        return from_diagram(name, diagram, neighbourhood)
+    lines = tuple(line.text for line in section.lines)
+    return TransitionRule(
+        name, transitions, lines, states=states, neighbourhood=neighbourhood, name=name
+    )
+
+
+# @TABLE: from its lines to its transitions, one for each binding and symmetric image.
+
+MOST_TRANSITIONS = 2**24
+
+
+def _expanded(
+    lines: list[WrittenTransition], states: int, neighbourhood: str, symmetry: str
+) -> Transitions:
+    """Every transition that the lines stand for, and then those that leave a cell as it is.
+
+    On the way, each set of states has a number, and a single state is its own number.
+    """
     cells = (CENTRE, *NEIGHBOURHOODS[neighbourhood])
     sets = {frozenset([state]): state for state in range(states)}
     anything = {str(place): tuple(range(states)) for place in range(1, len(cells))}
-    unchanged = Written(["c", *anything, "c"], anything | {"c": tuple(range(states))}, ["c"])
+    unchanged = WrittenTransition(
+        ["c", *anything, "c"], anything | {"c": tuple(range(states))}, ["c"]
+    )
 
     plans, count = [], 0
     for line in [*lines, unchanged]:
@@ -122,8 +276,8 @@ def expanded(lines: list[Written], states: int, neighbourhood: str, symmetry: st
     return Transitions(cells, np.array(masks), table[:, -1].astype(np.uint8))
 
 
-def _bindings(line: Written, row: list[int]) -> NDArray[np.int32]:
-    """In Golly's order, in which the first bound variable changes fastest.
+def _bindings(line: WrittenTransition, row: list[int]) -> NDArray[np.int32]:
+    """A row for each binding of a line's variables. As in Golly, the first changes fastest.
 
     The order decides the result where the symmetric images of two bindings overlap.
     """
@@ -148,7 +302,7 @@ def _images(symmetry: str, ring: tuple[int, ...]) -> NDArray[np.intp]:
 
 @cache
 def _orders(symmetry: str, size: int) -> NDArray[np.intp]:
-    if symmetry in ("permute", "reflect"):  # The second is for two neighbours.
+    if symmetry in ("permute", "reflect"):  # Only two neighbours have "reflect".
         return np.array([*permutations(range(size))])
     turns = int(symmetry[6]) if symmetry.startswith("rotate") else 1
     senses = (1, -1) if "reflect" in symmetry else (1,)
@@ -156,21 +310,21 @@ def _orders(symmetry: str, size: int) -> NDArray[np.intp]:
     return np.array([(at + sense * np.arange(size)) % size for at in starts for sense in senses])
 
 
-# A diagram from a list of transitions, if it has a small one.
+# @TABLE: from its transitions to a diagram, if they have a small one.
 #
 # A node is the set of transitions that still match the cells asked about so far, held as the bits
 # of one integer, with the first transition in the lowest bit.
 
-# Together these give up on a table within about a quarter of a second.
+# Together these limits give up on a table within about a quarter of a second.
 _MOST_BRANCHES = 2**18
 _MOST_BITS_HANDLED = 2**30
-_MOST_ENTRIES = 2**22
+_MOST_SMALL_ENTRIES = 2**22
 
 
-def diagram_of(transitions: Transitions, unordered: bool, must: bool) -> Diagram | None:
-    """`unordered` says that the neighbours' order never matters, which saves most of the nodes.
+def _small_diagram(transitions: Transitions, unordered: bool, must: bool) -> Diagram | None:
+    """The transitions as a diagram, or None once that proves large, unless it `must` be made.
 
-    Unless it `must` finish, it gives None as soon as the diagram proves large.
+    `unordered` says that the neighbours' order never matters, which saves most of the nodes.
     """
     cells, masks, results = transitions
     asked = [offset for offset in ORDER if offset in cells]
@@ -181,14 +335,14 @@ def diagram_of(transitions: Transitions, unordered: bool, must: bool) -> Diagram
     everything, states = (1 << len(results)) - 1, masks.shape[1]
 
     levels = {}
-    nodes: dict[int, tuple[int, ...]] = {everything: ()}  # With one way to reach each.
+    nodes: dict[int, tuple[int, ...]] = {everything: ()}  # Each node, and one path to it.
     branches = 0
     for depth, offset in enumerate(asked):
         kinds: dict[int, int] = {}  # States that no transition tells apart are of one kind.
         column_of_state = [kinds.setdefault(mask, len(kinds)) for mask in accepting[depth]]
         branches += len(nodes) * len(kinds)
         bits = branches * len(results)
-        too_many = branches > _MOST_BRANCHES or len(nodes) * states > _MOST_ENTRIES
+        too_many = branches > _MOST_BRANCHES or len(nodes) * states > _MOST_SMALL_ENTRIES
         if not must and (too_many or bits > _MOST_BITS_HANDLED):
             return None
 
@@ -219,7 +373,7 @@ def _next_level(
             longer = tuple(sorted((*path, index))) if unordered else ()
             if not unordered or longer not in by_path:
                 child = node & kind
-                if sure := child & certain:  # It matches whatever follows, so no later one applies.
+                if sure := child & certain:  # A transition that must match hides all later ones.
                     child &= 2 * _lowest(sure) - 1
                 by_path[longer] = numbers.setdefault(child, len(numbers))
                 if len(paths) < len(numbers):
@@ -232,111 +386,16 @@ def _lowest(mask: int) -> int:
     return mask & -mask
 
 
-# @TABLE: reading its settings, variables and transitions.
-
-_SYMMETRIES = {
-    "moore": "rotate4 rotate8 rotate4reflect rotate8reflect reflect_horizontal",
-    "hexagonal": "rotate2 rotate3 rotate6 rotate6reflect",
-    "von-neumann": "rotate4 rotate4reflect reflect_horizontal",
-    "one-dimensional": "reflect",
-}
-
-
-class _Reader:
-    def __init__(self) -> None:
-        self.states = 0
-        self.neighbourhood = self.symmetry = ""
-        self.variables: dict[str, tuple[int, ...]] = {}
-        self.written: list[Written] = []
-
-    def take(self, line: Line) -> None:
-        if setting := re.fullmatch(r"([A-Za-z_]+)\s*:(.*)", line.text):
-            self._take_setting(line, setting[1].lower(), setting[2].strip())
-        elif not (self.states and self.neighbourhood and self.symmetry):
-            raise line.error("a table starts with n_states, neighborhood and symmetries")
-        elif variable := re.fullmatch(r"(?i:var)\s+([^\s={]+)(.*)", line.text):
-            members = re.findall(r"[^\s=,{}\];]+", variable[2])
-            if not members:
-                raise line.error("a variable needs at least one state")
-            states = (state for word in members for state in self._meaning(line, word))
-            self.variables[variable[1]] = tuple(dict.fromkeys(states))
-        else:
-            self._take_transition(line)
-
-    def _take_setting(self, line: Line, key: str, value: str) -> None:
-        if key == "symmetries" and self.neighbourhood:
-            choices = ["none", *_SYMMETRIES[self.neighbourhood].split(), "permute"]
-            if value not in choices:
-                raise line.error(
-                    f"unknown symmetries {excerpt(value)}; choose from {', '.join(choices)}"
-                )
-            self.symmetry = value  # As in Golly, the last one governs the whole table.
-        elif key == "n_states":
-            least = self.states if self.written or self.variables else 2
-            self.states = line.leading_number(value, "n_states", least, MAX_STATES)
-        elif key in ("neighborhood", "neighbourhood"):
-            try:
-                named = neighbourhood_named(value)
-            except RuleError as error:
-                raise line.error(error.message) from None
-            if self.written and named != self.neighbourhood:
-                raise line.error("the neighborhood cannot change after the first transition")
-            self.neighbourhood = named
-            if self.symmetry:  # It must suit this neighbourhood too.
-                self._take_setting(line, "symmetries", self.symmetry)
-        else:
-            raise line.error(
-                "expected n_states and neighborhood, then symmetries, then transitions"
-            )
-
-    def _take_transition(self, line: Line) -> None:
-        words = re.findall(r"[^\s,]+", line.text.partition(";")[0]) or [""]
-        expected = len(NEIGHBOURHOODS[self.neighbourhood]) + 2
-        if words[0][:expected].isdigit() and (len(words) == 1 or len(words[0]) >= expected):
-            words[:1] = words[0]  # Commas are optional between single digits.
-        if len(words) < expected:
-            raise line.error(f"expected {expected} states or variables, not {len(words)}")
-        words, ignored = words[:expected], words[expected:]
-        if ignored and (ignored[0].isdigit() or ignored[0] in self.variables):
-            warn(f"as in Golly, only the first {expected} states or variables count", line.place)
-        meanings = {word: self._meaning(line, word) for word in words}
-        bound = [word for word in meanings if words.count(word) > 1 and len(meanings[word]) > 1]
-        if len(meanings[words[-1]]) > 1 and words[-1] not in bound:
-            raise line.error(f"the result {excerpt(words[-1])} must also be among the inputs")
-        self.written.append(Written(words, meanings, sorted(bound)))
-
-    def _meaning(self, line: Line, word: str) -> tuple[int, ...]:
-        return self.variables.get(word) or (
-            line.leading_number(word, "a variable, or a state", 0, self.states - 1),
-        )
-
-
-def _read_table(section: Section, name: str) -> Rule:
-    reader = _Reader()
-    for line in section.lines:
-        reader.take(line)
-    if not (reader.states and reader.neighbourhood):
-        raise section.heading.error("a table needs n_states and neighborhood")
-    states, neighbourhood = reader.states, reader.neighbourhood
-    try:
-        transitions = expanded(reader.written, states, neighbourhood, reader.symmetry)
-    except LimitError as error:
-        raise LimitError(error.message, section.heading.place) from None
-    # Two states always have a small diagram, and only a table of patches can emulate their B0.
-    if diagram := diagram_of(transitions, reader.symmetry == "permute", must=states == 2):
-        return from_diagram(name, diagram, neighbourhood)
-    lines = tuple(line.text for line in section.lines)
-    return TransitionRule(
-        name, transitions, lines, states=states, neighbourhood=neighbourhood, name=name
-    )
-
-
 # @TREE: a decision diagram, a node to a line, children first.
 #
 # A line is a height, then a number for each state. At height 1 those are answers, and higher up
 # they are earlier lines, counted from 0.
 
-_SETTINGS = {"num_states": (2, MAX_STATES), "num_neighbors": (4, 8), "num_nodes": (1, MOST_ENTRIES)}
+_TREE_SETTINGS = {
+    "num_states": (2, MAX_STATES),
+    "num_neighbors": (4, 8),
+    "num_nodes": (1, MOST_ENTRIES),
+}
 
 
 def _read_tree(section: Section, name: str) -> Rule:
@@ -345,10 +404,10 @@ def _read_tree(section: Section, name: str) -> Rule:
     nodes: list[list[int]] = []
     for line in section.lines:
         key, equals, value = (part.strip() for part in line.text.partition("="))
-        if equals and key in _SETTINGS and not nodes:
-            settings[key] = line.leading_number(value, key, *_SETTINGS[key])
+        if equals and key in _TREE_SETTINGS and not nodes:
+            settings[key] = line.leading_number(value, key, *_TREE_SETTINGS[key])
             continue
-        if len(settings) < len(_SETTINGS) or settings["num_neighbors"] not in (4, 8):
+        if len(settings) < len(_TREE_SETTINGS) or settings["num_neighbors"] not in (4, 8):
             raise line.error("a tree starts with num_states, num_neighbors (4 or 8) and num_nodes")
         first, *words = line.text.split()
         height = line.number(first, "a height", 1, settings["num_neighbors"] + 1)
@@ -384,27 +443,7 @@ def _write_tree(diagram: Diagram) -> Iterator[str]:
         first_below, first_here = first_here, first_here + len(level)
 
 
-_embedded: dict[str, Rule] = {}  # By text, since a series repeats it at other lines.
-
-
-def read_embedded(source: Source) -> Rule:
-    """A rule whose text starts with `@RULE` and its name."""
-    text = source.text.rstrip() + "\n"
-    if text not in _embedded:
-        if len(_embedded) >= 16:
-            _embedded.clear()
-        _embedded[text] = replace(read(source, text.split(maxsplit=2)[1]), text=text)
-    return _embedded[text]
-
-
-def read(source: Source, name: str) -> Rule:
-    found = sections(source)
-    body = next((section for kind, section in found.items() if kind in ("TABLE", "TREE")), None)
-    if body is None:
-        raise RuleError("a rule file needs a @TABLE or a @TREE section", Place(source.name))
-    rule: Rule = (_read_table if body.name == "TABLE" else _read_tree)(body, name)
-    colours = _colours(found["COLORS"], rule.states) if "COLORS" in found else {}
-    return replace(rule, colours=tuple(sorted(colours.items())))
+# @COLORS.
 
 
 def _colours(section: Section, states: int) -> dict[int, Colour]:
@@ -425,18 +464,3 @@ def _colours(section: Section, states: int) -> dict[int, Colour]:
         for state, (red, green, blue) in colours.items()
         if state < states
     }
-
-
-def export(rule: Rule) -> str:
-    name = re.sub(r"[^\w-]", "", (rule.name or rule.spelling).replace("/", "_"))
-    if not rule.name and name.startswith("MAP"):
-        name = f"MAP-{hashlib.sha256(rule.spelling.encode()).hexdigest()[:8]}"
-    if isinstance(rule, TransitionRule):
-        kind, body = "table", rule.lines
-    else:
-        kind, body = "tree", tuple(_write_tree(rule.as_diagram()))
-    lines = [f"@RULE {name}", "", f"{rule.spelling}, as a {kind}. Save it as {name}.rule.", ""]
-    lines += [f"@{kind.upper()}", *body]
-    if rule.colours:
-        lines += ["", "@COLORS", *(f"{state} {r} {g} {b}" for state, (r, g, b) in rule.colours)]
-    return "\n".join([*lines, ""])

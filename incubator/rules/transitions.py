@@ -43,7 +43,7 @@ class Transitions(NamedTuple):
 
 
 def packed_into_words(flags: NDArray[np.bool_]) -> NDArray[np.uint64]:
-    """Along the last axis, with the first in the lowest bit."""
+    """The flags of the last axis as bits, with the first in the lowest."""
     octets = np.zeros((*flags.shape[:-1], -(-flags.shape[-1] // 64) * 8), np.uint8)
     octets[..., : -(-flags.shape[-1] // 8)] = np.packbits(flags, axis=-1, bitorder="little")
     return octets.view("<u8")
@@ -65,7 +65,7 @@ class TransitionRule(Rule):
         return cells, masks.shape, sha256(masks.data).hexdigest(), sha256(results.data).hexdigest()
 
     def cases(self, patch: Patch) -> Cases:
-        """As a formula, with a case for each run of transitions that have one result."""
+        """The table as a formula, with a case for each run of transitions that have one result."""
         cells, masks, results = self.transitions
         accepts = np.unpackbits(masks.view(np.uint8), 2, len(results), "little")
         tests = []

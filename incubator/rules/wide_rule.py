@@ -61,7 +61,7 @@ class WideRule(Rule):
 
     @property
     def weights(self) -> NDArray[np.int64]:
-        """As [range + dy, range + dx]."""
+        """The weights, indexed [range + dy, range + dx]."""
         square = np.frombuffer(self.packed_weights, "<i2").reshape(2 * self.range + 1, -1)
         return square.astype(np.int64)
 

@@ -1,4 +1,8 @@
-"""The middle of the window: the grid, its cells, the stamp's ghost and the active cell."""
+"""The middle of the window: the grid, its cells, the stamp's ghost and the active cell.
+
+A `Layer` draws one pattern on a thread of its own, and the canvas scales its picture up. The
+`Board` has a layer for the cells and one for the ghost, and draws the rest around them.
+"""
 
 import math
 from concurrent.futures import Future, ThreadPoolExecutor, wait
@@ -18,7 +22,7 @@ from incubator.viewer.canvas import Canvas
 from incubator.viewer.scene import Cell, placed
 from incubator.viewer.state import State
 
-# A pattern in the window. A thread makes its picture, and the canvas scales that up.
+# One pattern's picture.
 
 _MOST_OFFSET = 10_000  # Pixels. A view can be panned further than SDL's coordinates reach.
 
@@ -33,7 +37,7 @@ class _Frame(NamedTuple):
 
 
 class Layer:
-    """It shows the previous picture until the newest is ready. Below 255, `alpha` makes a ghost."""
+    """A pattern's latest finished picture. An `alpha` below 255 makes a ghost of it."""
 
     def __init__(self, alpha: int = 255) -> None:
         self._alpha = alpha
@@ -92,6 +96,8 @@ class Layer:
         self._worker.shutdown()
 
 
+# The whole board.
+
 _ACTIVE_CELL_TINT = (128, 128, 128, 130)
 _GHOST_ALPHA = 130
 
@@ -108,7 +114,7 @@ class Board:
         grid = _grid_in(view).move(0, self._top)
         whole = pygame.Rect(0, self._top, state.view.width, state.view.height)
         cells = self._cells.area(state.view).move(0, self._top)
-        if view.hexagonal:  # Its picture has the grid's shape in it.
+        if view.hexagonal:  # A picture of hexagons has the grid's shape in it.
             canvas.fill(colours[OUTSIDE if view.grid.width else 0], *_around(cells, whole))
         else:
             canvas.fill(colours[OUTSIDE], *_around(grid, whole))
@@ -172,7 +178,7 @@ def _grid_in(view: View) -> pygame.Rect:
 
 @lru_cache(maxsize=1)
 def _ghost(stamp: Pattern, cell: Cell, grid: Topology) -> Pattern | None:
-    """One that does not fit is shown too, across the grid's edge."""
+    """The stamp where a click would put it. If it does not fit, it lies across the grid's edge."""
     for surface in (grid, stamp.topology):
         with suppress(IncubatorError):
             return placed(stamp, cell, surface)

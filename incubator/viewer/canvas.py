@@ -1,4 +1,8 @@
-"""A window that is drawn by SDL's renderer, which uses the GPU if there is one."""
+"""What the window is drawn on and with.
+
+A `Canvas` is a window drawn by SDL's renderer, which uses the GPU if there is one. The colours,
+text and shapes after it give the toolbar and the panels one look.
+"""
 
 from collections.abc import Iterator
 from functools import cache, lru_cache
@@ -40,7 +44,7 @@ class Canvas:
         return rect
 
     def put_scaled(self, surface: pygame.Surface, x: int, y: int, scale: int) -> None:
-        """With each of its pixels as a square."""
+        """Draw a surface with each of its pixels as a square of `scale`."""
         texture, (width, height) = self._texture(surface), self.window.size
         for top, bottom in _pieces(y, surface.height, scale, height):
             for left, right in _pieces(x, surface.width, scale, width):
@@ -103,7 +107,7 @@ def label(text: str, colour: Colour = TEXT, size: int = 20, width: int = 0) -> p
 
 @lru_cache(maxsize=64)
 def shortened(text: str, width: int, keeps_end: bool = False) -> str:
-    """As much of it as fits in this many pixels, at the usual size."""
+    """As much of the text as fits in this many pixels, at the usual size."""
     for length in range(min(len(text), width // 4), 0, -1):
         part = f"...{text[-length:]}" if keeps_end else f"{text[:length]}..."
         part = text if length == len(text) else part

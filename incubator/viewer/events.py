@@ -7,7 +7,7 @@ from pathlib import Path
 import pygame
 
 from incubator.viewer import toolbar
-from incubator.viewer.panels import rect, row_at, to_console
+from incubator.viewer.panels import picker_rect, picker_row_at, print_help
 from incubator.viewer.picker import ROWS_SHOWN, Picker
 from incubator.viewer.state import State
 
@@ -17,7 +17,7 @@ _ROWS_A_NOTCH = 3
 def _help(state: State) -> None:
     state.toggle_help()
     if state.shows_help:
-        to_console(state.pattern.rule)
+        print_help(state.pattern.rule)
 
 
 def _zoom_on_middle(state: State, notches: int) -> None:
@@ -139,7 +139,7 @@ class Controls:
         elif toolbar.SLIDER.inflate(16, 0).collidepoint(self.pointer):
             self._dragging = "slider"
             self._move(self.pointer)
-        elif state.picker and rect(state.view.width).collidepoint(self.pointer):
+        elif state.picker and picker_rect(state.view.width).collidepoint(self.pointer):
             if self._highlight_row(state.picker):
                 self._chose_at = self.pointer
                 state.picker.confirm()
@@ -163,7 +163,7 @@ class Controls:
 
     def _highlight_row(self, picker: Picker) -> bool:
         """Whether there is one under the pointer."""
-        row = row_at(picker, self._state.view.width, self.pointer)
+        row = picker_row_at(picker, self._state.view.width, self.pointer)
         picker.highlighted = picker.highlighted if row is None else row
         return row is not None
 

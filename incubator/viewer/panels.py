@@ -1,4 +1,4 @@
-"""A picker in the window: where its rows are, and how it is drawn."""
+"""What is drawn over and below the board: the status bar, the help and a picker's list."""
 
 import pygame
 
@@ -26,13 +26,13 @@ from incubator.viewer.state import State
 
 # The status bar, and the message above it.
 
-HEIGHT = 26
+STATUS_HEIGHT = 26
 _MARGIN, _SPACE, _WIDEST_RULE = 10, 24, 260
 
 
 def draw_status(canvas: Canvas, state: State, hint: str) -> None:
     whole, pattern = canvas.rect, state.pattern
-    bar = pygame.Rect(0, whole.height - HEIGHT, whole.width, HEIGHT)
+    bar = pygame.Rect(0, whole.height - STATUS_HEIGHT, whole.width, STATUS_HEIGHT)
     canvas.fill(BAR, bar)
     facts = (
         _("Generation {count}").format(count=number(pattern.generation)),
@@ -89,7 +89,7 @@ def _keys() -> list[tuple[str, str]]:
     ]
 
 
-def to_console(rule: Rule) -> None:
+def print_help(rule: Rule) -> None:
     for keys, action in _keys():
         console.urgent(f"{keys:25}{action}")
     console.urgent(_("{name}: {text}").format(name=rule, text=in_words(rule, _)))
@@ -110,32 +110,41 @@ def draw_help(canvas: Canvas, area: pygame.Rect, rule: Rule) -> None:
         canvas.put(label(action, DIM), topleft=(inside.left + _KEYS_WIDTH, y))
 
 
-_WIDTH, _PADDING, _LINE = 560, 16, 22
+# A picker: where its rows are, and how it is drawn.
+
+_PICKER_WIDTH, _PICKER_PADDING, _PICKER_LINE = 560, 16, 22
 _FIELD_TOP, _FIELD_HEIGHT, _LIST_TOP, _FOOT = 40, 30, 78, 34
 
 
-def rect(window_width: int) -> pygame.Rect:
-    height = _LIST_TOP + ROWS_SHOWN * _LINE + _FOOT
-    return pygame.Rect((window_width - _WIDTH) // 2, toolbar.HEIGHT + 10, _WIDTH, height)
+def picker_rect(window_width: int) -> pygame.Rect:
+    height = _LIST_TOP + ROWS_SHOWN * _PICKER_LINE + _FOOT
+    return pygame.Rect(
+        (window_width - _PICKER_WIDTH) // 2, toolbar.HEIGHT + 10, _PICKER_WIDTH, height
+    )
 
 
-def _rows(picker: Picker, panel: pygame.Rect) -> dict[int, pygame.Rect]:
+def _row_rects(picker: Picker, panel: pygame.Rect) -> dict[int, pygame.Rect]:
     """The place of each row that is shown."""
-    first = pygame.Rect(panel.left + _PADDING, panel.top + _LIST_TOP, _WIDTH - 2 * _PADDING, _LINE)
+    first = pygame.Rect(
+        panel.left + _PICKER_PADDING,
+        panel.top + _LIST_TOP,
+        _PICKER_WIDTH - 2 * _PICKER_PADDING,
+        _PICKER_LINE,
+    )
     shown = range(len(picker.rows))[picker.first_shown :][:ROWS_SHOWN]
-    return {row: first.move(0, line * _LINE) for line, row in enumerate(shown)}
+    return {row: first.move(0, line * _PICKER_LINE) for line, row in enumerate(shown)}
 
 
-def row_at(picker: Picker, window_width: int, position: tuple[int, int]) -> int | None:
-    places = _rows(picker, rect(window_width))
+def picker_row_at(picker: Picker, window_width: int, position: tuple[int, int]) -> int | None:
+    places = _row_rects(picker, picker_rect(window_width))
     return next((row for row, place in places.items() if place.collidepoint(position)), None)
 
 
 def draw_picker(canvas: Canvas, picker: Picker, colours: list[list[int]]) -> None:
-    panel, rows = rect(canvas.rect.width), picker.rows
-    left, width = panel.left + _PADDING, _WIDTH - 2 * _PADDING
+    panel, rows = picker_rect(canvas.rect.width), picker.rows
+    left, width = panel.left + _PICKER_PADDING, _PICKER_WIDTH - 2 * _PICKER_PADDING
     box(canvas, BAR, panel, 10)
-    canvas.put(label(picker.title), topleft=(left, panel.top + _PADDING))
+    canvas.put(label(picker.title), topleft=(left, panel.top + _PICKER_PADDING))
 
     field = pygame.Rect(left, panel.top + _FIELD_TOP, width, _FIELD_HEIGHT)
     box(canvas, BUTTON, field)
@@ -143,12 +152,12 @@ def draw_picker(canvas: Canvas, picker: Picker, colours: list[list[int]]) -> Non
     typed = canvas.put(text, midleft=(left + 8, field.centery + 1))
     canvas.fill(TEXT, (typed.right + 1, field.top + 7, 2, field.height - 14))
 
-    for row, place in _rows(picker, panel).items():
+    for row, place in _row_rects(picker, panel).items():
         choice, is_highlighted, y = rows[row], row == picker.highlighted, place.centery + 1
         if is_highlighted:
             box(canvas, ACCENT, place, 4)
         if choice.state is not None:
-            swatch = pygame.Rect(left + 50, place.top + 4, 60, _LINE - 8)
+            swatch = pygame.Rect(left + 50, place.top + 4, 60, _PICKER_LINE - 8)
             canvas.fill(HOVER, swatch.inflate(2, 2))
             canvas.fill(colours[min(choice.state, LAST_STATE)], swatch)
         detail = label(shortened(choice.detail, width // 2), TEXT if is_highlighted else DIM)
@@ -156,7 +165,7 @@ def draw_picker(canvas: Canvas, picker: Picker, colours: list[list[int]]) -> Non
         name = shortened(choice.name, width - detail.width - 32)
         canvas.put(label(name), midleft=(left + 8, y))
     if len(rows) > ROWS_SHOWN:
-        step = ROWS_SHOWN * _LINE / len(rows)
+        step = ROWS_SHOWN * _PICKER_LINE / len(rows)
         top = panel.top + _LIST_TOP + round(picker.first_shown * step)
         canvas.fill(HOVER, (panel.right - 11, top, 5, round(ROWS_SHOWN * step)))
     keys = label(_("Enter or a click chooses. Esc closes."), DIM, 18)

@@ -1,4 +1,9 @@
-"""What the viewer shows and what each action does. It needs no window."""
+"""What the viewer shows and what each action does. It needs no window.
+
+The functions at the top choose the view, which is the part of a scene that is shown. `State` holds
+the view, the tools and the latest scene. It never changes a scene itself, but submits a job to the
+`SceneThread`, and takes the result at a later `tick`.
+"""
 
 import math
 from collections.abc import Callable, Iterable
@@ -21,10 +26,10 @@ from incubator.viewer import picker
 from incubator.viewer.language import _
 from incubator.viewer.picker import Choice, Picker
 from incubator.viewer.scene import Cell, Scene, stamp_of, turned
-from incubator.viewer.stepper import (
+from incubator.viewer.scene_thread import (
     Change,
-    Outcome,
-    Stepper,
+    JobResult,
+    SceneThread,
     change_rule,
     change_to_our_rule,
     open_file,
@@ -39,7 +44,7 @@ from incubator.viewer.stepper import (
 CELL_SIZE = 16
 _DIAGRAM_CELL_SIZE, _DIAGRAM_MARGIN = 4, 12  # Pixels.
 _CELLS_PER_MARGIN_CELL = 50
-_LONGEST_SIDE = 4096  # Of a grid that is fitted or filled as a whole.
+_LONGEST_SIDE = 4096  # A grid with a longer side is never fitted or filled as a whole.
 
 
 def first_view(scene: Scene, look: Look, size: tuple[int, int]) -> View:
@@ -57,7 +62,7 @@ def first_view(scene: Scene, look: Look, size: tuple[int, int]) -> View:
 
 
 def next_view(view: View, before: Scene, after: Scene, look: Look) -> View:
-    """The same view if it still suits. It follows a diagram's present row, if that was in view."""
+    """The view once a scene has changed. It follows a diagram's present row, if that was shown."""
     surfaces = {(View.of(each.pattern, None), each.is_diagram) for each in (before, after)}
     if len(surfaces) > 1 or before.document.item is not after.document.item:
         return first_view(after, look, (view.width, view.height))
@@ -74,15 +79,15 @@ def _shows_the_present(view: View, diagram: Pattern, margin: int = 0) -> bool:
 
 
 def _showing_the_present(view: View, diagram: Pattern) -> View:
-    """With the first row at the top, or if they do not all fit, the present one at the bottom."""
+    """Scroll the first row to the top, or if the rows do not fit, the last to the bottom."""
     first = diagram.bounds.y if diagram.population else diagram.generation
     rows = view.extent(Box.spanning(0, first, 0, diagram.generation))
     lowest = rows.bottom + 1 + _DIAGRAM_MARGIN - view.height
     return replace(view, top=max(rows.y - _DIAGRAM_MARGIN, lowest))
 
 
-def fitted(view: View, pattern: Pattern) -> View:
-    """It shows the whole grid, or just the cells if the grid is huge."""
+def fitted_view(view: View, pattern: Pattern) -> View:
+    """A view of the whole grid, or of just the cells if the grid is huge."""
     grid = pattern.topology
     box = frame(pattern) if max(grid.width, grid.height) <= _LONGEST_SIDE else pattern.bounds
     return view.fitted(_with_margin(box, pattern), 2 * CELL_SIZE)
@@ -116,6 +121,8 @@ def box_to_fill(view: View, grid: Box) -> Box:
     return Box(x, y, width, height)
 
 
+# The viewer's state, and the actions on it.
+
 FRAMES_A_SECOND = 60
 FASTEST_RATE = FRAMES_A_SECOND * 1024
 PLAIN, RING, ERASER = "plain", "ring", "eraser"
@@ -136,11 +143,11 @@ class State:
         self.scene = start
         self.look = look
         self.view = first_view(start, look, size)
-        self.stepper = Stepper(start)
+        self.thread = SceneThread(start)
         self.is_open, self.shows_help = True, False
         self.rate = look.update_rate
         self.brush, self.paint_state = PLAIN, 1
-        self.stamp: Pattern | None = None  # While there is one, it takes the brush's place.
+        self.stamp: Pattern | None = None  # A stamp takes the brush's place.
         self.picker: Picker | None = None
         self.active: Cell | None = None
         self.message, self.message_is_error = "", False
@@ -148,7 +155,7 @@ class State:
         self._has_drawn = False  # Since the last write, or since the pattern was opened.
         self._run: Change | None = None
         self._stroke: _Stroke | None = None
-        self._choice: Future[Outcome] | None = None  # The picker stays open unless this works.
+        self._choice: Future[JobResult] | None = None  # The picker stays open unless this works.
 
     @property
     def pattern(self) -> Pattern:
@@ -159,36 +166,36 @@ class State:
         return self._run is not None
 
     def tick(self, seconds: float, timeout: float | None = 0) -> None:
-        """Advance the clock, collect the stepper's results, and submit the generations now due."""
+        """Advance the clock, collect the thread's results, and submit the generations now due."""
         self._message_seconds -= seconds
         if self._message_seconds <= 0 and not self.message_is_error:
             self.message = ""
-        for outcome in self.stepper.outcomes(timeout):
-            self._accept(outcome)
+        for result in self.thread.results(timeout):
+            self._accept(result)
         if self._choice and self._choice.done():
             self.picker = self.picker if self._choice.result().failed else None
             self._choice = None
         if self._run:
             most_due = 2 * math.ceil(self.rate / FRAMES_A_SECOND)
             self._generations_due = min(self._generations_due + self.rate * seconds, most_due)
-            if self._generations_due >= 1 and not self.stepper.is_busy:
+            if self._generations_due >= 1 and not self.thread.is_busy:
                 generations, self._generations_due = divmod(self._generations_due, 1)
-                self.stepper.advance(int(generations), self._run)
+                self.thread.advance(int(generations), self._run)
 
-    def _accept(self, outcome: Outcome) -> None:
-        before, self.scene, view = self.scene, outcome.scene, self.view
-        if outcome.message or (self.message_is_error and before is not self.scene):
-            self.show_message(outcome.message, outcome.failed)
-        if outcome.failed or outcome.is_new:
+    def _accept(self, result: JobResult) -> None:
+        before, self.scene, view = self.scene, result.scene, self.view
+        if result.message or (self.message_is_error and before is not self.scene):
+            self.show_message(result.message, result.failed)
+        if result.failed or result.is_new:
             self._run = None
-        if outcome.is_new:
+        if result.is_new:
             self._has_drawn = False
             self.view = first_view(self.scene, self.look, (view.width, view.height))
         else:
             self.view = next_view(view, before, self.scene, self.look)
-        is_reframed = outcome.is_new or self.scene.is_diagram != before.is_diagram
+        is_reframed = result.is_new or self.scene.is_diagram != before.is_diagram
         if is_reframed or self.pattern.topology != before.pattern.topology:
-            self.active = None  # It may now be far out of view.
+            self.active = None  # The active cell may now be far out of view.
         if self.pattern.rule != before.pattern.rule:
             self.paint_state, self.stamp = 1, None
 
@@ -228,39 +235,39 @@ class State:
 
     def step(self) -> None:
         if not self._run:
-            self.stepper.advance(1)
+            self.thread.advance(1)
 
     def undo(self) -> None:
         self._run = self._stroke = None
-        self.stepper.undo()
+        self.thread.undo()
 
     def redo(self) -> None:
         self._run = self._stroke = None
-        self.stepper.redo()
+        self.thread.redo()
 
     def reload(self) -> None:
-        self.stepper.submit(reload)
+        self.thread.submit(reload)
 
     def write(self) -> None:
         self._has_drawn = False
-        self.stepper.submit(write)
+        self.thread.submit(write)
 
     def open(self, path: Path) -> None:
         self.picker = None
-        self.stepper.submit(partial(open_file, path))
+        self.thread.submit(partial(open_file, path))
 
     def clear(self) -> None:
         self._run = None
-        self.stepper.edit(Scene.cleared)
+        self.thread.edit(Scene.cleared)
 
     def randomize(self) -> None:
         view, seed = self.view, checked_seed(None)
-        self.stepper.edit(
+        self.thread.edit(
             lambda old: old.randomized(box_to_fill(view, old.pattern.topology.box), seed)
         )
 
     def toggle_diagram(self) -> None:
-        self.stepper.submit(toggle_diagram)
+        self.thread.submit(toggle_diagram)
 
     # The lists.
 
@@ -287,8 +294,8 @@ class State:
         self.picker, self.shows_help, self._stroke, self._choice = opened, False, None, None
         self.show_message("")
 
-    def _submit_choice(self, job: Callable[[str, Scene], Outcome], choice: Choice) -> None:
-        self._choice = self._choice or self.stepper.submit(partial(job, choice.name))
+    def _submit_choice(self, job: Callable[[str, Scene], JobResult], choice: Choice) -> None:
+        self._choice = self._choice or self.thread.submit(partial(job, choice.name))
 
     def _take_rule(self, choice: Choice) -> None:
         self._submit_choice(change_rule if choice.is_typed else change_to_our_rule, choice)
@@ -327,11 +334,11 @@ class State:
     # The view.
 
     def fit(self) -> None:
-        self.view = fitted(self.view, self.pattern)
+        self.view = fitted_view(self.view, self.pattern)
 
     def resize(self, width: int, height: int) -> None:
         moved = self.view.panned((width - self.view.width) // 2, (height - self.view.height) // 2)
-        if self.scene.is_diagram:  # It grows from the top.
+        if self.scene.is_diagram:  # A diagram grows from the top.
             moved = replace(moved, top=self.view.top)
         self.view = replace(moved, width=width, height=height)
 
@@ -357,7 +364,7 @@ class State:
             self._continue_stroke(self._stroke, pixel)
 
     def move_active(self, dx: int, dy: int) -> None:
-        """By one cell, taking the view along if need be."""
+        """Move the active cell by one, taking the view along if need be."""
         view = self.view
         if self.active is None:
             self.active = view.cell_at(view.width // 2, view.height // 2)
@@ -370,7 +377,7 @@ class State:
         """Put the stamp on the active cell, or with none, toggle that cell."""
         if self.active and self.stamp:
             self._has_drawn = True
-            self.stepper.edit(partial(Scene.stamped, stamp=self.stamp, cell=self.active))
+            self.thread.edit(partial(Scene.stamped, stamp=self.stamp, cell=self.active))
         elif self.active:
             self._paint([self.active], PLAIN, Change())
 
@@ -405,4 +412,4 @@ class State:
         if places := {place for place in near if place}:
             self._has_drawn = True
             state = 0 if brush == ERASER else self.paint_state
-            self.stepper.edit(lambda old: old.painted(places, state, brush == PLAIN), change)
+            self.thread.edit(lambda old: old.painted(places, state, brush == PLAIN), change)

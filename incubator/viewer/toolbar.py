@@ -1,4 +1,4 @@
-"""The toolbar: where its controls are, what they do, and how they are drawn."""
+"""The toolbar: its icons, where its controls are, what they do, and how they are drawn."""
 
 import math
 from collections.abc import Callable
@@ -67,6 +67,8 @@ ICONS: dict[str, tuple[Polygon, ...]] = {
     ),
 }
 
+
+# The controls, and what each does.
 
 HEIGHT, LEAST_WIDTH = 44, 940
 _SIDE, _TOP = 32, 6
@@ -151,9 +153,12 @@ def _knob_at(rate: float) -> int:
     return SLIDER.left + round(SLIDER.width * min(along / 2, 1))
 
 
+# Drawing the toolbar.
+
+
 def draw(canvas: Canvas, state: State, colours: list[list[int]], hovered: Button | None) -> None:
     canvas.fill(BAR, (0, 0, canvas.rect.width, HEIGHT))
-    history = state.stepper.history
+    history = state.thread.history
     is_lit = {
         "stamp" if state.stamp else state.brush: True,
         "play": state.is_running,

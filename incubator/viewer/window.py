@@ -21,10 +21,10 @@ from incubator.viewer.board import Board
 from incubator.viewer.canvas import Canvas
 from incubator.viewer.events import Controls
 from incubator.viewer.language import _
-from incubator.viewer.panels import HEIGHT, draw_help, draw_picker, draw_status
+from incubator.viewer.panels import STATUS_HEIGHT, draw_help, draw_picker, draw_status
 from incubator.viewer.state import CELL_SIZE, FRAMES_A_SECOND, State
 
-_BARS = toolbar.HEIGHT + HEIGHT
+_BARS = toolbar.HEIGHT + STATUS_HEIGHT
 _LARGEST_BOARD, _LEAST_BOARD_HEIGHT = (1280, 960), 500
 _DESKTOP_MARGIN = 80
 _DRAW_TIMEOUT_SECONDS = 0.012  # How long a frame waits for its picture before reusing the last.
@@ -40,11 +40,8 @@ def start_display(needs_screen: bool) -> None:
     if found:
         with suppress(pygame.error):
             pygame.display.init()
-    is_offscreen = pygame.display.get_init() and pygame.display.get_driver() in (
-        "dummy",
-        "offscreen",
-    )
-    if not pygame.display.get_init() or (is_offscreen and not chosen):
+    driver = pygame.display.get_driver() if pygame.display.get_init() else None
+    if not driver or (driver in ("dummy", "offscreen") and not chosen):
         raise IncubatorError("there is no display; try `incubate watch`, or --screenshot FILE")
     # Windows and macOS set none of the variables that gettext reads, of which LANG is the last.
     for locale in pygame.system.get_pref_locales()[:1]:
@@ -54,7 +51,7 @@ def start_display(needs_screen: bool) -> None:
 
 
 def board_size(pattern: Pattern, look: Look) -> tuple[int, int]:
-    """Large enough for the grid, if the desktop has room."""
+    """A size that is large enough for the grid, if the desktop has room."""
     width, height = _LARGEST_BOARD
     if pygame.display.get_driver() != "dummy":
         desktop = pygame.display.get_desktop_sizes()[0]
@@ -133,7 +130,7 @@ class Window:
         files.save(path, [picture.getvalue()])
 
     def close(self) -> None:
-        self.state.stepper.close()
+        self.state.thread.close()
         self._board.close()
         self.canvas.close()
         pygame.display.quit()

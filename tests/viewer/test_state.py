@@ -34,7 +34,7 @@ def test_it_needs_no_pygame():
 
 @pytest.mark.parametrize("rate", [1, 25, 60, 600])
 def test_it_runs_at_its_rate(rate, monkeypatch):
-    monkeypatch.setattr("incubator.viewer.stepper._LONGEST_STEP_SECONDS", 1000)
+    monkeypatch.setattr("incubator.viewer.scene_thread._LONGEST_STEP_SECONDS", 1000)
     state = state_of(named("acorn"))
     state.rate = rate
     state.toggle_running()
@@ -193,12 +193,12 @@ def test_what_changes_nothing_takes_no_step_of_undo(tmp_path):
     drag(state, (9, 9))
     state.write()
     pick(state, state.pick_rule, "nonsense")
-    assert not state.stepper.history.can_undo
+    assert not state.thread.history.can_undo
 
 
 def test_the_oldest_steps_of_undo_go_when_its_memory_is_full(monkeypatch):
     start = incubator.soup(0.5, 256, seed=1, topology="torus")
-    monkeypatch.setattr("incubator.viewer.stepper.MOST_BYTES", 3.8 * start.packed.nbytes)
+    monkeypatch.setattr("incubator.viewer.scene_thread.MOST_BYTES", 3.8 * start.packed.nbytes)
     state = state_of(start)
     for action in [state.step] * 6 + [state.undo] * 6:
         action()
@@ -345,7 +345,7 @@ def test_a_diagram_grows_down_and_the_view_follows(rule, grid):
 
 
 def test_a_diagram_keeps_its_latest_rows(monkeypatch):
-    monkeypatch.setattr("incubator.viewer.stepper._DIAGRAM_ROWS", 8)
+    monkeypatch.setattr("incubator.viewer.scene_thread._DIAGRAM_ROWS", 8)
     state = diagram_of("Rule30")
     for _ in range(20):
         state.step()

@@ -18,7 +18,7 @@ pygame = pytest.importorskip("pygame")
 from incubator.viewer import toolbar, window  # noqa: E402
 from incubator.viewer.canvas import label  # noqa: E402
 from incubator.viewer.language import _  # noqa: E402
-from incubator.viewer.panels import rect  # noqa: E402
+from incubator.viewer.panels import picker_rect  # noqa: E402
 
 
 def view(options):
@@ -282,7 +282,7 @@ def test_a_rule_by_keys_and_by_mouse(start):
     assert (user.state.pattern.rule.name, list(Path().iterdir())) == ("WireWorld", [])
     user.click("rule")
     user.post(pygame.MOUSEWHEEL, y=-1)
-    wanted, panel = user.state.picker.rows[3].name, rect(user.state.view.width)
+    wanted, panel = user.state.picker.rows[3].name, picker_rect(user.state.view.width)
     for _click in range(2):
         user.drag((panel.centerx, panel.top + 85))
     assert (user.state.pattern.rule.name, len(user.cells())) == (wanted, 5)

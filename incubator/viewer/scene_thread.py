@@ -1,4 +1,9 @@
-"""The thread that runs and edits the scene, so that the window stays responsive."""
+"""The thread that runs and edits the scene, so that the window stays responsive.
+
+The window submits jobs, each a function from a scene to a `JobResult`, and collects the results as
+they finish. The thread alone keeps the history for undo. The jobs that open, write and change a
+scene's rule are at the end of this file.
+"""
 
 import time
 import warnings
@@ -28,7 +33,7 @@ from incubator.viewer.scene import Scene, file_input
 # Undo and redo, as scenes that are kept whole.
 
 MOST_BYTES = 256 * 2**20
-_BYTES_PER_SCENE = 4096  # Beside its cells, so that many small scenes are limited too.
+_BYTES_PER_SCENE = 4096  # Added to each scene's cells, so that many small ones count too.
 
 
 @dataclass
@@ -38,7 +43,7 @@ class Change:
     has_begun: bool = False
 
 
-class History:
+class UndoHistory:
     """`_past` ends with the scene that undo gives, and `_future` with the one that redo gives.
 
     Together they stay within `MOST_BYTES`. The oldest of the past go first, and then the
@@ -84,7 +89,7 @@ class History:
         return True
 
     def _keep_present_in(self, scenes: deque[Scene]) -> None:
-        if _size(self.present) > MOST_BYTES:  # It is skipped, so that it cannot push out the rest.
+        if _size(self.present) > MOST_BYTES:  # Such a scene would push out all the others.
             return
         scenes.append(self.present)
         self._bytes += _size(self.present)
@@ -96,46 +101,48 @@ def _size(scene: Scene) -> int:
     return scene.pattern.packed.nbytes + _BYTES_PER_SCENE
 
 
+# The thread.
+
 _LONGEST_STEP_SECONDS = 0.05
 _DIAGRAM_ROWS = 2048
 
 
-class Outcome(NamedTuple):
+class JobResult(NamedTuple):
     """A job's result: the scene, and any message for the user."""
 
     scene: Scene
     message: str = ""
     failed: bool = False
-    is_new: bool = False  # Whether it has just been loaded, and so needs a view of its own.
+    is_new: bool = False  # Whether the scene has just been loaded, and so needs a new view.
 
 
-Job: TypeAlias = Callable[[Scene], Outcome]
+SceneJob: TypeAlias = Callable[[Scene], JobResult]
 
 
-class Stepper:
+class SceneThread:
     """Jobs run in order, each on the scene that the last left. Only they change the history."""
 
     def __init__(self, start: Scene) -> None:
-        self.history = History(start)
-        # What made the latest generation, which carries on if nothing has changed that since.
+        self.history = UndoHistory(start)
+        # The latest simulation and its pattern. It carries on unless that pattern has been edited.
         self._running: tuple[Simulation | GrowingDiagram, Pattern] | None = None
         self._worker = ThreadPoolExecutor(1)
-        self._jobs: deque[Future[Outcome]] = deque()
+        self._jobs: deque[Future[JobResult]] = deque()
 
     @property
     def is_busy(self) -> bool:
         return bool(self._jobs)
 
-    def submit(self, job: Job, change: Change | None = None) -> Future[Outcome]:
+    def submit(self, job: SceneJob, change: Change | None = None) -> Future[JobResult]:
         """Jobs that share a `change` are undone together."""
         self._jobs.append(self._worker.submit(self._attempt, job, change or Change()))
         return self._jobs[-1]
 
     def edit(self, edit: Callable[[Scene], Scene], change: Change | None = None) -> None:
-        self.submit(lambda scene: Outcome(edit(scene)), change)
+        self.submit(lambda scene: JobResult(edit(scene)), change)
 
     def advance(self, generations: int, change: Change | None = None) -> None:
-        """By this many, or as many as fit in `_LONGEST_STEP_SECONDS`, but at least by one."""
+        """Run these generations, or as many as fit in `_LONGEST_STEP_SECONDS`, but at least one."""
 
         def edit(scene: Scene) -> Scene:
             simulation, first = self._take_simulation(scene), scene.pattern.generation
@@ -164,9 +171,11 @@ class Stepper:
         self._travel(self.history.redo, _("Nothing to redo"))
 
     def _travel(self, move: Callable[[], bool], refusal: str) -> None:
-        self.submit(lambda old: Outcome(self.history.present) if move() else Outcome(old, refusal))
+        self.submit(
+            lambda old: JobResult(self.history.present) if move() else JobResult(old, refusal)
+        )
 
-    def outcomes(self, timeout: float | None) -> list[Outcome]:
+    def results(self, timeout: float | None) -> list[JobResult]:
         """The results of finished jobs, after waiting up to `timeout` seconds for the rest."""
         wait(self._jobs, timeout)
         done = []
@@ -177,34 +186,34 @@ class Stepper:
     def close(self) -> None:
         self._worker.shutdown()  # A write that was asked for still happens.
 
-    def _attempt(self, job: Job, change: Change) -> Outcome:
+    def _attempt(self, job: SceneJob, change: Change) -> JobResult:
         try:
             with warnings.catch_warnings(record=True) as doubts:
-                outcome = job(self.history.present)
+                result = job(self.history.present)
         except (IncubatorError, MemoryError, BrokenPipeError) as error:
             message = with_flags(str(error)) or _("Out of memory")
-            return Outcome(self.history.present, message, failed=True)
-        if outcome.scene is not self.history.present:
-            self.history.move_to(outcome.scene, change)
-        if self._running and self._running[1] is not outcome.scene.pattern:
-            self._running = None  # Its engine may be large.
+            return JobResult(self.history.present, message, failed=True)
+        if result.scene is not self.history.present:
+            self.history.move_to(result.scene, change)
+        if self._running and self._running[1] is not result.scene.pattern:
+            self._running = None  # The simulation is stale, and its engine may be large.
         for doubt in doubts:
             console.warning(doubt.message)
-        remarks = [outcome.message, *(with_flags(str(doubt.message)) for doubt in doubts[:1])]
-        return outcome._replace(message=": ".join(filter(None, remarks)))
+        remarks = [result.message, *(with_flags(str(doubt.message)) for doubt in doubts[:1])]
+        return result._replace(message=": ".join(filter(None, remarks)))
 
 
-# The stepper's jobs that have something to tell the user.
+# The jobs that have something to tell the user.
 
 
-def reload(scene: Scene) -> Outcome:
+def reload(scene: Scene) -> JobResult:
     if not (document := scene.document.reread()):
-        return Outcome(scene)
+        return JobResult(scene)
     message = _("Reloaded {name}").format(name=document.item.name)
-    return Outcome(scene.reloaded(document), message, is_new=True)
+    return JobResult(scene.reloaded(document), message, is_new=True)
 
 
-def write(scene: Scene) -> Outcome:
+def write(scene: Scene) -> JobResult:
     # A diagram is not a later state of its input, so it never replaces that.
     document = scene.document.with_input_kept() if scene.is_diagram else scene.document
     try:
@@ -215,18 +224,18 @@ def write(scene: Scene) -> Outcome:
         # The window has no way to name another output, so this one must not trap the cells.
         path = document.with_no_output().write(scene.pattern)
         message = _("Wrote {name} instead: {cause}").format(name=path, cause=with_flags(str(error)))
-        return Outcome(scene, message, failed=True)
-    return Outcome(scene, _("Wrote {name}").format(name=path or "stdout"))
+        return JobResult(scene, message, failed=True)
+    return JobResult(scene, _("Wrote {name}").format(name=path or "stdout"))
 
 
-def open_file(path: Path, scene: Scene) -> Outcome:
+def open_file(path: Path, scene: Scene) -> JobResult:
     """A rule file gives its rule to the cells that are there."""
     if path.suffix.lower() == ".rule":
         return change_rule(str(path), scene)
     return _open(file_input(path, Setup()), scene)
 
 
-def open_named(name: str, scene: Scene) -> Outcome:
+def open_named(name: str, scene: Scene) -> JobResult:
     """A shipped pattern, an apgcode, or a file if the name has an extension or a folder."""
     if Path(name).stem != name:
         return open_file(Path(_at_home(name)), scene)
@@ -238,23 +247,23 @@ def _at_home(name: str) -> str:
     return expanduser(name)  # noqa: PTH111 - Unlike Path's, this never raises.
 
 
-def _open(item: Input, scene: Scene) -> Outcome:
+def _open(item: Input, scene: Scene) -> JobResult:
     opened = scene.opened(scene.document.replaced_by(item))
-    return Outcome(opened, _("Opened {name}").format(name=item.name), is_new=True)
+    return JobResult(opened, _("Opened {name}").format(name=item.name), is_new=True)
 
 
-def change_rule(text: str, scene: Scene) -> Outcome:
-    """To a rule that was typed, which is looked up as it is after `-R`."""
+def change_rule(text: str, scene: Scene) -> JobResult:
+    """Change to a rule that was typed, which is looked up as it is after `-R`."""
     beside = scene.document.item.path
     return _under(*typed_rule(_at_home(text), str(beside) if beside else None), scene)
 
 
-def change_to_our_rule(name: str, scene: Scene) -> Outcome:
-    """To a rule of the list, whatever rule files there are."""
+def change_to_our_rule(name: str, scene: Scene) -> JobResult:
+    """Change to a rule of the list, whatever rule files there are."""
     return _under(built_in(name), None, scene)
 
 
-def _under(rule: Rule, grid: Topology | None, scene: Scene) -> Outcome:
+def _under(rule: Rule, grid: Topology | None, scene: Scene) -> JobResult:
     changed = scene.under(rule, grid)
     if rule.file and rule.text:
         warn(f"using {rule.file}, which differs from the built-in {rule}")
@@ -264,8 +273,8 @@ def _under(rule: Rule, grid: Topology | None, scene: Scene) -> Outcome:
         message = _("The rule is now {rule}. D shows a row's spacetime diagram")
     else:
         message = _("The rule is now {rule}")
-    return Outcome(changed, message.format(rule=rule.name or rule))
+    return JobResult(changed, message.format(rule=rule.name or rule))
 
 
-def toggle_diagram(scene: Scene) -> Outcome:
-    return Outcome(scene.without_diagram() if scene.is_diagram else scene.with_diagram())
+def toggle_diagram(scene: Scene) -> JobResult:
+    return JobResult(scene.without_diagram() if scene.is_diagram else scene.with_diagram())
