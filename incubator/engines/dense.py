@@ -28,15 +28,13 @@ from incubator.engines.column import (
 )
 from incubator.engines.engine import NO_ROWS, Engine
 from incubator.engines.thread_pool import (
-    CLOSED,
-    SERIAL,
+    DONE,
+    READY,
     WORK_PER_STEP,
     ThreadPool,
     WorkQueue,
-    close,
-    finish_turn,
+    pass_driver,
     share_of,
-    take_turn,
 )
 from incubator.geometry import Box
 from incubator.kernels import MOST_WEAVE, PLANE_STRIDE, WIDEST_LANES
@@ -405,32 +403,36 @@ class Columns(NamedTuple):
     flat: Ints
 
 
-@driver
-def make_passes(
-    grid: Grid, generations: int, every: int, rows: Ints2D, queue: WorkQueue, columns: Columns
-) -> int:
+class DenseJob(NamedTuple):
     """A pass ends after each `every` generations, and then fills the next row if there is one."""
+
+    grid: Grid
+    generations: int
+    every: int
+    rows: Ints2D
+
+
+def _between_passes(job: DenseJob, _columns: Columns, passes: int) -> int:
+    grid, generations, every, rows = job
     progress = grid.progress
-    while True:
-        made, share = take_turn(queue)
-        if share == CLOSED:
-            return 0
-        if share == SERIAL:
-            if made:
-                progress[MADE] += progress[LENGTH]
-                progress[SIDE] ^= 1
-            due, beyond = divmod(progress[MADE], every)
-            if made and not beyond and due <= len(rows):
-                measure_blocks(grid.blocks[progress[SIDE]], rows[due - 1])
-            progress[LENGTH] = min(generations - progress[MADE], every - beyond, grid.windows.depth)
-            if not progress[LENGTH]:
-                close(queue)
-                return 0
-        else:
-            first, end = share_of(queue, share, grid.windows.bands * grid.layout.strips)
-            for window in range(first, end):
-                _advance_window(grid, columns, progress[SIDE], window, progress[LENGTH])
-        finish_turn(queue)
+    if passes:
+        progress[MADE] += progress[LENGTH]
+        progress[SIDE] ^= 1
+    due, beyond = divmod(progress[MADE], every)
+    if passes and not beyond and due <= len(rows):
+        measure_blocks(grid.blocks[progress[SIDE]], rows[due - 1])
+    progress[LENGTH] = min(generations - progress[MADE], every - beyond, grid.windows.depth)
+    return READY if progress[LENGTH] else DONE
+
+
+def _advance_share(job: DenseJob, columns: Columns, queue: WorkQueue, share: int) -> None:
+    grid = job.grid
+    first, end = share_of(queue, share, grid.windows.bands * grid.layout.strips)
+    for window in range(first, end):
+        _advance_window(grid, columns, grid.progress[SIDE], window, grid.progress[LENGTH])
+
+
+make_passes = pass_driver(_between_passes, _advance_share)
 
 
 def _advance_window(grid: Grid, columns: Columns, source: int, window: int, length: int) -> None:
@@ -542,7 +544,7 @@ class Dense(Engine):
         windows = grid.windows.bands * self._layout.strips
         progress[MADE] = 0
         try:
-            self._pool.run(threads, make_passes, grid, generations, every, rows, shares=windows)
+            self._pool.run(threads, make_passes, DenseJob(grid, generations, every, rows), windows)
         finally:
             self.generation += progress[MADE]
 

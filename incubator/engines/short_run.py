@@ -30,10 +30,8 @@ from incubator.engines.tiles import (
     WINDOW_ROWS,
     Pass,
     TileWorkspace,
-    advance_tiles,
     begin_pass,
-    keep_results,
-    wake_near_changes,
+    pass_alone,
 )
 from incubator.native import Ints, Ints2D, driver, example_arguments, is_cached
 from incubator.pattern import Pattern
@@ -136,10 +134,8 @@ def _run(
         buffers.spent[0] += table.counts[AWAKE]
         if buffers.spent[0] > buffers.budget:
             return LEFT_OUT
-        if not wake_near_changes(table, None, pass_.length, workspace.runs):
+        if not pass_alone(table, pass_, workspace):
             return LEFT_OUT
-        advance_tiles(table, None, pass_, workspace, 0, table.counts[AWAKE], None)
-        keep_results(table)
 
     blocks = Blocks(table.words, buffers.places[: table.counts[TILES] - 1], 0, 1)
     list_tiles(table, left, top, blocks.places)

@@ -16,10 +16,8 @@ from incubator.engines.tile_table import AWAKE, CORE, MARGIN, TILES, TileTable, 
 from incubator.engines.tiles import (
     Pass,
     TileWorkspace,
-    advance_tiles,
-    keep_results,
     mark_all_changed,
-    wake_near_changes,
+    pass_alone,
 )
 from incubator.native import Ints, Ints2D, driver
 from incubator.native.primitives import count_ones, lowest_bit
@@ -225,10 +223,8 @@ def _run_one(buffers: _SoupBuffers, pass_: Pass, record: Ints, limit: int) -> in
     population, samples = _recount_all(table, tile_counts), 0
     while max(record[AGE], record[LEAST_AGE]) < limit and population <= MOST_CELLS:
         for _ in range(SAMPLE_INTERVAL // MARGIN):
-            if not wake_near_changes(table, None, MARGIN, workspace.runs):
+            if not pass_alone(table, pass_, workspace):
                 return CUT_OFF
-            advance_tiles(table, None, pass_, workspace, 0, table.counts[AWAKE], None)
-            keep_results(table)
         # A tile that the first pass changed is awake in the second.
         for tile in table.awake[0, : table.counts[AWAKE]]:
             population += _recount(table, tile, tile_counts)

@@ -27,15 +27,14 @@ from incubator.engines.column import (
 )
 from incubator.engines.engine import MEASURES, NO_ROWS, Engine
 from incubator.engines.thread_pool import (
-    CLOSED,
-    SERIAL,
+    DONE,
+    FULL,
+    READY,
     WORK_PER_STEP,
     ThreadPool,
     WorkQueue,
-    close,
-    finish_turn,
+    pass_driver,
     share_of,
-    take_turn,
 )
 from incubator.engines.tile_table import (
     ANYWHERE,
@@ -56,7 +55,7 @@ from incubator.engines.tile_table import (
 )
 from incubator.geometry import Box
 from incubator.memory import require_memory
-from incubator.native import Ints, Ints2D, Ints3D, driver
+from incubator.native import Ints, Ints2D, Ints3D
 from incubator.native.primitives import (
     QUAD,
     address_of,
@@ -475,70 +474,36 @@ def _step(
 
 # Pass after pass over the tiles, shared among threads.
 
-_DONE, FULL, _READY = range(3)
-MADE, LENGTH, WORK = range(3)  # The entries of `Stepper.progress`.
+MADE, LENGTH, WORK = range(3)  # The entries of `TileJob.progress`.
 _TILES_ADDED_PER_WORK = 32  # Adding up so many tiles' measures costs as much as advancing one.
 
 
-class TileStepper(NamedTuple):
-    """`progress` has the generations made in this call, those in this pass, and the work done."""
+class TileJob(NamedTuple):
+    """So many `generations` from an even or odd one, or fewer once `budget` tiles have advanced.
 
+    `progress` has the generations made in this call, those in this pass, and the work done.
+    """
+
+    table: TileTable
+    edges: Edges | None
     kernels: Kernels
     longest_pass: int
     progress: Ints
+    parity: int
+    generations: int
+    budget: int
+    log: Log
 
 
-@driver
-def make_passes(
-    table: TileTable,
-    edges: Edges | None,
-    stepper: TileStepper,
-    parity: int,
-    generations: int,
-    budget: int,
-    log: Log,
-    queue: WorkQueue,
-    workspace: TileWorkspace,
-) -> int:
-    """Start at an even or odd generation, and stop early once `budget` tiles have been advanced.
+def _between_passes(job: TileJob, workspace: TileWorkspace, passes: int) -> int:
+    """Count the generations that have just passed, and wake the tiles for the next pass.
 
-    One thread gives `FULL` if they stopped for room, and then the table must be rebuilt.
+    After `FULL`, the table must be rebuilt.
     """
-    progress = stepper.progress
-    while True:
-        made, share = take_turn(queue)
-        if share == CLOSED:
-            return _DONE
-        if share == SERIAL:
-            if made:
-                keep_results(table)
-            length = progress[LENGTH] if made else 0
-            status = _between_passes(
-                table, edges, stepper, parity, length, generations, budget, log, workspace
-            )
-            if status != _READY:
-                close(queue)
-                return status
-        else:
-            first, end = share_of(queue, share, table.counts[AWAKE])
-            pass_ = Pass(stepper.kernels, parity + progress[MADE], progress[LENGTH])
-            advance_tiles(table, edges, pass_, workspace, first, end, log)
-        finish_turn(queue)
-
-
-def _between_passes(
-    table: TileTable,
-    edges: Edges | None,
-    stepper: TileStepper,
-    parity: int,
-    passed: int,
-    generations: int,
-    budget: int,
-    log: Log,
-    workspace: TileWorkspace,
-) -> int:
-    """Count the generations that have just `passed`, and wake the tiles for the next pass."""
-    counts, progress = table.counts, stepper.progress
+    table, edges, kernels, longest_pass, progress, parity, generations, budget, log = job
+    counts, passed = table.counts, progress[LENGTH] if passes else 0
+    if passes:
+        keep_results(table)
     while True:
         if passed and len(log.rows):
             fill_rows(table, log, progress[MADE], progress[MADE] + passed, progress[LENGTH])
@@ -547,18 +512,36 @@ def _between_passes(
         progress[WORK] += counts[AWAKE] + 1
         left = generations - progress[MADE]
         if not left or (passed and progress[WORK] > budget):
-            return _DONE
+            return DONE
 
-        progress[LENGTH] = length = min(left, stepper.longest_pass)
-        if begin_pass(table, stepper.kernels, parity + progress[MADE], length) and len(log.rows):
+        progress[LENGTH] = length = min(left, longest_pass)
+        if begin_pass(table, kernels, parity + progress[MADE], length) and len(log.rows):
             forget_measures(table, log)
         if counts[AWAKE]:
             if not wake_near_changes(table, edges, length, workspace.runs):
                 return FULL
             if len(log.rows):
                 wake_whole_tiles(table)
-            return _READY
+            return READY
         passed = left - left % length  # Every tile sleeps through all the passes of this length.
+
+
+def _advance_share(job: TileJob, workspace: TileWorkspace, queue: WorkQueue, share: int) -> None:
+    first, end = share_of(queue, share, job.table.counts[AWAKE])
+    pass_ = Pass(job.kernels, job.parity + job.progress[MADE], job.progress[LENGTH])
+    advance_tiles(job.table, job.edges, pass_, workspace, first, end, job.log)
+
+
+make_passes = pass_driver(_between_passes, _advance_share)
+
+
+def pass_alone(table: TileTable, pass_: Pass, workspace: TileWorkspace) -> bool:
+    """One pass of a small run on the plane, on this thread alone. False if the table fills."""
+    if not wake_near_changes(table, None, pass_.length, workspace.runs):
+        return False
+    advance_tiles(table, None, pass_, workspace, 0, table.counts[AWAKE], None)
+    keep_results(table)
+    return True
 
 
 # The Python side of the tiles engine: it sizes each step, and makes room when the table fills.
@@ -587,7 +570,8 @@ class Tiles(Engine):
         grid, planes = pattern.topology, planes_for(pattern.rule.states - 1)
         self._origin, self._edges = grid.box, Edges.of(grid) if grid.has_edges else None
         kernels, progress = Kernels.of(pattern), np.zeros(WORK + 1, np.int64)
-        self._stepper = TileStepper(kernels, pass_length(pattern, MARGIN), progress)
+        self._longest_pass = pass_length(pattern, MARGIN)
+        self._stepping = self._edges, kernels, self._longest_pass, progress
         self._progress = progress.data
         self._work_per_tile = WINDOW_ROWS * kernels.cost  # For each generation.
         self._pool = ThreadPool(threads, partial(TileWorkspace.of, planes))
@@ -609,8 +593,8 @@ class Tiles(Engine):
             self._advance(every * len(rows), every, rows)
 
     def _advance(self, generations: int, every: int, rows: Ints) -> None:
-        stepper, progress, capacity = self._stepper, self._progress, _LEAST_CAPACITY
-        length = min(generations, stepper.longest_pass)
+        progress, capacity = self._progress, _LEAST_CAPACITY
+        length = min(generations, self._longest_pass)
         work_per_tile = self._work_per_tile * length
         progress[MADE] = progress[WORK] = 0
         try:
@@ -622,9 +606,9 @@ class Tiles(Engine):
                 awake = table.counts.item(AWAKE)
                 threads = self._pool.threads_for(awake * work_per_tile, generations // length)
                 budget = WORK_PER_STEP * threads // work_per_tile
-                job = table, self._edges, stepper, self.generation & 1, generations, budget, log
+                job = TileJob(table, *self._stepping, self.generation & 1, generations, budget, log)
                 self._is_full = True  # If the next call is interrupted, its answer is not known.
-                self._is_full = self._pool.run(threads, make_passes, *job) == FULL
+                self._is_full = self._pool.run(threads, make_passes, job) == FULL
         finally:
             self.generation += progress[MADE]
 

@@ -16,15 +16,14 @@ from incubator.cells.cell_set import planes_for
 from incubator.cells.spans import PLANES, X, Y, live_bits, low_bits
 from incubator.engines.engine import Engine
 from incubator.engines.thread_pool import (
-    CLOSED,
-    SERIAL,
+    DONE,
+    FULL,
+    READY,
     WORK_PER_STEP,
     ThreadPool,
     WorkQueue,
-    close,
-    finish_turn,
+    pass_driver,
     share_of,
-    take_turn,
 )
 from incubator.engines.tile_table import bucket_of, new_buckets
 from incubator.geometry import Box
@@ -159,13 +158,18 @@ def load(table: WideTable, spans: Ints2D, left: int, top: int, wakes_all: int) -
 
 # Generation after generation of the tiles that are awake, shared among threads.
 
-_DONE, FULL = range(2)
-MADE, WORK = range(2)  # The entries of `Stepper.progress`: generations, and rows of 64 cells.
+MADE, WORK = range(2)  # The entries of `WideJob.progress`: generations, and rows of 64 cells.
 
 
-class WideStepper(NamedTuple):
+class WideJob(NamedTuple):
+    """So many `generations` from an even or odd one, or fewer once the work is past `budget`."""
+
+    table: WideTable
     kernels: WideKernels
     progress: Ints
+    parity: int
+    generations: int
+    budget: int
 
 
 class WideWorkspace(NamedTuple):
@@ -175,50 +179,37 @@ class WideWorkspace(NamedTuple):
     scratch: NDArray[np.uint8]
 
 
-@driver
-def make_passes(
-    table: WideTable,
-    stepper: WideStepper,
-    parity: int,
-    generations: int,
-    budget: int,
-    queue: WorkQueue,
-    workspace: WideWorkspace,
-) -> int:
-    """Start at an even or odd generation, and stop early once the work is past `budget`.
-
-    One thread gives `FULL` if they stopped for room. The cells are whole then, but not the boxes.
-    """
-    kernels, progress = stepper
-    while True:
-        made, share = take_turn(queue)
-        if share == CLOSED:
-            return _DONE
-        if share == SERIAL:
-            has_room = not made or _finish_pass(table, stepper)
-            if has_room and not table.counts[AWAKE]:
-                progress[MADE] = generations
-            if not has_room or progress[MADE] == generations or progress[WORK] > budget:
-                close(queue)
-                return _DONE if has_room else FULL
-        else:
-            step = kernels.odd if parity + progress[MADE] & 1 else kernels.even
-            first, end = share_of(queue, share, table.counts[AWAKE])
-            for position in range(first, end):
-                _step_tile(table, kernels, step, workspace, table.awake[0, position])
-        finish_turn(queue)
+def _between_passes(job: WideJob, _workspace: WideWorkspace, passes: int) -> int:
+    """After `FULL` the cells are whole, but the boxes are not."""
+    table, progress = job.table, job.progress
+    if passes and not _finish_pass(table, progress):
+        return FULL
+    if not table.counts[AWAKE]:
+        progress[MADE] = job.generations
+    return DONE if progress[MADE] == job.generations or progress[WORK] > job.budget else READY
 
 
-def _finish_pass(table: WideTable, stepper: WideStepper) -> bool:
-    """Make the slots that it wrote the current ones, and wake what its changes can reach."""
+def _advance_share(job: WideJob, workspace: WideWorkspace, queue: WorkQueue, share: int) -> None:
+    table, kernels = job.table, job.kernels
+    step = kernels.odd if job.parity + job.progress[MADE] & 1 else kernels.even
+    first, end = share_of(queue, share, table.counts[AWAKE])
+    for position in range(first, end):
+        _step_tile(table, kernels, step, workspace, table.awake[0, position])
+
+
+make_passes = pass_driver(_between_passes, _advance_share)
+
+
+def _finish_pass(table: WideTable, progress: Ints) -> bool:
+    """Make the slots that a pass wrote the current ones, and wake what its changes can reach."""
     size, stepped = table.size, table.counts[AWAKE]
-    stepper.progress[MADE] += 1
+    progress[MADE] += 1
     table.counts[AWAKE] = 0
     for position in range(stepped):
         table.awake[1, position] = tile = table.awake[0, position]
         box = table.boxes[tile]
         rows = box[BOTTOM] - box[TOP] + 2 * size.range
-        stepper.progress[WORK] += rows * (2 + (box[RIGHT] - box[LEFT] >> 6))
+        progress[WORK] += rows * (2 + (box[RIGHT] - box[LEFT] >> 6))
         table.slots[tile] ^= 1
         box[RIGHT] = 0
     for tile in table.awake[1, :stepped]:
@@ -339,7 +330,7 @@ class WideTiles(Engine):
         self._wakes_all = rule.fills_empty_space and grid.has_edges
         rules = (rule, rule) if grid.has_edges else rule.relative_to_background()
         kernels = wide_kernels(*rules, (grid.box.x + grid.box.y) % 2 == 1)
-        self._stepper = WideStepper(kernels, np.zeros(WORK + 1, np.int64))
+        self._kernels, self._progress = kernels, np.zeros(WORK + 1, np.int64)
         self._pool = ThreadPool(
             threads, partial(_workspace, self._size, self._planes, kernels.scratch_bytes)
         )
@@ -364,14 +355,15 @@ class WideTiles(Engine):
     def step(self, generations: int) -> None:
         if self._is_full:
             self._load(self.cells(), max(_LEAST_CAPACITY, 4 * int(self._table.counts[AWAKE])))
-        progress, cost = self._stepper.progress.data, self._stepper.kernels.cost
+        progress, cost = self._progress.data, self._kernels.cost
         threads = self._pool.threads_for(self._rows_per_pass * cost, generations)
         budget = WORK_PER_STEP * threads // cost
-        job = self._table, self._stepper, self.generation & 1, generations, budget
+        parity = self.generation & 1
+        job = WideJob(self._table, self._kernels, self._progress, parity, generations, budget)
         progress[MADE] = progress[WORK] = 0
         self._is_full = True  # If the next call is interrupted, its answer is not known.
         try:
-            self._is_full = self._pool.run(threads, make_passes, *job) == FULL
+            self._is_full = self._pool.run(threads, make_passes, job) == FULL
         finally:
             self.generation += progress[MADE]
         self._rows_per_pass = progress[WORK] // progress[MADE]

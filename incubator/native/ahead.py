@@ -1,6 +1,7 @@
 """Compiling every driver in the package ahead of its use, on all cores."""
 
 import multiprocessing
+import re
 import signal
 from collections.abc import Iterator
 from importlib import import_module
@@ -29,7 +30,7 @@ class Version(NamedTuple):
 def all_versions() -> list[Version]:
     """Only the modules that mention drivers are imported, since others need extras."""
     for path in sorted(_PACKAGE.rglob("*.py")):
-        if b"@driver" in path.read_bytes():
+        if re.search(rb"@driver|= pass_driver", path.read_bytes()):
             parts = path.relative_to(_PACKAGE.parent).with_suffix("").parts
             import_module(".".join(parts).removesuffix(".__init__"))
     return [

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from inspect import unwrap
-from types import FunctionType
+from types import CellType, FunctionType
 from typing import Any
 
 import numba
@@ -23,11 +23,16 @@ from incubator.native.intrinsics import INTRINSICS
 
 def linked(function: FunctionType, compile_helper: Callable[[FunctionType], Any]) -> FunctionType:
     """A copy of `function` whose calls go to compiled helpers, so the source needs no marks."""
-    scope = dict(function.__globals__)
-    for name in names_in(function.__code__):
-        if isinstance(helper := function.__globals__.get(name), FunctionType):
-            scope[name] = INTRINSICS.get(helper) or compile_helper(unwrap(helper))
-    return FunctionType(function.__code__, scope, closure=function.__closure__)
+
+    def compiled(value: object) -> object:
+        if not isinstance(value, FunctionType):
+            return value
+        return INTRINSICS.get(value) or compile_helper(unwrap(value))
+
+    scope = function.__globals__
+    used = {name: compiled(scope[name]) for name in names_in(function.__code__) if name in scope}
+    closure = tuple(CellType(compiled(cell.cell_contents)) for cell in function.__closure__ or ())
+    return FunctionType(function.__code__, scope | used, closure=closure)
 
 
 @contextmanager
