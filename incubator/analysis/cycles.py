@@ -11,21 +11,27 @@ from incubator.pattern import Pattern, background_alternates
 from incubator.simulation import Simulation, advance
 from incubator.simulation.repeats import Cycle, corner, cycle_between
 
-# With room to spread, a pattern whose width plus height grows by more ranges is taken as aperiodic.
+# A pattern whose width plus height grows by more ranges than this is taken to be spreading.
 _MOST_BOX_GROWTH = 256
 # An escaping glider exceeds that growth by the first of these ages, and a slow ship by the second.
 _PROBE_GENERATIONS, _SLOW_PROBE_GENERATIONS = 600, 6000
 _BABY_STEP_COST = 3  # In giant steps, which seldom need the cells.
 
 
-def find_cycle(pattern: Pattern, longest: int, on_progress: Callable[[], None]) -> Cycle | None:
+def find_cycle(
+    pattern: Pattern, longest: int, on_progress: Callable[[], None], is_last_try: bool = True
+) -> Cycle | None:
     """The cycle that the pattern is in, if its period is at most about `longest`.
 
     Baby steps note a digest of each of n generations, and giant steps of n look for one of those.
     So about 2√p samples find a period p, which `cycle_between` then confirms.
+
+    It gives up on a box that grows far, which saves most of its time. On a finite grid every
+    pattern repeats in the end, so there it gives up only if the caller will try again later.
     """
     most_width_plus_height = sum(pattern.bounds[2:]) + _MOST_BOX_GROWTH * pattern.rule.range
-    can_escape = not pattern.topology.is_finite  # On a finite grid, every pattern repeats in time.
+    can_escape = not pattern.topology.is_finite
+    may_give_up = can_escape or not is_last_try
     probe, age = Simulation(pattern, threads=1), _PROBE_GENERATIONS
     while can_escape and age < longest:  # Two long steps reject most patterns sooner than samples.
         probe.step_to(pattern.generation + age, on_progress)
@@ -40,7 +46,7 @@ def find_cycle(pattern: Pattern, longest: int, on_progress: Callable[[], None]) 
     for age in (*range(stride), *range(2 * stride - 1, longest + 2 * stride, stride)):
         run.step_to(first + age, on_progress)
         population, box = run.measure()
-        if can_escape and box.width + box.height > most_width_plus_height:
+        if may_give_up and box.width + box.height > most_width_plus_height:
             return None
         size = population, box.width, box.height
         if age >= stride and size not in sizes:

@@ -129,7 +129,9 @@ class SettlingRun:
             if is_last:
                 max_period = max(limit, _FINAL_MAX_PERIOD)
             is_worth_proving = is_last or not (trend or is_given_up or self._is_exploding(now))
-            proof = self._prove(now, max_period) if is_worth_proving and not trend else None
+            proof = (
+                self._prove(now, max_period, is_last) if is_worth_proving and not trend else None
+            )
             if isinstance(proof, _Meeting):
                 skipped = proof.skipped_to(last)
                 # A skip must at least double the age, so that there are few.
@@ -164,11 +166,13 @@ class SettlingRun:
         is_large = now.packed.most_spans > _LARGE and not now.topology.is_finite
         return is_large and now.population > _FASTER_THAN_LINEAR * self._checkpoint.population
 
-    def _prove(self, now: Pattern, max_period: int) -> "Cycle | Ash | _Meeting | None":
+    def _prove(
+        self, now: Pattern, max_period: int, is_last: bool
+    ) -> "Cycle | Ash | _Meeting | None":
         if self.is_too_large_to_prove(now):
             return None
         now = replace(now, packed=now.packed.listed())
-        cycle = find_cycle(now, max_period, self._on_progress)
+        cycle = find_cycle(now, max_period, self._on_progress, is_last)
         if cycle or now.topology.is_finite:
             return cycle
 
