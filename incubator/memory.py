@@ -1,7 +1,9 @@
 """Keeping a job within its memory limit.
 
-Each large allocation is foreseen: `require_memory` refuses it if it would take the process past the
-limit, and says what it was for. A command is also `confined`, which catches the rest on Linux.
+Each large allocation is foreseen, and refused if it would take the process past the limit, with a
+message that says what it was for. `new_array` does that for one NumPy buffer, from its shape.
+`require_memory` takes a size, for work that makes many buffers or Python objects, and so must be
+refused before the first. A command is also `confined`, which catches the rest on Linux.
 """
 
 import sys
@@ -9,8 +11,12 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from math import prod
 from operator import sub
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
 
 from incubator.arguments import whole_number
 from incubator.errors import MemoryLimitError
@@ -22,6 +28,9 @@ _LEAST_GROWTH = 2**24  # The process may grow so much under any limit, since imp
 _SMALL_THINGS = 2**21  # Left free under the kernel's cap, for what is too small to foresee.
 _STACK_BYTES = 2**19  # For each thread of a confined process, where stacks count in full.
 _CODE_BYTES = 2**22  # Libraries that are yet to be paged in, which Linux does not count as data.
+
+
+_Element = TypeVar("_Element", bound=np.generic)
 
 
 class _Budget(NamedTuple):
@@ -150,6 +159,25 @@ def require_memory(size: int, purpose: str, held: int = 0) -> None:
         remedy = "; `memory_limit` raises it" if size < usable_memory() else ""
         need = f"{purpose} needs {amount} of memory{besides}"
         raise MemoryLimitError(f"{need}, and the limit is {in_units(limit)}{remedy}")
+
+
+def new_array(
+    shape: tuple[int, ...],
+    kind: type[_Element],
+    purpose: str,
+    *,
+    beside: int = 0,
+    cleared: bool = True,
+) -> NDArray[_Element]:
+    """An array, if it is affordable `beside` the bytes that are already held for its purpose.
+
+    It is all zeros if `cleared`. An axis of length 0 does not excuse the others from the check,
+    since NumPy refuses a vast shape even when it is empty.
+    """
+    size = (prod(shape) or prod(filter(None, shape))) * np.dtype(kind).itemsize
+    if beside + size > _NEGLIGIBLE:
+        require_memory(beside + size, purpose, beside)
+    return np.zeros(shape, kind) if cleared else np.empty(shape, kind)
 
 
 def explained(failure: MemoryError) -> MemoryLimitError:

@@ -7,7 +7,7 @@ import numpy as np
 from incubator.cells.spans import PLANES, SPAN, X, Y, cover, low_bits, shifted
 from incubator.geometry import Box
 from incubator.limits import MAX_STATES
-from incubator.memory import require_memory
+from incubator.memory import new_array
 from incubator.native import Ints, Ints2D, Ints3D, driver
 from incubator.native.primitives import count_ones, highest_bit, lowest_bit
 
@@ -56,8 +56,7 @@ class Blocks(NamedTuple):
         if len(places) > _FEW_BLOCKS:
             places[:] = places[np.lexsort((places[:, X], places[:, Y]))]
         most, columns = sort_and_count_rows(self), PLANES + words.shape[1]
-        require_memory(words.nbytes + most * columns * 8, "the pattern", words.nbytes)
-        spans = np.zeros((most, columns), np.int64)
+        spans = new_array((most, columns), np.int64, "the pattern", beside=words.nbytes)
         return spans[: pack(self, spans)]
 
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from incubator.errors import LimitError
 from incubator.geometry import Box
 from incubator.limits import MAX_COORDINATE
-from incubator.memory import require_memory
+from incubator.memory import new_array
 from incubator.native import Ints
 
 TOO_FAR = "a cell lies beyond the limit of 2^60 from the origin"
@@ -48,8 +48,7 @@ def planes_for(highest_state: int) -> int:
 
 
 def empty_states(box: Box) -> NDArray[np.uint8]:
-    require_memory(max(box.width, 1) * max(box.height, 1), f"{box.width}x{box.height} cells")
-    return np.zeros((box.height, box.width), np.uint8)
+    return new_array((box.height, box.width), np.uint8, f"{box.width}x{box.height} cells")
 
 
 def require_within_reach(box: tuple[int, int, int, int]) -> None:

@@ -32,7 +32,7 @@ from incubator.cells.spans import (
 from incubator.errors import ArgumentError, ArgumentTypeError, LimitError
 from incubator.geometry import Box, Transform
 from incubator.limits import MAX_COORDINATE, MAX_STATES
-from incubator.memory import require_memory
+from incubator.memory import new_array, require_memory
 from incubator.native import Ints
 
 FEW_SPANS = 2**21  # This many can be listed in a fraction of a second.
@@ -130,10 +130,7 @@ class SpanList:
 
     def to_rows(self) -> Ints:
         """Rows of x, y, state, in reading order."""
-        require_memory(self.population * 24, f"a list of {self.population:,} cells")
-        rows = np.empty((self.population, 3), np.int64)
-        list_cells(self.spans, rows)
-        return rows
+        return rows_of(self)
 
     def rows_in_batches(self) -> Iterator[list[list[int]]]:
         """The same rows, a few at a time, for a format that has a line for each cell."""
@@ -182,8 +179,7 @@ class SpanList:
             return other.combined(self, operation.swapped())  # A quadtree knows both forms.
         first, second = self.spans, other.spans
         shape = 2 * (len(first) + len(second)), max(first.shape[1], second.shape[1])
-        require_memory(12 * shape[0] * shape[1], "the combined pattern")
-        pieces = np.empty(shape, np.int64)
+        pieces = new_array(shape, np.int64, "the combined pattern", cleared=False)
         return of_pieces(pieces[: combine(first, second, operation, pieces)])
 
     def states(self, blocks: Box, shrink: int = 1) -> NDArray[np.uint8]:
@@ -214,8 +210,10 @@ class SpanList:
 
 def rows_of(cells: Cells) -> Ints:
     """Rows of x, y, state, in reading order. Too many are refused before any is listed."""
-    require_memory(cells.population * 24, f"a list of {cells.population:,} cells")
-    return cells.listed().to_rows()
+    count = cells.population
+    rows = new_array((count, 3), np.int64, f"a list of {count:,} cells", cleared=False)
+    list_cells(cells.listed().spans, rows)
+    return rows
 
 
 def at_origin(cells: Cells) -> Cells:

@@ -10,7 +10,7 @@ import numpy as np
 from incubator.cells import Cells, SpanList
 from incubator.cells.span_list import of_pieces, rows_of
 from incubator.cells.spans import PLANES, SPAN, X, Y, state_at
-from incubator.memory import require_memory
+from incubator.memory import new_array, require_memory
 from incubator.native import Ints, Ints2D, driver
 from incubator.topology import PLANE, WALLED, Edges, Topology, is_inside, original
 
@@ -39,10 +39,11 @@ def first_cells(rows: Ints, grid: Topology) -> tuple[int, Ints]:
 
 def find(cells: Cells, grid: Topology, small: Cells, wraps: bool) -> Ints:
     """Rows of dx, dy. If `small` `wraps`, it is on the same torus, and may straddle an edge."""
-    require_memory(cells.population * 40, f"searching {cells.population:,} cells")
     if small.population > cells.population:
         return np.zeros((0, 2), np.int64)
-    rows, shifts = rows_of(cells), np.empty((cells.population, 2), np.int64)
+    count = cells.population
+    shifts = new_array((count, 2), np.int64, f"searching {count:,} cells", cleared=False)
+    rows = rows_of(cells)
     whole = cells.listed().spans, Edges.of(grid)
     part = small.listed().spans, Edges.of(grid if wraps else PLANE)
     return shifts[: _list_matches(rows, *whole, rows_of(small), *part, shifts)].copy()

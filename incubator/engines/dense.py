@@ -38,7 +38,7 @@ from incubator.engines.thread_pool import (
 )
 from incubator.geometry import Box
 from incubator.kernels import MOST_WEAVE, PLANE_STRIDE, WIDEST_LANES
-from incubator.memory import require_memory
+from incubator.memory import new_array, require_memory
 from incubator.native import Ints, Ints2D, Ints3D, Ints4D, driver
 from incubator.native.primitives import QUAD, load_quad, shift_down, store_quad
 from incubator.pattern import Pattern
@@ -131,7 +131,7 @@ class StatesReader:
     """Gives a grid as an array of states. It keeps its buffers, since callers read each step."""
 
     def __init__(self, box: Box, layout: StripLayout, words: Ints) -> None:
-        require_memory(box.width * box.height, "the grid as an array")
+        require_memory(box.width * box.height, "the grid as an array")  # Once, for all reads.
         self._box, self._layout = box, layout
         self._plain = _plain_words(box, layout, words, 64)
 
@@ -158,10 +158,7 @@ def share_differing(layout: StripLayout, sides: Ints) -> float:
 def _plain_words(box: Box, layout: StripLayout, words: Ints, per_word: int) -> Ints:
     """Room for the cells as `[x // per_word, plane, y]`, side by side in each word."""
     shape = -(-box.width // per_word), layout.planes, box.height
-    require_memory(
-        2 * words.nbytes + 8 * shape[0] * shape[1] * shape[2], "the grid", 2 * words.nbytes
-    )
-    return np.zeros(shape, np.int64)
+    return new_array(shape, np.int64, "the grid", beside=2 * words.nbytes)
 
 
 @driver
@@ -519,8 +516,7 @@ class Dense(Engine):
             self._edges = self._edges._replace(kind=UNREACHED)
 
         shape = 2, layout.strips, layout.weave * layout.planes, box.height + 2 * layout.depth
-        require_memory(16 * shape[1] * shape[2] * shape[3], f"the {pattern.topology.size} grid")
-        self._words = np.zeros(shape, np.int64)
+        self._words = new_array(shape, np.int64, f"the {pattern.topology.size} grid")
         weave_in(pattern.packed.listed(), box, layout, self._words[0])
         self._sides = woven_blocks(box, layout, self._words)
         self._work_per_generation = layout.strips * shape[3] * self._kernels.cost // _SPEED

@@ -54,7 +54,7 @@ from incubator.engines.tile_table import (
     load,
 )
 from incubator.geometry import Box
-from incubator.memory import require_memory
+from incubator.memory import new_array
 from incubator.native import Ints, Ints2D, Ints3D
 from incubator.native.primitives import (
     QUAD,
@@ -246,10 +246,7 @@ NO_LOG = Log(NO_ROWS, 0, np.zeros((MARGIN, 0, MEASURES), np.int64), Box())
 
 def new_measures(table: TileTable) -> Ints:
     shape = MARGIN, len(table.slots), MEASURES
-    require_memory(
-        table.words.nbytes + 8 * shape[0] * shape[1] * shape[2], "the pattern", table.words.nbytes
-    )
-    return np.zeros(shape, np.int64)
+    return new_array(shape, np.int64, "the pattern", beside=table.words.nbytes)
 
 
 def forget_measures(table: TileTable, log: Log) -> None:

@@ -4,7 +4,6 @@ A pass is one generation. It steps only the cells within range of one that the l
 """
 
 from functools import partial
-from math import prod
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -29,7 +28,7 @@ from incubator.engines.tile_table import bucket_of, new_buckets
 from incubator.geometry import Box
 from incubator.kernels.tile_size import TileSize
 from incubator.kernels.wide_kernel import WideKernels, wide_kernels
-from incubator.memory import require_memory
+from incubator.memory import new_array, require_memory
 from incubator.native import Ints, Ints2D, Ints3D, Ints4D, driver
 from incubator.native.primitives import address_of, call, highest_bit, lowest_bit, shift_down
 from incubator.pattern import Pattern
@@ -62,7 +61,7 @@ class WideTable(NamedTuple):
     @classmethod
     def empty(cls, size: TileSize, edges: Edges, capacity: int, planes: int) -> "WideTable":
         shape = 2 * capacity, 1 << size.column_bits, planes, size.rows
-        require_memory(8 * shape[0] * shape[1] * shape[2] * shape[3], "the pattern")
+        words = new_array(shape, np.int64, "the pattern")
         return cls(
             size,
             edges,
@@ -71,7 +70,7 @@ class WideTable(NamedTuple):
             boxes=np.zeros((capacity, 4), np.int64),
             changes=np.zeros((capacity, 4), np.int64),
             awake=np.zeros((2, capacity), np.int64),
-            words=np.zeros(shape, np.int64),
+            words=words,
             buckets=new_buckets(capacity),
             counts=np.array([1, 0], np.int64),
         )
@@ -403,6 +402,7 @@ class WideTiles(Engine):
 
 def _workspace(size: TileSize, planes: int, scratch_bytes: int) -> WideWorkspace:
     shape = size.window_columns, planes, size.window_rows
-    require_memory(8 * prod(shape) + scratch_bytes, f"counting cells at range {size.range}")
-    scratch = np.zeros(scratch_bytes + 64, np.uint8)
-    return WideWorkspace(np.zeros(shape, np.int64), scratch[-scratch.ctypes.data % 64 :])
+    purpose = f"counting cells at range {size.range}"
+    window = new_array(shape, np.int64, purpose)
+    scratch = new_array((scratch_bytes + 64,), np.uint8, purpose, beside=window.nbytes)
+    return WideWorkspace(window, scratch[-scratch.ctypes.data % 64 :])

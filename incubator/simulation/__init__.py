@@ -22,7 +22,7 @@ from incubator.engines.tiles import Tiles
 from incubator.errors import ArgumentError, LimitError
 from incubator.geometry import Box
 from incubator.limits import usable_cores
-from incubator.memory import require_memory
+from incubator.memory import new_array, require_memory
 from incubator.native import working_seconds
 from incubator.pattern import Pattern, with_cells, with_rule
 from incubator.rules import Rule
@@ -113,9 +113,8 @@ class Simulation:
             raise ArgumentError("frames on an infinite surface need `box=(x, y, width, height)`")
         view = grid.box if box is None else arguments.box("box", box)
         count = count_stops(self.generation, last, every)
-        size = count * max(view.width, 1) * max(view.height, 1)
-        require_memory(size, f"an array of {count:,} frames")
-        frames = np.empty((count, view.height, view.width), np.uint8)
+        shape = count, view.height, view.width
+        frames = new_array(shape, np.uint8, f"an array of {count:,} frames", cleared=False)
         for index, stop in enumerate(stops(self.generation, last, every)):
             self.step_to(stop)
             frames[index] = self._states(view)

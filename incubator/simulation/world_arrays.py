@@ -13,7 +13,7 @@ from incubator.cells.spans import Batch
 from incubator.engines.worlds import BadStateError
 from incubator.errors import ArgumentError, ArgumentTypeError, GridError, RuleError
 from incubator.kernels.rule_data import TableFamily
-from incubator.memory import require_memory
+from incubator.memory import new_array
 from incubator.native import Ints
 from incubator.pattern import Pattern, missing_state, rule_and_topology
 from incubator.rules import Rule
@@ -74,8 +74,7 @@ def advance_batch(
     rules, grid = _rules_and_grid(rule, topology, count, width or 1, height or 1)
 
     length = count_stops(0, last, stride) if stride else 1
-    require_memory(max(count, 1) * length * max(height * width, 1), "the result")
-    frames = np.empty((count, length, height * width), np.uint8)
+    frames = new_array((count, length, height * width), np.uint8, "the result", cleared=False)
     if stack.size:
         _Job(stack, rules, grid, _Ages(last, stride), frames).run(threads)
     return frames.reshape(*array.shape[:-2], *([length] if stride else []), height, width)

@@ -10,6 +10,7 @@ import pytest
 
 import incubator
 from incubator import ArgumentError, Pattern, Rule, Simulation, Topology, advance, named
+from incubator.memory import new_array
 
 GLIDER = named("glider")
 ODD_VALUES = [
@@ -180,3 +181,11 @@ def test_a_noisy_function_is_warned_of(states, noise):
     with pytest.warns(incubator.IncubatorWarning, match="gave both") as caught:
         Rule.from_function(lambda cell, _: int(draw() < noise) or cell, states, name="Noisy")
     assert caught[0].filename == __file__
+
+
+@pytest.mark.parametrize("shape", [(2**18,), (2**9, 2**9), (0, 2**70), (2**70, 2**70)])
+def test_an_array_is_checked_by_its_shape_and_type_before_it_is_made(shape):
+    with incubator.memory_limit(2**20):
+        assert not new_array((2**9, 2**9), np.uint8, "bytes").any()
+        with pytest.raises(incubator.LimitError, match=r"^words needs"):
+            new_array(shape, np.int64, "words")
