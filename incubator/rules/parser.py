@@ -136,8 +136,11 @@ def _is_path(text: str) -> bool:
 def _look_up(text: str, nearby: _Nearby) -> Rule:
     if rule := _notation(text) or _from_file(text, nearby):
         return rule
-    if _has_history_suffix(text) and not _named(text):
+    ours = _named(text)
+    if not ours and _has_history_suffix(text):
         return _history_on_a_name(text, nearby)
+    if ours and ours.spelling == text:  # No file has this name, so none can hide the rule.
+        return ours
     return built_in(text)
 
 
@@ -196,10 +199,10 @@ def _spelled_base(base: str, text: str) -> Rule:
     """An unknown name such as WireHistory may be a missing file's, so the error names it whole."""
     if _has_history_suffix(base):
         raise _UnknownNameError(text)
-    if re.match(_NOTATIONS["birth_survival"], base, re.IGNORECASE):
-        return _parse_notation(base)
     if rule := _notation(base):
         return rule
+    if re.match(_NOTATIONS["birth_survival"], base, re.IGNORECASE):
+        raise _refusal(base)
     raise _UnknownNameError(text)
 
 
@@ -244,13 +247,24 @@ def _in_bundle(name: str, nearby: _Nearby) -> Source | None:
 
 def _on_disk(name: str, nearby: _Nearby) -> Source | None:
     """The first `NAME.rule` in the folders. Every use of a name comes here, and `Path` is slow."""
-    if not re.fullmatch(FILE_STEM, stem := _stem_for(name)):
+    if not (file_name := _file_name(name)):
         return None
-    listed = filter(None, os.environ.get("INCUBATOR_RULES", "").split(os.pathsep))
+    listed = os.environ.get("INCUBATOR_RULES", "").split(os.pathsep)
     for folder in (nearby.folder, os.curdir, *listed):
-        if folder and os.path.isfile(path := f"{folder}{os.sep}{stem}.rule"):  # noqa: PTH113
-            return read_source(Path(path))
+        is_there = folder and os.access(text := f"{folder}{os.sep}{file_name}", os.F_OK)
+        if is_there and (path := Path(text)).is_file():
+            return read_source(path)
     return None
+
+
+@lru_cache(maxsize=256)
+def _file_name(name: str) -> str | None:
+    """The name of a rule's file, unless no file here could have it."""
+    try:
+        os.fsencode(stem := _stem_for(name))
+    except UnicodeError:
+        return None
+    return f"{stem}.rule" if re.fullmatch(FILE_STEM, stem) else None
 
 
 def _stem_for(name: str) -> str:

@@ -232,3 +232,9 @@ def test_a_function_whose_name_means_another_rule_travels(name):
     rule = Rule.from_function(lambda cell, _: 2 * (cell > 0), 3, "von-neumann", name=name)
     text = incubator.dumps(incubator.Pattern.from_array([[1]], rule))
     assert incubator.loads(text).rule == read_elsewhere(text).rule == rule
+
+
+@pytest.mark.parametrize("name", ["\ud800", "a\0b", "é" * 200, "../Mine"], ids=ascii)
+def test_a_name_that_no_file_can_have_is_unknown(name):
+    with pytest.raises(RuleError, match="unknown rule"):
+        Rule.parse(name)
