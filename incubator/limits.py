@@ -8,6 +8,8 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+# The limits that the documentation states.
+
 MAX_COORDINATE = 2**60
 MAX_GENERATIONS = 2**60
 DEFAULT_SETTLING_LIMIT = 10**6

@@ -47,7 +47,7 @@ class _Budget(NamedTuple):
 class _Process:
     """What all threads share. `before` is the footprint when the first running block began."""
 
-    data_cap: int | None = None  # If it is confined.
+    data_cap: int | None = None  # The kernel's limit, while the process is `confined`.
     uncounted_bytes = uncounted_blocks = 0
     before = 0, 0
     lock = threading.Lock()
@@ -73,7 +73,7 @@ def memory_limit(size: int | None) -> Iterator[None]:
 
 @contextmanager
 def confined(size: int | None, threads: int | None = None) -> Iterator[None]:
-    """As `memory_limit`, and Linux also refuses any allocation past it that was not foreseen.
+    """Set a `memory_limit`, and have Linux refuse any allocation past it that was not foreseen.
 
     That holds for the whole process, so only a program's main function should ask for it.
     """
@@ -94,7 +94,7 @@ def confined(size: int | None, threads: int | None = None) -> Iterator[None]:
 
 @contextmanager
 def uncounted() -> Iterator[None]:
-    """For a compiler or a library, which is no part of a job and cannot survive a refusal."""
+    """Exempt a compiler or a library, which is no part of a job and cannot survive a refusal."""
     if not (_budget.get() or _process.data_cap):
         yield
         return

@@ -39,7 +39,7 @@ def soup(
     rule, grid = rule_and_topology(rule, topology, PLANE, (width, height))
     box = Box(*grid.centred(width, height), width, height)
     require_on_grid(box, grid)
-    # Released files hold this comment, and a script may look for it.
+    # The comment gives the options that make this soup again.
     comment = f"#C A {width}x{height} soup from --random {density} --seed {seed}"
     return Pattern(random_cells(box, density, seed, rule), rule, grid, comments=(comment,))
 

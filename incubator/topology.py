@@ -1,4 +1,9 @@
-"""The surface that a pattern lives on, and Golly's suffix notation for it."""
+"""The surface that a pattern lives on: the infinite plane, or a grid whose edges may be joined.
+
+`Topology` is the value, with Golly's suffix notation for it, and `GridRequest` is a grid that a
+user has described only in part. `Edges` is a topology in plain numbers, from which drivers find the
+cell that lies across an edge.
+"""
 
 import re
 from dataclasses import dataclass

@@ -1,4 +1,9 @@
-"""A pattern as separate periodic objects, with their trajectories and collisions."""
+"""A pattern as separate periodic objects, with their trajectories and collisions.
+
+`Ash` says what the objects are, where they would be at any age, and whether they ever collide. The
+first part of the file finds the only ages at which two could, from boxes that move at their
+velocities, so that few generations need stepping.
+"""
 
 from collections import Counter
 from collections.abc import Callable
@@ -47,7 +52,7 @@ def encounters_of(
 ) -> tuple[Ints, Ints]:
     """Every encounter, past or future, and the objects that the trace says too little about.
 
-    Those have no period, or are always near others with which their joint period exceeds the trace.
+    Such an object has no period, or is always near others with a joint period beyond the trace.
     """
     rows = [(each.cycle.period, *each.trajectory) if each else _NO_TRAJECTORY for each in types]
     objects = _Trajectories(np.array(rows, float).reshape(-1, 7), type_ids, places, soup_ids)
@@ -61,7 +66,10 @@ def encounters_of(
 def _list_encounters(
     objects: _Trajectories, reach: int, trace_length: int, joint: Ints, found: Ints2D
 ) -> int:
-    """Count them all, and list those that fit. Objects of one velocity are near always or never."""
+    """Count the encounters, and list those that fit.
+
+    Objects of one velocity are near either always or never.
+    """
     types, type_ids, _, soup_ids = objects
     for one in range(len(joint)):
         joint[one] = 1 if types[type_ids[one], _PERIOD] else ALWAYS
@@ -114,6 +122,8 @@ def _multiple(one: int, other: int, most: int) -> int:
         multiple += one
     return multiple
 
+
+# The objects of a pattern.
 
 LEAST_TRACE_LENGTH = 2  # Most ash needs no more.
 TRACE_GROWTH = 4  # A trace that proves nothing is retried this many times longer.
@@ -184,7 +194,7 @@ class Ash:
         return self.encounters.compress(self.encounters[:, LAST] >= 0, axis=0)
 
     def census(self, objects: Ints | slice = np.s_[:]) -> dict[str, int]:
-        """How many of these there are of each apgcode, commonest first."""
+        """How many of these objects there are of each apgcode, commonest first."""
         counts: Counter[str] = Counter()
         for type_id, count in enumerate(np.bincount(self.type_ids[objects]).tolist()):
             if count:

@@ -1,4 +1,8 @@
-"""Finding the period of a pattern that repeats as a whole, however long it is."""
+"""Detectors of periods: in a pattern as a whole, and in its population.
+
+`find_cycle` proposes a period from digests, however long it is, and has `cycle_between` prove it. A
+`Trend` is only about the population, so it proves nothing of the cells.
+"""
 
 from collections.abc import Callable, Iterator
 from math import isqrt
@@ -10,6 +14,8 @@ from incubator.native import Ints
 from incubator.pattern import Pattern, background_alternates
 from incubator.simulation import Simulation, advance
 from incubator.simulation.repeats import Cycle, corner, cycle_between
+
+# The period of a pattern that repeats as a whole.
 
 # A pattern whose width plus height grows by more ranges than this is taken to be spreading.
 _MOST_BOX_GROWTH = 256

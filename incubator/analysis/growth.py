@@ -1,4 +1,8 @@
-"""Steady growth: what `analyze` says of it, and Catagolue's `yl` codes."""
+"""Steady growth: what `analyze` says of it, and Catagolue's `yl` codes.
+
+The first half of the file finds the guns and puffers in a pattern. `Steady`, in the second half,
+describes them and gives their codes.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -50,7 +54,7 @@ class Growing(NamedTuple):
 
 
 def mechanisms_of(trend: Trend, on_progress: Callable[[], None]) -> Growing | None:
-    """None if they are too large to trace through a cycle, or if some part has no cycle."""
+    """The guns and puffers, or None if they are too large to trace or a part has no cycle."""
     pattern = trend.pattern
     if pattern.topology.has_edges:
         return None
@@ -158,6 +162,8 @@ def _keep_pace(one: Cycle, other: Cycle) -> bool:
 def _repeated(cycle: Cycle, times: int) -> Cycle:
     return Cycle(*(times * number for number in cycle))
 
+
+# What is said of steady growth.
 
 Value = TypeVar("Value")
 

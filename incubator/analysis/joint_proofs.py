@@ -54,8 +54,9 @@ def _headings(rule: Rule) -> Ints:
 
 
 class JointProof:
-    """`count` patterns, laid out as `soup_batch` wants them from the row `top`, which has their
-    `records`. An ash has the generation of `patterns`, as if each were at the age in its record.
+    """`count` patterns, laid out as `soup_runs` wants them from the row `top`, and their `records`.
+
+    An ash has the generation of `patterns`, as if each were at the age in its record.
     """
 
     def __init__(self, patterns: Pattern, count: int, top: int = 0) -> None:

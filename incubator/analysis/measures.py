@@ -1,4 +1,8 @@
-"""What hunters measure of a still life, an oscillator or a spaceship, as LifeViewer defines it."""
+"""What hunters measure of a still life, an oscillator or a spaceship, as LifeViewer defines it.
+
+`measures_of` gives the heat, volatility and the like, from the object's phases. `rule_ranges` gives
+the rules in which it works, from the patches that occur in those phases.
+"""
 
 from collections.abc import Sequence
 from functools import reduce

@@ -1,4 +1,8 @@
-"""An object that repeats when it is alone: its phases, its trajectory and its apgcode."""
+"""An object that repeats when it is alone: its phases, its trajectory and its apgcode.
+
+An apgcode is the shortest over the object's orientations, so the end of the file finds which
+orientations a rule allows.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -60,7 +64,7 @@ class ObjectType:
         return cls(cycle, tuple(phases))
 
     def rows_at(self, age: int) -> Ints:
-        """Its cells so many generations later, or earlier."""
+        """The object's cells so many generations later, or earlier."""
         cycles, phase = divmod(age, self.cycle.period)
         rows: Ints = self._rows[phase] if self._rows else self.phases[phase].cells()
         if cycles and self.cycle.moves:
@@ -69,7 +73,7 @@ class ObjectType:
 
     @cached_property
     def _rows(self) -> list[Ints]:
-        """Those of each phase, if they are few."""
+        """The rows of each phase, if they are few."""
         are_few = self.population_range[1] * self.cycle.period <= _MOST_CACHED_CELLS
         return [phase.cells() for phase in self.phases] if are_few else []
 
@@ -162,7 +166,7 @@ def symmetries_of(rule: Rule) -> tuple[Matrix, ...]:
 
 
 def is_hexagonal(rule: Rule) -> bool:
-    """Whether it has a symmetry that the square grid lacks."""
+    """Whether the rule has a symmetry that the square grid lacks."""
     return rule.has_apgcodes and not {*symmetries_of(rule)} <= {*_SQUARE.values()}
 
 

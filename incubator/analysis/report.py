@@ -1,4 +1,8 @@
-"""`analyze`: what a pattern is, and what becomes of it."""
+"""`analyze`: what a pattern is, and what becomes of it.
+
+A settling run gives a proof or a trend, and `describe` turns a proof into an `Analysis`. A History
+or Super pattern is first stripped of its notes, as the end of the file explains.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -78,7 +82,7 @@ def analyzed(
     report: Callable[[int], None] = lambda _: None,
     gives_up: Callable[[Pattern], bool] = lambda _: False,
 ) -> tuple[Analysis, Pattern]:
-    """With the first settled generation, or else the last that was reached."""
+    """The analysis, and the first settled generation or else the last that was reached."""
     judged = without_notes(start)
     run = SettlingRun(judged, engine, threads, report)
     outcome = run.settle(
@@ -92,7 +96,7 @@ def analyzed(
 
 
 def describe(start: Pattern, outcome: Outcome) -> Analysis:
-    """For a pattern that does not grow steadily."""
+    """The analysis of a pattern that does not grow steadily, from how its run ended."""
     end, proof, _ = outcome
     if not proof:
         return Analysis("unknown")
@@ -185,7 +189,7 @@ def _ash_of(pattern: Pattern, proof: Cycle | Ash) -> Ash | None:
 
 
 def without_notes(pattern: Pattern) -> Pattern:
-    """The pattern itself, under any other rule. It may be one generation later."""
+    """The pattern without notes, perhaps a generation later. Other rules have none to remove."""
     rule = pattern.rule
     if not (isinstance(rule, HistoryRule) and rule.odd_states_are_alive):
         return pattern
@@ -202,12 +206,12 @@ def without_notes(pattern: Pattern) -> Pattern:
 
 
 def has_walls(pattern: Pattern) -> bool:
-    """For a result of `without_notes`."""
+    """Whether a result of `without_notes` has kept any walls."""
     return pattern.rule.odd_states_are_alive
 
 
 def live_cells(pattern: Pattern) -> Pattern:
-    """Under the two-state rule that they follow away from any wall."""
+    """The live cells alone, under the two-state rule that they follow away from any wall."""
     assert isinstance(pattern.rule, HistoryRule)
     cells, rule = pattern.packed.odd_cells(), pattern.rule.base
     return Pattern(cells, rule, pattern.topology, pattern.generation)

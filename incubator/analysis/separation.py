@@ -1,12 +1,15 @@
 """Separating cells into the smallest groups that evolve the same apart, for some generations.
 
-Each cell of the first generation starts a group, and `parents` is a union-find forest over those.
-A later cell belongs to the group around it. Groups merge if they touch or share a birth.
+Each cell of the first generation starts a group, and `parents` is a union-find forest over those. A
+later cell belongs to the group around it. Groups merge if they touch or share a birth.
 
 That leaves contacts: empty cells that lie between groups and stay empty. A contact is a row with
-the group at each of the nine bits of its patch, or `_NO_GROUP`. If one group alone would give
-birth there, it depends on the others, and they merge. So a table and its block are one object, and
-a bi-block is two.
+the group at each of the nine bits of its patch, or `_NO_GROUP`. If one group alone would give birth
+there, it depends on the others, and they merge. So a table and its block are one object, and a
+bi-block is two.
+
+The file has the patch that slides past the cells, then the trace that merges groups, and then the
+listing of the groups as objects.
 """
 
 from collections.abc import Callable
@@ -78,10 +81,12 @@ def note_patches(cells: Ints2D, centres: Box, passed: Ints, seen: NDArray[np.uin
             seen[alive] = 1
 
 
+# Tracing the groups from one generation to the next.
+
 _NO_GROUP = -1
 _PATCH_CELLS = 9
 _LEAD_DIVISOR = 4  # A trace starts this much of its length early.
-_BYTES_PER_CELL = 200  # For tracing it, and for listing its object.
+_BYTES_PER_CELL = 200  # For tracing a cell, and for listing its object.
 _FULL = -1
 
 
@@ -332,7 +337,7 @@ class _ShapeTables(NamedTuple):
 
 
 def objects_of(pattern: Pattern, cells: Ints, groups: Ints) -> Objects:
-    """From rows of x, y, state in reading order, and the group of each."""
+    """The objects, from rows of x, y, state in reading order and the group of each."""
     count, grid = len(cells), pattern.topology
     tables = _ShapeTables(
         np.full(groups.max(initial=0) + 1, _END),

@@ -1,9 +1,11 @@
 """Running a pattern until it is proved to be still or periodic, ships flying away included.
 
-A small pattern is first tried as a batch of one. Otherwise the run stops at checkpoints, each twice
+A small pattern is first given to `joint_proofs`. Otherwise the run stops at checkpoints, each twice
 as far on as the last, and tries to prove that it has settled: either the whole pattern repeats, or
 each of its objects does and no two will ever touch. If some will, it skips to when they first meet.
 The effort spent on a proof depends on the cells alone, never on the clock.
+
+A proof is of some late generation, so the end of the file finds the first settled one from it.
 """
 
 from collections.abc import Callable, Iterable
@@ -64,7 +66,7 @@ class SettlingRun:
         self._report = report
         self._budget = _WINDOW_BUDGET + _BUDGET_PER_FIRST_SPAN * start.packed.most_spans
         self._trend: Trend | None = None
-        self._is_from_a_batch = self._was_steady = False
+        self._is_jointly_proved = self._was_steady = False
 
     @property
     def generation(self) -> int:
@@ -75,11 +77,11 @@ class SettlingRun:
 
     @property
     def engines_used(self) -> str:
-        return "tiles" if self._is_from_a_batch else self._run.engines_used
+        return "tiles" if self._is_jointly_proved else self._run.engines_used
 
     def settle(self, limit: int, gives_up: Callable[[Pattern], bool] | None = None) -> Outcome:
         """Run for at most `limit` generations, or until it `gives_up` at a checkpoint."""
-        outcome = self._as_a_batch(limit) or self.by_checkpoints(limit, gives_up)
+        outcome = self._by_joint_proof(limit) or self.by_checkpoints(limit, gives_up)
         self._checkpoint = outcome.pattern
         return outcome
 
@@ -93,31 +95,31 @@ class SettlingRun:
     def _on_progress(self) -> None:
         self._report(self._run.progress - self.start.generation)
 
-    def _as_a_batch(self, limit: int) -> Outcome | None:
+    def _by_joint_proof(self, limit: int) -> Outcome | None:
         start, reached = self.start, self._checkpoint
         if not (may_use_tiles(self._engine, start.rule) and suits_a_joint_proof(start)):
             return None
-        batch = JointProof(start, 1, start.bounds.y)
-        for ash, settled in batch.proofs(limit + _LOOK_AHEAD):
+        joint = JointProof(start, 1, start.bounds.y)
+        for ash, settled in joint.proofs(limit + _LOOK_AHEAD):
             if settled[0]:
-                record = batch.records[0].tolist()
+                record = joint.records[0].tolist()
                 generation = ash.pattern.generation + record[soup_runs.AGE]
                 proof = replace(ash, pattern=with_cells(start, ash.pattern.packed, generation))
                 self._checkpoint = self._advance(
                     start, min(record[soup_runs.LAST_IRREGULAR], limit)
                 )
                 end = self._first_settled(proof.pattern, proof)
-                self._is_from_a_batch = end.generation <= start.generation + limit
+                self._is_jointly_proved = end.generation <= start.generation + limit
                 # Objects that are near each other may swap places, which shortens the period.
                 may_swap = ash.trace_length > LEAST_TRACE_LENGTH and ash.cycle
                 cycle = find_cycle(end, ash.period, self._on_progress) if may_swap else None
-                if self._is_from_a_batch:
+                if self._is_jointly_proved:
                     return Outcome(end, cycle or proof)
         self._checkpoint = reached
         return None
 
     def by_checkpoints(self, limit: int, gives_up: Callable[[Pattern], bool] | None) -> Outcome:
-        """The same, for a caller that has tried a batch."""
+        """`settle` without its first stage, for a caller that has already tried a joint proof."""
         first = since = self.start.generation
         last = first + limit
         while True:

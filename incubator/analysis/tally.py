@@ -1,7 +1,9 @@
 """The census of some soups, each judged as `analyze` would judge it.
 
-A batch proves nearly all of them settled. Each of the others has a settling run of its own, and so
-has each that may hold a record, since only that finds an exact lifespan.
+A joint proof shows nearly all of them settled. Each of the others has a settling run of its own,
+and so has each that may hold a record, since only that finds an exact lifespan.
+
+The second half of the file counts such a soup alone, and names its growth if it never settles.
 """
 
 from collections import Counter
@@ -198,7 +200,7 @@ class _ChaosError(Exception):
 
 
 def census_alone(soup: Pattern, age: int) -> tuple[Mapping[str, int] | None, Outcome | None]:
-    """Its counts, if it has any, and how a settling run ended. The batch ran it to this age."""
+    """A soup's counts, if it has any, and how its settling run ended. Its batch reached `age`."""
     allowance = _PER_FIRST_SQUARE * _squares(soup)
 
     def settled(until: int) -> Outcome:

@@ -87,7 +87,7 @@ class Trials(NamedTuple):
     def _run_together(
         self, trials: list[Trial], family: TableFamily, may_compile: bool
     ) -> list[Result]:
-        """The same results as each trial gives alone."""
+        """Run the trials as one batch of worlds, which gives the results that each does alone."""
         grid, width, height = self.space
         area, rules = width * height, [trial.rule for trial in trials]
         made = cache(lambda density, seed: random_states(np.random.PCG64(seed), area, density))

@@ -35,7 +35,7 @@ _PLACES = [(x, y) for x in (-1, 0, 1) for y in (-1, 0, 1)]
 
 
 class _Described(NamedTuple):
-    """It holds for each rule whose table, as a number, has these `outcomes` at these `patches`."""
+    """An analysis of each rule whose table, as a number, has these `outcomes` at `patches`."""
 
     patches: int
     outcomes: int

@@ -48,7 +48,7 @@ class Blocks(NamedTuple):
         return dict(zip(present.tolist(), counts[present].tolist(), strict=True))
 
     def spans(self) -> Ints:
-        """The cells as spans. It sorts `places`. Blocks with different y must not share a row.
+        """The cells as spans. This sorts `places`. Blocks with different y must not share a row.
 
         The pitch must be 1, and no word may have cells `SPAN` or more apart.
         """

@@ -1,4 +1,4 @@
-"""What both forms of a set of cells offer."""
+"""What both forms of a set of cells share: the operations that combine two, and their limits."""
 
 from typing import NamedTuple, TypeVar
 

@@ -9,6 +9,9 @@ Node 0 is the empty square of every level. A leaf is level 4, and its NW is its 
 squares get one number, so a repeated part costs nothing, and children come before their parents.
 
 A root is centred as in Golly: the top-left cell of its south-east quarter is (0, 1).
+
+`Store` holds the nodes, and finds or adds one by its contents. `Summaries` remembers the population
+and box of each node that has been measured.
 """
 
 from typing import NamedTuple
@@ -96,6 +99,9 @@ class Store(NamedTuple):
             share = max(share // 4, 1)
 
 
+# Finding and adding nodes.
+
+
 def _node_bucket(store: Store, nw: int, ne: int, sw: int, se: int) -> int:
     mixed = (nw + (ne << 32)) * _MIX + (sw + (se << 32)) * 0x5851F42D4C957F2D
     return (mixed ^ mixed >> 29) * _MIX >> 32 & len(store.buckets) - 1
@@ -171,7 +177,7 @@ def keep_leaf(store: Store) -> int:
 
 
 def keep_leaves(store: Store, kept: NDArray[np.int32]) -> None:
-    """The same for as many places as `kept` has room for, with their waits overlapping."""
+    """`keep_leaf` for as many places as `kept` has room for. Their waits for memory overlap."""
     first, nodes = store.counts[LEAVES], store.nodes
     for index in range(len(kept)):
         kept[index] = bucket = _leaf_bucket(store, first + index)
@@ -234,6 +240,9 @@ def middle(store: Store, level: int, nw: int, ne: int, sw: int, se: int) -> int:
             rows[row] = _leaf_row(store, nw, ne, plane, 8 + row) >> 8
             rows[8 + row] = _leaf_row(store, sw, se, plane, row) >> 8
     return keep_leaf(store)
+
+
+# Resizing, rehashing and copying a whole tree.
 
 
 @driver
@@ -362,7 +371,7 @@ class Summaries(NamedTuple):
         return 4 * nodes + 8 * (STATE + 1) * room
 
     def measure(self, store: Store, root: int, level: int) -> TreeMeasures | None:
-        """None if the table fills."""
+        """The measures of the tree under a root, or None if the table of summaries fills."""
         row = _summarise(store, self, root)
         if row < 0:
             return None

@@ -1,4 +1,9 @@
-"""Cells as a quadtree, which can hold more of them than any list could."""
+"""Cells as a quadtree, which can hold more of them than any list could.
+
+`Quadtree` is the immutable value, over a store of `nodes`. Drivers convert it to and from
+coordinates. The last part of the file moves, turns, crops and combines trees without listing their
+cells, so that its time follows the distinct nodes and not the population.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -429,7 +434,7 @@ def _built(
     quarters: Callable[[Ints, int], Ints],
     leaves: Callable[[Ints], Ints],
 ) -> Subtree:
-    """A tree of the same level. Its nodes are numbered from 1, level by level."""
+    """Build a tree of the same level as `like`. Its nodes are numbered from 1, level by level."""
     keys, rows, count = np.array([root_key], np.int64), [np.zeros((1, 8), np.int32)], 1
     for level in range(like.level, LEAF_LEVEL, -1):
         count += len(keys)

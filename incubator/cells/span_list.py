@@ -1,4 +1,9 @@
-"""Cells as an array of spans, which is the form that most patterns have."""
+"""`Cells`, which says what any set of cells offers, and `SpanList`, the form that most have.
+
+A `SpanList` is an immutable array of spans, as `spans` describes them, with its population and box.
+The other form, `Quadtree`, can always be listed as one if memory allows, so the protocol lives
+here. The last part of the file makes cells from a caller's arrays, and checks those.
+"""
 
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence, Set
@@ -66,7 +71,7 @@ class Cells(Protocol):
     def cropped(self, box: Box) -> "Cells": ...
 
     def odd_cells(self) -> "Cells":
-        """Those whose state is odd, in state 1."""
+        """The cells whose state is odd, all in state 1."""
 
     def combined(self, other: "Cells", operation: Operation) -> "Cells": ...
 
@@ -78,7 +83,7 @@ class Cells(Protocol):
 
 
 class SpanList:
-    """It takes ownership of its spans, and keeps only the planes that its highest state needs."""
+    """A list owns its array of spans, and keeps only the planes that its highest state needs."""
 
     __slots__ = ("bounds", "highest_state", "most_spans", "population", "spans")
     bounds: Box
@@ -133,7 +138,7 @@ class SpanList:
         return rows_of(self)
 
     def rows_in_batches(self) -> Iterator[list[list[int]]]:
-        """The same rows, a few at a time, for a format that has a line for each cell."""
+        """The rows of `to_rows`, a few at a time, for a format that has a line for each cell."""
         for start in range(0, len(self.spans), _SPANS_IN_A_BATCH):
             yield SpanList(self.spans[start : start + _SPANS_IN_A_BATCH]).to_rows().tolist()
 
@@ -226,7 +231,7 @@ def is_vast(cells: Cells) -> bool:
 
 
 def of_pieces(pieces: Ints) -> SpanList:
-    """The cells of pieces, as `span_algebra` describes them. It overwrites them."""
+    """The cells of pieces, as `spans` describes them. The pieces are overwritten."""
     return SpanList(pieces[: join_pieces(pieces)].copy())
 
 
@@ -262,7 +267,7 @@ def is_overridden(rows: Ints) -> NDArray[np.bool_]:
 
 
 def from_rows(rows: ArrayLike) -> SpanList:
-    """From rows of x, y or of x, y, state, in any order."""
+    """The cells of rows of x, y or of x, y, state, in any order."""
     table = checked_rows(rows)
     repeated = np.flatnonzero(is_overridden(table))
     for x, y, _ in table[repeated[table[repeated, 2] != table[repeated + 1, 2]]][:1]:
@@ -272,7 +277,7 @@ def from_rows(rows: ArrayLike) -> SpanList:
 
 
 def from_array(array: ArrayLike, left: int = 0, top: int = 0) -> SpanList:
-    """From states indexed [y, x], whose first is the cell (left, top)."""
+    """The cells of an array of states indexed [y, x], whose first is the cell (left, top)."""
     states = checked_states(array)
     if states.ndim != 2:
         raise ArgumentError(f"an array of states has 2 dimensions, not {states.ndim}")

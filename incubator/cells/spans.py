@@ -7,6 +7,9 @@ An array of spans has one row of 64-bit integers per span, in reading order:
 Bit i of plane p is bit p of the state of the cell (x + i, y), for i below `SPAN`. A span starts at
 the first live cell that no earlier span covers. So equal cells give equal arrays, moving them only
 changes x and y, empty space costs nothing, and text is read and written in one pass.
+
+The drivers here build and measure spans, do the algebra of patterns on them, and sample them for
+pictures. `Batch` holds many small sets of spans in one array.
 """
 
 from typing import NamedTuple
@@ -22,6 +25,9 @@ from incubator.native.primitives import count_ones, highest_bit, lowest_bit
 X, Y, PLANES = 0, 1, 2
 SPAN = 56  # Whole bytes, and clear of the sign bit, so that every shift is a plain one.
 SUMMARY_BOX, SUMMARY_FIELDS = 2, 6  # A summary is a population, a highest state, and a box.
+
+
+# Building and measuring spans.
 
 
 def low_bits(count: int) -> int:
@@ -155,7 +161,7 @@ def move(spans: Ints2D, dx: int, dy: int) -> int:
 
 @driver
 def list_images(spans: Ints2D, transform: Transform, pieces: Ints2D) -> int:
-    """Write a piece for the image of each cell. If it gives 0, they need a stable sort by y."""
+    """Write a piece for the image of each cell. A result of 0 asks for a stable sort by y."""
     place = 0 if transform.sign_x > 0 else len(pieces) - 1
     for index in range(len(spans)):
         live = live_bits(spans, index)

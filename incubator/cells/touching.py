@@ -1,6 +1,9 @@
 """Which cells touch: a pattern's components, and the places where a small pattern stands alone.
 
 Cells touch at their sides and corners, and across the joined edges of a grid.
+
+Components come from a union-find forest, which is at the end of the file, and which `analysis` uses
+too.
 """
 
 from itertools import pairwise
@@ -18,7 +21,7 @@ _BYTES_PER_CELL, _BYTES_PER_COMPONENT = 120, 800
 
 
 def components(cells: Cells, grid: Topology) -> list[SpanList]:
-    """In the reading order of their first cells."""
+    """The groups of touching cells, in the reading order of their first cells."""
     require_memory(cells.population * _BYTES_PER_CELL, f"grouping {cells.population:,} cells")
     rows = rows_of(cells)
     count, parents = first_cells(rows, grid)
@@ -38,7 +41,10 @@ def first_cells(rows: Ints, grid: Topology) -> tuple[int, Ints]:
 
 
 def find(cells: Cells, grid: Topology, small: Cells, wraps: bool) -> Ints:
-    """Rows of dx, dy. If `small` `wraps`, it is on the same torus, and may straddle an edge."""
+    """The shifts, as rows of dx, dy, at which `small` stands alone among the cells.
+
+    If `small` `wraps`, it is on the same torus, and may straddle an edge.
+    """
     if small.population > cells.population:
         return np.zeros((0, 2), np.int64)
     count = cells.population

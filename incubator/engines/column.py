@@ -6,6 +6,8 @@ touched, and threads synchronise, only once in a pass.
 
 A thread's scratch space is `columns[plane, row]`. Each generation overwrites the last, a vector
 higher up, so that it writes to memory that it has just read. The last one starts at `row_of(0)`.
+
+The second half of the file deals with a column that crosses the edge of a grid.
 """
 
 from typing import NamedTuple

@@ -1,7 +1,8 @@
 """The CUDA engine: every cell of a bordered grid or a torus, on an NVIDIA GPU.
 
-`engine` decides what to launch, and `transfer` moves cells to and from a `device`. That is a real
-`card`, or numba's `simulator`. The kernels and the grid's layout are in `incubator.kernels.cuda`.
+The grid stays on the device between steps. This file finds the device, moves cells to it and back,
+and decides what to launch. The device is a card from `devices`, or numba's `simulator`. The kernels
+and the grid's layout are in `kernels/gpu/recipes.py`.
 """
 
 import os
@@ -51,7 +52,7 @@ def find_device() -> Device:
             message += ". Also, no NVIDIA driver was found"
         raise EngineError(message)
     if os.environ.get("NUMBA_ENABLE_CUDASIM") == "1":
-        from incubator.engines.simulator import Simulator
+        from incubator.engines.simulator import Simulator  # It imports numba.
 
         return Simulator()
     return Card()
@@ -146,7 +147,7 @@ class Cuda(Engine):
         upload_cells(pattern.packed.listed(), device, self._current, grid, self._planes)
 
     def step(self, generations: int) -> None:
-        """All its passes have one depth, so a kernel that fails to load leaves no cell changed."""
+        """A step's passes have one depth, so a kernel that fails to load leaves no cell changed."""
         depth = min(self._stage.deepest, 1 << generations.bit_length() - 1)
         deadline = time.perf_counter() + _SECONDS_PER_STEP
         made = 0

@@ -1,4 +1,12 @@
-"""The dense engine: every cell of a bounded grid, every generation."""
+"""The dense engine: every cell of a bounded grid, every generation.
+
+The grid is stored twice, as upright strips whose cells are woven for the kernel. A pass reads one
+copy and writes the other. It cuts the strips into windows, and a thread takes a window through up
+to 32 generations while it is in cache. A joined edge is only a list of copies into the margins of
+the windows, so every surface runs on the same loop.
+
+The file follows that order: the layout, the windows, the halo, the pass, and then `Dense` itself.
+"""
 
 from functools import lru_cache, partial
 from math import prod
@@ -62,7 +70,7 @@ MARGIN_BITS = 2
 CORE_BITS = 64 - 2 * MARGIN_BITS
 CORE_MASK = low_bits(CORE_BITS) << MARGIN_BITS
 _LEAST_WEAVE = 3
-_MOST_INSTRUCTIONS = 640  # In a kernel. A longer one compiles slowly, and has few shifts to save.
+_MOST_INSTRUCTIONS = 640  # A longer kernel compiles slowly, and has few shifts to save.
 _BLOCK, _SAMPLED_BANDS = 48, 16
 _CELLS_PER_QUAD, _BAND = 8 * QUAD, 8
 _OCTETS = np.arange(0, _CELLS_PER_QUAD, 8)  # Where each word of a quad finds its cells.
@@ -246,10 +254,10 @@ _LEAST_SLICE_ROWS = 64
 
 
 class Windows(NamedTuple):
-    height: int  # Of the grid.
+    height: int  # The rows of the whole grid.
     depth: int  # The rows of margin above and below, and the most generations in a pass.
     bands: int
-    slices: int  # In a window.
+    slices: int  # In each window.
     slice_rows: int
 
     @classmethod
@@ -279,7 +287,7 @@ def window_at(layout: StripLayout, windows: Windows, window: int) -> tuple[int, 
 # columns. So a torus needs few. The grid itself has no halo, and threads need not wait for one.
 
 TO, FROM, SHIFT, MASK, COUNT, STEP = range(6)
-_BYTES_PER_PIECE = 200  # While the list is being made.
+_BYTES_PER_PIECE = 200  # While the list of copies is being made.
 
 
 class Halo(NamedTuple):
@@ -291,7 +299,7 @@ class Halo(NamedTuple):
 
 @lru_cache(maxsize=64)
 def plan_halo(edges: Edges, layout: StripLayout, windows: Windows, shape: tuple[int, ...]) -> Halo:
-    """For either of a grid's two sides, whose words have this shape."""
+    """The copies, which suit either of a grid's two sides, whose words have this shape."""
     parts = np.arange(windows.bands * layout.strips * windows.slices + 1)
     if edges.kind in (WALLED, UNREACHED):
         return Halo(np.zeros((0, STEP + 1), np.int64), np.zeros_like(parts))
@@ -327,7 +335,7 @@ def plan_halo(edges: Edges, layout: StripLayout, windows: Windows, shape: tuple[
 def _joined(pieces: Ints) -> tuple[Ints, Ints]:
     """Make one copy of pieces that go down a column, from words that go up or down another.
 
-    The last field of a piece is the slice that it belongs to. Give that of each copy too.
+    The last field of a piece is the slice that it belongs to. The slice of each copy is given too.
     """
     changes = np.diff(pieces, axis=0)
     is_next = (changes[:, TO] == 1) & (abs(changes[:, FROM]) == 1) & ~changes[:, SHIFT:].any(axis=1)
@@ -489,9 +497,9 @@ def _store(
 
 # The Python side of the dense engine: it lays the grid out, and sizes each step.
 
-_SPEED = 2  # It gets through a kernel's instructions this many times as fast as tiles do.
+_SPEED = 2  # This engine gets through a kernel's instructions this many times as fast as tiles do.
 _LEAST_WORK_PER_PASS = 2**11  # What a pass costs on even the smallest grid.
-_SPHERE_DEPTH = 4  # Its halo is copied cell by cell, from a list that should stay in cache.
+_SPHERE_DEPTH = 4  # A sphere's halo is copied cell by cell, from a list that must stay in cache.
 
 
 class Dense(Engine):

@@ -1,7 +1,8 @@
-"""A real GPU, through NVIDIA's bindings to its driver.
+"""What the CUDA engine needs of a GPU, as `Device`, and a real `Card` that provides it.
 
-The driver is called directly, since numba can launch only what it has compiled or cached itself,
-and takes a second to import.
+A card goes through NVIDIA's bindings to its driver. The driver is called directly, since numba can
+launch only what it has compiled or cached itself, and takes a second to import. The other device is
+in `simulator`.
 """
 
 import weakref
@@ -17,8 +18,6 @@ from numpy.typing import DTypeLike, NDArray
 from incubator.errors import EngineError, IncubatorError, LimitError
 from incubator.kernels.gpu.compiler import INSTALL_THE_EXTRA, compiled
 from incubator.kernels.gpu.recipes import BLOCK, Recipe
-
-# What the engine needs of a GPU.
 
 Buffer: TypeAlias = Any  # A flat array on a device, in that device's own form.
 
@@ -45,6 +44,8 @@ class Device(Protocol):
     def wait(self) -> None:
         """Return when all that was launched is done."""
 
+
+# A real GPU.
 
 _OLDEST_CUDA = 12
 _NO_DRIVER = "no NVIDIA driver was found; install one, or use `engine=auto`"

@@ -3,6 +3,9 @@
 The result of a node of level k is its middle, of level k - 1, up to 2^(k - 2) generations later.
 Nine overlapping squares of half its size give nine results, and those give four more, which tile
 the middle. At level 5 the rule's own kernel does the work.
+
+`cells/nodes.py` stores the squares. This file has the base case, then a leap that can pause at any
+point, then the collection of garbage, and last `HashLife` itself, which chooses the leaps.
 """
 
 from typing import ClassVar, NamedTuple
@@ -159,7 +162,7 @@ class LeapStack(NamedTuple):
         self.nodes[level, _OWN, 0], self.sizes[level], self.current_level[0] = root, (1, 0), level
 
     def result(self, leap: Leap) -> int:
-        """Once `work_on` has `FINISHED`."""
+        """The node that the leap gave, once `work_on` has `FINISHED`."""
         return self.nodes.item(leap.level, _PARTS, 0)
 
     def in_use(self, leap: Leap | None) -> NDArray[np.bool_]:
@@ -223,7 +226,7 @@ def work_on(store: Store, leap: Leap, frames: LeapStack, columns: Ints2D) -> int
 def _list_quarters(
     store: Store, frame: NDArray[np.int32], count: int, parts: int, quarters: NDArray[np.int32]
 ) -> int:
-    """List those of the squares that the frame needs next, and say how many squares there are."""
+    """List the quarters of each square that the frame needs next, and count the squares."""
     nodes, results = store.nodes, frame[_RESULTS]
     for i in range(count):
         if parts == _FOUR:
@@ -312,7 +315,10 @@ def _remember(store: Store, node: int, result: int, level: int, tag: int) -> Non
 
 
 def collect_garbage(store: Store, roots: Ints, share: float) -> None:
-    """Keep about this share of the store full, or more if `roots` need it. They are renumbered."""
+    """Keep about this share of the store full, or more if `roots` need it.
+
+    The roots are renumbered in place.
+    """
     _mark(store, roots, int(share * len(store.nodes)), int(share * len(store.leaves)))
     _compact(store, roots)
     store.buckets.fill(0)
@@ -390,7 +396,7 @@ _AMPLE_ROOM = 2**20
 _FIRST_POWER = 4
 _LEAST_SUMMARIES, _NODES_PER_SUMMARY = 2**10, 16
 _OVERHEAD = 1.25  # Memory for a store, with its summaries or a copy of the pattern.
-_KEPT_SHARE = 0.5  # Of the store, at a collection.
+_KEPT_SHARE = 0.5  # How much of the store a collection leaves full.
 _FULLEST = 0.9  # A collection that leaves the store fuller than this has freed too little.
 
 

@@ -2,6 +2,9 @@
 
 Such a run takes a few microseconds, which is far less than setting up `Tiles`. So the buffers are
 kept from one run to the next, and one call loads the cells, steps them and packs them again.
+
+That driver takes seconds to compile. Until it is in the cache, `run_uncompiled` does small
+two-state runs in NumPy alone.
 """
 
 from functools import cache
@@ -37,6 +40,8 @@ from incubator.native import Ints, Ints2D, driver, example_arguments, is_cached
 from incubator.pattern import Pattern
 from incubator.rules import Rule
 
+# Short runs on tiles.
+
 _CAPACITY = 256  # In tiles. The buffers then take about half a megabyte for each bit plane.
 _GROWTH = 8  # A batch's results have room for this many times the spans that it starts with.
 
@@ -47,11 +52,11 @@ class _KeptBuffers(NamedTuple):
     workspace: TileWorkspace
     places: Ints2D  # For listing the tiles as blocks.
     budget: int  # How many tiles one call may advance by a pass, so that it is soon over.
-    spent: Ints  # One number: how many this call has.
+    spent: Ints  # One number: how much of the budget this call has used.
 
 
 class ShortRuns:
-    """For patterns under one rule, on one thread at a time. A run that is too large is left out."""
+    """Runs patterns under one rule, for one thread at a time. It leaves out any too large."""
 
     def __init__(self, like: Pattern) -> None:
         self._planes, kernels = planes_for(like.rule.states - 1), Kernels.of(like)
@@ -78,7 +83,7 @@ class ShortRuns:
         return SpanList(self._result.spans[:count].copy(), summary)
 
     def run_batch(self, cells: Batch, generations: int) -> Batch:
-        """From an even generation."""
+        """Run each set of a batch, from an even generation."""
         room = _CAPACITY * CORE + _GROWTH * int(cells.starts[-1])
         results = Batch.empty(len(cells.summaries), room, self._planes)
         results.summaries[:] = cells.summaries
@@ -189,7 +194,7 @@ def _spend(cells: int) -> bool:
 
 
 def _next_generation(grid: NDArray[np.uint8], table: NDArray[np.uint8]) -> NDArray[np.uint8]:
-    """Of all but the outer cells. A patch's number is its cells in reading order."""
+    """The outer cells are dropped. A patch's number is its cells in reading order."""
     rows = (4 * grid[:, :-2] + 2 * grid[:, 1:-1] + grid[:, 2:]).astype(np.uint16)
     return table.take(64 * rows[:-2] + 8 * rows[1:-1] + rows[2:])
 

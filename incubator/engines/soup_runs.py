@@ -2,6 +2,9 @@
 
 The input and the output are each one set of cells, in which pattern k lies about k * `SPACING` rows
 below the first. A periodic population suggests that a pattern has settled, but does not prove it.
+
+Each pattern runs on tiles, except for its escaping gliders, which the first part of the file moves
+by arithmetic. The second part is the run.
 """
 
 from typing import NamedTuple
@@ -54,7 +57,7 @@ class Gliders(NamedTuple):
 
 
 def take_off(table: TileTable, tile: int, tile_counts: Ints, gliders: Gliders) -> None:
-    """If the five cells of this tile, which is awake, are a glider that can fly alone, it does."""
+    """Take the five cells of an awake tile off it, if they are a glider that can fly alone."""
     rows, columns, top = table.words[table.slots[tile], 0], 0, 0
     for row in range(CORE):
         columns |= rows[row]
@@ -79,14 +82,14 @@ def take_off(table: TileTable, tile: int, tile_counts: Ints, gliders: Gliders) -
 
 
 def fly(gliders: Gliders) -> None:
-    """Move each by `FLIGHT` generations."""
+    """Move each glider by `FLIGHT` generations."""
     for glider in gliders.flying[: gliders.in_flight[0]]:
         glider[X] += _STRIDE * gliders.headings[glider[_SHAPE], 0]
         glider[Y] += _STRIDE * gliders.headings[glider[_SHAPE], 1]
 
 
 def land(table: TileTable, tile_counts: Ints, gliders: Gliders, all_of_them: bool) -> int:
-    """Put back those that have company, and count them. It gives -1 if the table is full."""
+    """Put back the gliders that have company, and count them, or give -1 if the table fills."""
     flying, spans, kept, before = gliders.flying, gliders.spans, 0, int(gliders.in_flight[0])
     for index in range(before):
         x, y, shape = flying[index, X], flying[index, Y], flying[index, _SHAPE]
@@ -111,6 +114,8 @@ def _has_company(table: TileTable, tile_counts: Ints, x: int, y: int) -> bool:
             cells += tile_counts[find(table, column, row)]
     return cells != 0
 
+
+# Running each pattern in turn, and watching its population.
 
 MOST_GENERATIONS, MOST_CELLS, MOST_SIDE = 36_000, 10_000, 2**16
 SPACING = 2**20  # Far more than a pattern of that side can reach in so many generations.
@@ -144,7 +149,7 @@ _spares: list[_SoupBuffers] = []  # One is taken out while in use, so threads ne
 def run_until_periodic(
     patterns: Pattern, top: int, indexes: Ints, records: Ints, limit: int, headings: Ints
 ) -> SpanList:
-    """Advance those with these indexes, at most to about this age, and update their records.
+    """Advance the patterns with these indexes, to about this age at most, and update `records`.
 
     The first pattern lies about the row `top`. The rule must have two states and no B0, and
     `headings` has its gliders, as in `Gliders`.
@@ -244,7 +249,7 @@ def _run_one(buffers: _SoupBuffers, pass_: Pass, record: Ints, limit: int) -> in
 
 
 def _tend_gliders(table: TileTable, tile_counts: Ints, gliders: Gliders) -> bool:
-    """False if the table fills."""
+    """Move the gliders, and let them take off and land. False if the table fills."""
     fly(gliders)
     for tile in table.awake[0, : table.counts[AWAKE]]:
         if tile_counts[tile] == GLIDER_CELLS:
@@ -296,7 +301,7 @@ def _rises_steadily(history: Ints, samples: int) -> bool:
 
 
 def _note_last_irregular(history: Ints, samples: int, period: int, record: Ints) -> None:
-    """If no sample broke the period, it is left as it was."""
+    """Record the age of the last sample that broke the period, if any did."""
     sample = samples - 1 - period
     while sample >= 0 and history[sample] == history[sample + period]:
         sample -= 1

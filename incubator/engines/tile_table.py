@@ -21,7 +21,8 @@ from incubator.memory import require_memory
 from incubator.native import Array2D, Ints, Ints2D, Ints3D, driver
 from incubator.native.primitives import highest_bit
 
-# A hash table of tiles by their place, with linear probing. Tile 0 marks an empty bucket.
+# A hash table of tiles by their place, with linear probing. Tile 0 marks an empty bucket. The wide
+# engine keeps its own tiles, which are of another shape, in the same kind of hash table.
 
 
 def new_buckets(capacity: int) -> NDArray[np.int32]:
@@ -40,13 +41,15 @@ def bucket_of(buckets: NDArray[np.int32], places: Ints, x: int, y: int) -> int:
         bucket = bucket + 1 & last
 
 
+# The table of tiles.
+
 MARGIN = 6  # Also the period that a tile sleeps through, so that 1, 2 and 3 all divide it.
 CORE = 64 - 2 * MARGIN
 CORE_MASK = low_bits(CORE) << MARGIN
 
 ITSELF = 4  # Directions are 3 * (dy + 1) + dx + 1, so the opposite of d is 8 - d.
 WESTWARD, ANYWHERE, EASTWARD = range(3)  # A row's west margin, all of it, and its east margin.
-# The entries of `Table.counts`. The kind of the latest pass is 0 if there has been none.
+# The entries of `TileTable.counts`. The kind of the latest pass is 0 if there has been none.
 TILES, AWAKE, PASS_KIND = range(3)
 _BOOKKEEPING_BYTES = 120  # A tile's share of the arrays other than `words`.
 
@@ -62,9 +65,7 @@ class TileTable(NamedTuple):
     links: Array2D[np.int32]  # [tile, direction] is the tile there.
     slots: NDArray[np.int32]  # Where in `words` a tile is: 2 * tile, or the slot after, by turns.
     changes: Ints2D  # [tile, where] has a bit for each row that its latest pass changed.
-    nearby_changes: (
-        Ints  # A bit for each changed row in its window. Bit 0 is `MARGIN` rows above it.
-    )
+    nearby_changes: Ints  # A bit for each changed row in its window, from `MARGIN` rows above it.
     awake: Array2D[np.int32]  # [0] lists the tiles of the latest pass. [1] is scratch space.
     words: Ints3D  # [slot, plane, row]
     buckets: NDArray[np.int32]

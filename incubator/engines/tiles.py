@@ -1,8 +1,12 @@
 """The tiles engine: it steps only the parts of a surface that change.
 
 A tile is a square of `CORE` × `CORE` cells. If a pass changed nothing within reach of a row,
-another pass of that length cannot change it, so it sleeps. A full pass is six generations, so
-still lifes and oscillators of period 2, 3 and 6 cost nothing.
+another pass of that length cannot change it, so it sleeps. A full pass is six generations, so still
+lifes and oscillators of period 2, 3 and 6 cost nothing.
+
+`tile_table` holds the cells. A pass wakes the rows near the last pass's changes, stacks them in a
+column, steps them together, and stores them with a note of what changed. The file has those parts
+first, then the loop over passes, and then `Tiles` itself.
 """
 
 from functools import partial
@@ -250,7 +254,7 @@ def new_measures(table: TileTable) -> Ints:
 
 
 def forget_measures(table: TileTable, log: Log) -> None:
-    """For a new kind of pass. The tiles that sleep through the first of those are empty."""
+    """Clear the log for a new kind of pass. Only empty tiles sleep through the first such pass."""
     for step in range(MARGIN):
         for tile in range(table.counts[TILES]):
             log.of_tiles[step, tile, _POPULATION] = 0
@@ -264,7 +268,7 @@ def wake_whole_tiles(table: TileTable) -> None:
 def measure_tile(
     table: TileTable, log: Log, tile: int, step: int, columns: Ints, start: int
 ) -> None:
-    """From its rows in the columns, which begin at `start`. Halo beyond the grid is left out."""
+    """Measure the tile whose rows begin at `start` in the columns, without any halo."""
     x, y = table.places[tile, 0] * CORE, table.places[tile, 1] * CORE
     width = min(log.grid.width - x, CORE) if log.grid.width else CORE
     height = min(log.grid.height - y, CORE) if log.grid.height else CORE
@@ -290,7 +294,7 @@ def measure_tile(
 
 
 def fill_rows(table: TileTable, log: Log, before: int, after: int, length: int) -> None:
-    """Those that fall due between two counts of generations, in passes that are all alike."""
+    """Fill the log's rows that fall due between two generations, over passes that are alike."""
     first = before // log.every
     for row in range(first, after // log.every):
         if row - length >= first:  # The same step of an earlier pass.
@@ -317,9 +321,9 @@ def _add_up(of_tiles: Ints, grid: Box, row: Ints) -> None:
 # below, the two are stacked as one and need none between them.
 
 _ABOVE, _EAST, _BELOW = ITSELF - 3, ITSELF + 1, ITSELF + 3
-_LONGEST_STACK = 16  # In tiles. It is a power of two.
-_ENOUGH_ROWS = 384  # With a stack more, they still fit in a column.
-_CACHED_TILES = 512  # More do not stay in a second-level cache from pass to pass.
+_LONGEST_STACK = 16  # The most tiles in a stack, which must be a power of two.
+_ENOUGH_ROWS = 384  # With one more stack, so many rows still fit in a column.
+_CACHED_TILES = 512  # More tiles do not stay in a second-level cache from pass to pass.
 _TILES_AHEAD, _WORDS_PER_LINE = 4, 8
 _MOST_HALO_RUNS = WINDOW_ROWS**2 - CORE**2
 
@@ -378,7 +382,7 @@ def _prefetch_east(table: TileTable, tile: int) -> None:
 
 
 def _are_stacked(table: TileTable, edges: Edges | None, upper: int, lower: int) -> bool:
-    """If both are awake, and the rows between them are no more than two margins."""
+    """Whether both tiles are awake, with no more than two margins of rows between them."""
     near_bottom = shift_down(table.nearby_changes[upper], CORE - MARGIN) != 0
     near_top = table.nearby_changes[lower] & low_bits(3 * MARGIN) != 0
     if not near_bottom & near_top & (table.places[lower, 1] & _LONGEST_STACK - 1 != 0):
@@ -544,7 +548,7 @@ def pass_alone(table: TileTable, pass_: Pass, workspace: TileWorkspace) -> bool:
 # The Python side of the tiles engine: it sizes each step, and makes room when the table fills.
 
 _FIRST_CAPACITY = 64  # Enough for most small patterns, and quick to allocate.
-_LEAST_CAPACITY = 1024  # Once it has filled. A spaceship should seldom fill it again.
+_LEAST_CAPACITY = 1024  # For a table that has filled, so that a spaceship seldom fills it again.
 _FEW_TILES = 1024  # Measuring this many takes about as long as Python spends on a row.
 
 
@@ -585,7 +589,7 @@ class Tiles(Engine):
         self._advance(generations, 0, NO_ROWS)
 
     def record(self, every: int, rows: Ints) -> None:
-        """This measures every generation, which a large pattern repays only if most are wanted."""
+        """Every generation is measured, which a large pattern repays only if most are wanted."""
         if every <= 2 or self._table.counts[TILES] <= _FEW_TILES:
             self._advance(every * len(rows), every, rows)
 

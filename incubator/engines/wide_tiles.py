@@ -1,6 +1,10 @@
-"""The tiles engine for a rule that looks beyond the 3×3 patch.
+"""The wide engine, for a rule that looks beyond the 3×3 patch.
 
-A pass is one generation. It steps only the cells within range of one that the last pass changed.
+It keeps cells in large tiles, which grow with the rule's range. A pass is one generation. In each
+tile it steps only the box within range of the last pass's changes. The file has the table of tiles,
+the pass, and then `WideTiles` itself.
+
+A user asks for this engine as `tiles`, and a report calls it `wide`.
 """
 
 from functools import partial
@@ -40,8 +44,10 @@ from incubator.topology import PLANE, WALLED, Edges, Topology
 # Coordinates count from the grid's top-left cell, or on the plane from the origin. A tile that is
 # not in the table is empty. Tile 0 stands for all of those, so that reading one needs no test.
 
-LEFT, TOP, RIGHT, BOTTOM = range(4)  # A box, which excludes its right and bottom. None has RIGHT 0.
-TILES, AWAKE = range(2)  # The entries of `Table.counts`.
+LEFT, TOP, RIGHT, BOTTOM = range(
+    4
+)  # A box excludes its right and bottom. An empty one has RIGHT 0.
+TILES, AWAKE = range(2)  # The entries of `WideTable.counts`.
 
 
 class WideTable(NamedTuple):
@@ -229,7 +235,7 @@ def _corner(table: WideTable, tile: int) -> tuple[int, int]:
 def _step_tile(
     table: WideTable, kernels: WideKernels, step: int, space: WideWorkspace, tile: int
 ) -> None:
-    """Step the whole words of its box, into its spare slot."""
+    """Step the whole words of a tile's box, into its spare slot."""
     box, slot = table.boxes[tile], table.slots[tile]
     first, end, top = box[LEFT] >> 6, box[RIGHT] + 63 >> 6, box[TOP] & -2
     x, y = _corner(table, tile)
@@ -292,7 +298,7 @@ def _note_changes(before: Ints, after: Ints, restless: int, changes: Ints, x: in
         include(changes, left, y + first, right, y + last + 1)
 
 
-# The Python side: it sizes each step, and loads the cells again when the table fills.
+# The Python side of the wide engine: it sizes each step, and reloads a table that has filled.
 
 _LEAST_CAPACITY = 16
 
@@ -336,7 +342,7 @@ class WideTiles(Engine):
         self._load(pattern.packed.listed(), _LEAST_CAPACITY)
 
     def _load(self, cells: SpanList, capacity: int) -> None:
-        """Into a table that is at most half full, or that has room for the whole grid."""
+        """Load the cells into a table that is at most half full, or that holds the whole grid."""
         size, grid = self._size, self._grid
         across, down = -(-grid.width >> size.column_bits + 6), -(-grid.height >> size.row_bits)
         while True:

@@ -1,7 +1,9 @@
-"""The batch engine: many two-state worlds on one small grid, with a bit of each word for each.
+"""Many two-state worlds on one small grid, with a bit of each word for each world.
 
 Every bit of a vector does useful work however small the grid is, and each world may have a rule of
-its own.
+its own. The file builds up from the layout of the words, through the drivers that pack, step and
+compare them, to a `Group` of as many worlds as a cell's words have bits. Callers use `Worlds`,
+which runs any number of worlds a group at a time, and finds their periods.
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -102,7 +104,7 @@ class ByteRows(NamedTuple):
 
 @driver
 def pack_worlds(worlds: Array2D[np.uint8], places: Ints, generation: Ints, rows: ByteRows) -> int:
-    """From `worlds[world, cell]`. The result is not zero if some state is neither 0 nor 1."""
+    """Pack `worlds[world, cell]`. The result is not zero if some state is neither 0 nor 1."""
     last, cells = len(worlds) - 1, worlds.shape[1]
     seen = load_quad(worlds[0], 0)
     for first in range(0, len(worlds), WORD_BITS):
@@ -124,7 +126,7 @@ def pack_worlds(worlds: Array2D[np.uint8], places: Ints, generation: Ints, rows:
 def unpack_worlds(
     generation: Ints, places: Ints, frames: Array3D[np.uint8], frame: int, rows: ByteRows
 ) -> int:
-    """To `frames[world, frame, cell]`."""
+    """Unpack a generation into `frames[world, frame, cell]`."""
     cells = frames.shape[2]
     for first in range(0, len(frames), WORD_BITS):
         for cell in range(len(places)):
@@ -282,7 +284,7 @@ class Program(NamedTuple):
 
 
 class Group:
-    """It can be loaded again and again. `age` counts the generations since it last was."""
+    """A group can be loaded again and again. `age` counts the generations since the last load."""
 
     def __init__(self, program: Program, depth: int, masks: int) -> None:
         self._layout = layout = GroupLayout.of(program.grid, depth)
@@ -293,7 +295,7 @@ class Group:
         self.age = self._count = 0
 
     def load(self, cells: Bytes, masks: Bytes) -> None:
-        """From `cells[world, cell]` and `masks[world, mask]`."""
+        """Start again from `cells[world, cell]` and `masks[world, mask]`."""
         self.age, self._count = 0, len(cells)
         if cells.shape[1] < LEAST_CELLS:
             cells = np.pad(cells, ((0, 0), (0, LEAST_CELLS - cells.shape[1])))
@@ -330,7 +332,7 @@ class Group:
     def meetings(self, other: "Group", limit: int) -> Ints:
         """Step two new groups, and give the first age from 1 at which a world is the same in both.
 
-        It is 0 if there is none up to `limit`.
+        The age is 0 if there is none up to `limit`.
         """
         return self._ages_when_equal(other._sides, limit)
 
@@ -346,7 +348,7 @@ class Group:
         return watch.ages[: self._count]
 
     def _steps_to(self, age: int) -> Iterator[int]:
-        """Lengths that each take a fraction of a second."""
+        """The lengths of the steps to an age, each of which takes a fraction of a second."""
         while generations := min(age - self.age, self._longest_step):
             self._poll()
             yield generations
@@ -383,7 +385,7 @@ _FIRST_TRY, _FACTOR = 48, 4
 
 
 class Ending(NamedTuple):
-    """`cells` at the last generation. A world had its period, unless that is 0, by its `ages`."""
+    """Each world's last `cells`, its period or 0, and an age by which it had that period."""
 
     cells: Bytes
     periods: Ints

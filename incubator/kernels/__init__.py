@@ -34,10 +34,8 @@ from incubator.rules import Rule
 PLANE_STRIDE = 1576  # 3 pages and 5 cache lines, so planes do not evict or stall each other.
 WIDEST_LANES = processor.WIDEST_LANES
 MOST_WEAVE = 24
-_LOOP_COST, _WALK_COST = (
-    4,
-    5000,
-)  # Instructions a row: a circuit's loop, and a look-up for each cell.
+# The instructions for a row in a circuit's loop, and in a kernel that looks up each cell.
+_LOOP_COST, _WALK_COST = 4, 5000
 
 
 class Kernel(NamedTuple):

@@ -22,7 +22,7 @@ _LIFE_TERNARY_GATES, _LIFE_BINARY_GATES = 9, 19
 
 
 def loop_ir(target: processor.Target) -> str:
-    """It follows the kernel's contract, with an iteration for each row."""
+    """The loop of gates, which follows a kernel's contract, with an iteration for each row."""
     vector, frame = vector_type(target), KernelFrame(target.lanes)
     emit = frame.emit
     one, other, *starts = (frame.constant(vector, plane) for plane in range(_CHAINS + 2))
@@ -43,7 +43,7 @@ def _loop_address() -> int:
 
 
 def gate_ceiling(threads: int = 1) -> float:
-    """In cell updates a second, from one short burst on so many threads at once."""
+    """The ceiling in cell updates a second, from one short burst on so many threads at once."""
     target = processor.target()
     loop = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 4)(_loop_address())
     words = np.arange(threads * (_CHAINS + 2) * target.lanes).reshape(threads, -1)

@@ -71,7 +71,7 @@ def kernel_ir(rule: Rule, plane_stride: int) -> str:
 
 
 def _walk(frame: KernelFrame, diagram: Diagram, state_at: Callable[[Offset], Any]) -> Any:
-    """Through the array of `Diagram.flattened`."""
+    """Find a cell's next state by walking the array of `Diagram.flattened`."""
     emit, node = frame.emit, WORD(0)
     for offset in diagram.questions:
         node = emit.zext(
@@ -83,7 +83,7 @@ def _walk(frame: KernelFrame, diagram: Diagram, state_at: Callable[[Offset], Any
 def _first_match(
     frame: KernelFrame, transitions: Transitions, state_at: Callable[[Offset], Any]
 ) -> Any:
-    """In the array of `Transitions.flattened`. The summaries say which words are worth reading."""
+    """Find a cell's next state in `Transitions.flattened`, whose summaries say what to read."""
     emit, (cells, states, words) = frame.emit, transitions.masks.shape
     table, length = emit.bitcast(frame.lookup, WORD.as_pointer()), transitions.summary_words + words
     rows = [

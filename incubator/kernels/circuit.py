@@ -1,4 +1,9 @@
-"""Circuits: straight-line programs of bitwise gates, in which each bit of a word is one cell."""
+"""Circuits: straight-line programs of bitwise gates, in which each bit of a word is one cell.
+
+A `Builder` grows a circuit from Python's operators on `Wire`s, and drops the gates that a constant
+decides. The second half of the file covers a finished circuit with three-input gates, for the
+processors that have those.
+"""
 
 from collections import Counter
 from collections.abc import Sequence

@@ -1,4 +1,9 @@
-"""A circuit for any rule: adders where only the count of neighbours matters, else multiplexers."""
+"""A circuit for any rule: adders where only the count of neighbours matters, else multiplexers.
+
+`circuit_for` tries each way that suits the kind of rule, and keeps the smallest. Once the
+neighbours are counted, the outcome is a function of five bits, and the searches in the second half
+of the file find a small formula for it.
+"""
 
 from collections.abc import Callable, Container, Iterator, Sequence
 from functools import cache, lru_cache
@@ -58,7 +63,7 @@ def circuit_for(rule: Rule) -> Circuit | None:
 
 
 def shortcuts_for(rule: Rule, circuit: Circuit) -> list[Shortcut]:
-    """For a costly rule: one for empty rows, and one for those with only its usual states."""
+    """A costly rule gets a shortcut for empty rows, and one for rows of only its usual states."""
     builder, states = _new_circuit(rule)
     simpler: dict[Container[int], list[Wire]] = {}
     if circuit.cost > _COSTLY and not rule.fills_empty_space:
@@ -77,7 +82,7 @@ def shortcuts_for(rule: Rule, circuit: Circuit) -> list[Shortcut]:
 
 
 def _new_circuit(rule: Rule) -> tuple[Builder, dict[int, list[Wire]]]:
-    """With the planes of each row, by dy."""
+    """A builder, and the wires for the planes of each row, by dy."""
     builder, planes = Builder(), range((rule.states - 1).bit_length())
     return builder, {dy: [builder.row(plane, dy) for plane in planes] for dy in (-1, 0, 1)}
 

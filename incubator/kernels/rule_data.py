@@ -2,24 +2,30 @@
 
 A rule becomes a list of masks, each all ones or all zeros, and a circuit picks among those. The
 narrower a rule's family is, the fewer masks it has and the faster its circuit is.
+
+The file has the families, then their kernels, and then the circuit of each family.
 """
 
 from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from incubator.kernels import PLANE_STRIDE
-from incubator.kernels.circuit import Builder, Circuit, Gate, Wire, full_adder
+from incubator.kernels.circuit import (
+    Builder,
+    Circuit,
+    Gate,
+    Wire,
+    full_adder,
+    with_three_input_gates,
+)
 from incubator.native import cache as code_cache
 from incubator.native import processor
 from incubator.rules import Rule, hensel
 from incubator.rules.neighbourhood import CENTRE, CENTRE_BIT, NEIGHBOURHOODS, PATCHES, Offset, bits
-
-if TYPE_CHECKING:
-    from incubator.kernels.circuit import Circuit
 
 Tables: TypeAlias = NDArray[np.uint8]  # [rule, patch]
 
@@ -66,7 +72,7 @@ TOTALISTIC = TableFamily("totalistic", _classes(int.bit_count), 5, 30)
 ISOTROPIC = TableFamily("isotropic", _classes(lambda patch: _SHAPES[patch & ~CENTRE_BIT]), 1, 150)
 GENERAL = TableFamily("general", tuple(PATCHES), 9, 520)
 FAMILIES = TOTALISTIC, ISOTROPIC, GENERAL
-"""Each holds the one before."""
+"""Each family includes the one before it."""
 
 
 @cache
@@ -115,6 +121,9 @@ def family_of(rule: Rule) -> TableFamily:
     return next(family for family in FAMILIES if family.holds(tables_of([rule])))
 
 
+# The kernels that take rules as data. LLVM is imported only if one is not in the cache.
+
+
 @lru_cache(maxsize=256)
 def column_kernels(even: Rule, odd: Rule, weave: int) -> tuple[int, int, int, NDArray[np.int32]]:
     """Kernels for even and odd generations, their cost, and the data that both read."""
@@ -130,26 +139,28 @@ def column_kernel(family: TableFamily, place: int = 0, weave: int = 1) -> int:
     and it runs the one at `place`.
     """
 
-    def build(circuit: "Circuit") -> str:
+    def build(circuit: Circuit) -> str:
         from incubator.kernels import vector
 
         return vector.kernel_ir(circuit, processor.target(), PLANE_STRIDE, weave)
 
-    return _loaded(("column", family.name, place, weave), lambda: _circuit(family, place), build)
+    return _loaded(
+        ("column", family.name, place, weave), lambda: _mask_circuit(family, place), build
+    )
 
 
 @lru_cache(maxsize=256)
 def batch_kernel(rules: TableFamily | Rule) -> int:
-    """A kernel as `batch` describes: for a family's masks, or with one rule compiled in."""
+    """A kernel for a batch, as `vector` describes: for a family's masks, or for one rule."""
 
-    def circuit() -> "Circuit":
+    def circuit() -> Circuit:
         from incubator.kernels.rule_circuits import circuit_for
 
-        found = _circuit(rules, 0) if isinstance(rules, TableFamily) else circuit_for(rules)
+        found = _mask_circuit(rules, 0) if isinstance(rules, TableFamily) else circuit_for(rules)
         assert found  # Only a rule with many states can lack one.
         return found
 
-    def build(circuit: "Circuit") -> str:
+    def build(circuit: Circuit) -> str:
         from incubator.kernels.vector import batch_kernel_ir
 
         return batch_kernel_ir(circuit, processor.target())
@@ -158,15 +169,8 @@ def batch_kernel(rules: TableFamily | Rule) -> int:
     return _loaded(("batch", name), circuit, build)
 
 
-def _circuit(family: TableFamily, place: int) -> "Circuit":
-
-    return circuit_for(family, place * family.size)
-
-
-def _loaded(key: object, circuit: Callable[[], "Circuit"], ir: Callable[["Circuit"], str]) -> int:
+def _loaded(key: object, circuit: Callable[[], Circuit], ir: Callable[[Circuit], str]) -> int:
     def build() -> bytes:
-        from incubator.kernels.circuit import with_three_input_gates
-
         is_ternary = processor.target().has_ternary_gates
         return processor.assemble(
             ir(with_three_input_gates(circuit()) if is_ternary else circuit())
@@ -181,8 +185,9 @@ _Cells: TypeAlias = dict[Offset, Wire]
 _EDGES, _CORNERS = NEIGHBOURHOODS["moore"][::2], NEIGHBOURHOODS["moore"][1::2]  # Each clockwise.
 
 
-def circuit_for(family: TableFamily, first_mask: int) -> Circuit:
-    builder = Builder()
+def _mask_circuit(family: TableFamily, place: int) -> Circuit:
+    """The circuit that reads the masks of the rule at this `place` in a kernel's data."""
+    builder, first_mask = Builder(), place * family.size
     cells = {(dx, dy): builder.row(0, dy).beside(dx) for dy in (1, 0, -1) for dx in (1, 0, -1)}
     masks = [builder.add(Gate("mask", plane=first_mask + index)) for index in range(family.size)]
     if family is TOTALISTIC:

@@ -1,4 +1,4 @@
-"""A circuit as vector code. Each lane is one row, so the rows above and below are plain loads.
+"""A circuit as vector code, in two layouts: for a column of cells, and for a batch of worlds.
 
 The IR is generic, and LLVM picks AVX2, SSE2 or NEON instructions for the target. It finds few of
 AVX-512's three-input gates by itself, so those are named.
@@ -81,6 +81,9 @@ class KernelFrame:
         return self.emit.bitcast(self.emit.gep(column, [index]), kind.as_pointer())
 
 
+# A circuit as a kernel for a column. Each lane is one row, so the rows above and below are plain
+# loads.
+
 TERNARY_GATE = "llvm.x86.avx512.pternlog.q.512"
 # These have instructions that read one register less, and on Zen 4 those reads set the pace.
 _TWO_INPUT_TABLES = {0xC0: "and", 0xFC: "or", 0x3C: "xor"}
@@ -132,7 +135,7 @@ def kernel_ir(
 def _outputs(
     frame: KernelFrame, vector: Any, circuit: Circuit, planes: int, weave: int
 ) -> Iterator[list[Any]]:
-    """Those of each strand in turn."""
+    """The circuit's outputs on each strand in turn."""
     emit = frame.emit
 
     @cache

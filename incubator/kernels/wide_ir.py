@@ -1,7 +1,7 @@
 """The instructions of a wide rule's kernel. Cells are counted as small integers, 64 to a vector.
 
-The scratch space has, for each column, the counts of the last two rows. Then comes a ring of the
-latest rows of the window, in the form that the plan's terms read.
+The first half of the file plans how to count a neighbourhood in few additions, and the second half
+writes the IR that follows a plan.
 """
 
 from collections.abc import Callable, Iterator
@@ -31,7 +31,7 @@ _RECURRENCES = (0, 0), (1, 0), (0, 1), (2, -1)
 # What terms read: each cell's value, the sum of its row so far, or that of the last 2r + 1 cells.
 VALUES, PREFIX_SUMS, ROW_SUMS = range(3)
 _READING_COSTS = 0, 7, 4  # In terms.
-_LEAVING_ROW = 1  # Of a step: the one just above the neighbourhood.
+_LEAVING_ROW = 1  # The row of a step that lies just above the neighbourhood.
 
 
 class CountingPlan(NamedTuple):
@@ -111,6 +111,11 @@ def _bits_for(largest: int) -> int:
     return next(bits for bits in (8, 16, 32) if largest < 2**bits)
 
 
+# The IR of a plan.
+#
+# The scratch space has, for each column, the counts of the last two rows. Then comes a ring of the
+# latest rows of the window, in the form that the plan's terms read.
+
 _LANES = 64
 _BYTES = ir.IntType(8).as_pointer()
 _FLAGS = ir.VectorType(ir.IntType(1), _LANES)
@@ -118,7 +123,7 @@ _EVEN_CELLS = 0x5555_5555_5555_5555
 
 
 class WideStep:
-    """`str` gives its IR, and `scratch_bytes` is the space that it needs."""
+    """The kernel of one rule. `str` gives its IR, and `scratch_bytes` the space that it needs."""
 
     def __init__(self, rule: WideRule, tile: TileSize, corner_is_odd: bool) -> None:
         self._rule, self._tile, self._corner_is_odd = rule, tile, corner_is_odd
@@ -143,7 +148,7 @@ class WideStep:
 
         # Running sums start where all that they cover is above the window, and is taken as 0.
         self._clear(self._scratch, emit.mul(columns, WORD(self._column_bytes // _LANES)))
-        if not plan.is_of_changes:  # Its one row is written before it is read.
+        if not plan.is_of_changes:  # A ring of one row is written before it is read.
             with _loop(emit, -3 * reach - 2, WORD(-reach)) as y:
                 self._clear(self._in_ring(y, 0), emit.mul(in_window, WORD(self._ring_bits // 8)))
         with _loop(emit, -2 * reach, rows) as y:
@@ -226,7 +231,7 @@ class WideStep:
         return count
 
     def _sum_of_terms(self, terms: Ints, starts: dict[int, Any], column: Any) -> Any:
-        """Those with one factor are added first, as bytes for as long as those cannot overflow."""
+        """Terms with one factor are added first, as bytes for as long as those cannot overflow."""
         emit, step = self._emit, _vector(self.plan.step_bits)(0)
         bits = self._ring_bits
         cells = 2 * self._tile.range + 1 if self.plan.reads == ROW_SUMS else 1
@@ -263,7 +268,7 @@ class WideStep:
 
 @contextmanager
 def _loop(emit: Any, first: int, end: Any) -> Iterator[Any]:
-    """Its body runs at least once."""
+    """A counted loop, whose body runs at least once."""
     before, body, after = emit.block, emit.append_basic_block(), emit.append_basic_block()
     emit.branch(body)
     emit.position_at_end(body)
@@ -333,7 +338,7 @@ def _row_sums(emit: Any, lanes: Any, width: int, earlier: Callable[[Any], Any]) 
 
 
 def _prefix_sums(emit: Any, lanes: Any) -> tuple[Any, Any]:
-    """Also their last, in every lane. Each word is summed by shifts, since shuffles cost more."""
+    """The sums, and the last of them in every lane. Within a word, shifts beat shuffles."""
     kind, bits = lanes.type, lanes.type.element.width
     words, per_word = ir.VectorType(WORD, bits), 64 // bits
 
@@ -348,7 +353,10 @@ def _prefix_sums(emit: Any, lanes: Any) -> tuple[Any, Any]:
 
 
 def _is_among(emit: Any, count: Any, counts: Counts, extra: int) -> Any:
-    """As a word. Less a run's first, a count below the run wraps round to one above it."""
+    """A word with a bit for each lane whose count is in one of the runs of `counts`.
+
+    One comparison tests a run: less its first, a count below it wraps round to one above it.
+    """
     flags = _FLAGS(0)
     for first, last in counts:
         beyond_first = emit.sub(count, _constant(count.type, first + extra))

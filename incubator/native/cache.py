@@ -1,8 +1,10 @@
 """The compile cache: object code on disk, under a digest of everything that shaped it.
 
 A file holds a checksum of its full key and its code, then the code. One that fails that check is
-rebuilt and never run. Files are replaced atomically, so racing processes need no lock.
-A file's time is that of its last use, and the oldest go when the cache is past `MOST_BYTES`.
+rebuilt and never run. Files are replaced atomically, so racing processes need no lock. A file's
+time is that of its last use, and the oldest go when the cache is past `MOST_BYTES`.
+
+The second half of the file describes a driver and the installed numba, for a driver's key.
 """
 
 import os
@@ -145,7 +147,7 @@ def numba_identity() -> object:
 
 
 def described(function: FunctionType) -> str:
-    """A digest of its bytecode and of every value that it names, and the same of its helpers."""
+    """A digest of the bytecode of a function and its helpers, and of each value that they name."""
     functions, found = [function], []
 
     def value_of(value: Any, names: list[str]) -> object:
@@ -167,7 +169,7 @@ def described(function: FunctionType) -> str:
 
 
 def names_in(code: CodeType) -> Iterator[str]:
-    """The globals and attributes that it uses, in its inner functions too."""
+    """The globals and attributes that some code uses, in its inner functions too."""
     yield from code.co_names
     for inner in code.co_consts:
         if isinstance(inner, CodeType):

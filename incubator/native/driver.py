@@ -5,7 +5,7 @@ dialect. A driver, and every function that it calls,
 
 - takes integers, C-contiguous arrays, named tuples of those, and None. Code under a test that an
   argument `is not None` is left out when it is None, which saves compiling it;
-- says those types in its annotations, as `signatures` describes;
+- says those types in its annotations, as the end of this file describes;
 - never allocates or raises, and returns no array. Its buffers come from NumPy, and a driver returns
   an integer, which says so when they are full;
 - never counts an index from the end of an array.
@@ -50,7 +50,7 @@ compile_listeners: list[Callable[[], None]] = []
 """Each is called before a slow compilation, so that a program can tell its user."""
 
 DRIVERS: dict[tuple[str, str], FunctionType] = {}
-"""The source of each that has been defined, by its module and name."""
+"""The source of each driver that has been defined, by its module and name."""
 
 _mode = os.environ.get("INCUBATOR_JIT", "")
 _described = functools.cache(cache.described)
@@ -109,7 +109,7 @@ def _load(function: FunctionType, arguments: tuple[Any, ...]) -> _Compiled | Non
 
 
 def object_code(function: FunctionType, arguments: tuple[Any, ...]) -> bytes:
-    """From the cache, or else compiled now. It is empty if this numba cannot make any."""
+    """A driver's code, from the cache or compiled now. It is empty if numba cannot make any."""
     return cache.fetch(_key(function, arguments), ["native"], lambda: _compile(function, arguments))
 
 
@@ -143,7 +143,7 @@ def _compile(function: FunctionType, arguments: tuple[Any, ...]) -> bytes:
 
 
 def _as_built_in(address: int) -> _Compiled:
-    """The code that `entry` describes, as a function. Calling it through ctypes is slower."""
+    """A driver's entry point as a built-in function. Calling it through ctypes is slower."""
     name = ctypes.create_string_buffer(b"driver")
     definition = (ctypes.c_size_t * 4)(ctypes.addressof(name), address, _TAKES_A_TUPLE, 0)
     _definitions.append((name, definition))
@@ -169,7 +169,7 @@ Ints4D: TypeAlias = Annotated[Ints, 4]
 
 
 def example_arguments(function: Callable[..., object]) -> list[tuple[Any, ...]]:
-    """One set for each combination of types that it takes. It may be a named tuple's class."""
+    """Arguments for each combination of types that a driver, or a named tuple's class, takes."""
     hints = get_type_hints(function, include_extras=True)
     return list(product(*(_examples(hint) for name, hint in hints.items() if name != "return")))
 

@@ -1,4 +1,8 @@
-"""The LLVM instructions behind each of `primitives`."""
+"""The LLVM instructions behind each of `primitives`.
+
+The vector type comes first, and then the operations on words and addresses. `INTRINSICS` maps each
+primitive to what numba compiles in its place.
+"""
 
 import operator
 from collections.abc import Callable
@@ -90,6 +94,8 @@ QUAD_INTRINSICS: dict[object, Any] = {
     primitives.nonzero_words: intrinsic(_nonzero),
 }
 
+
+# The operations on words, counters and addresses.
 
 _ZERO_IS_UNDEFINED = ir.IntType(1)(1)
 

@@ -1,6 +1,7 @@
-"""What it takes to hand a driver to numba, whichever way it is then compiled.
+"""What it takes to hand a driver to numba, and running a driver as ordinary numba.
 
-This and all that it imports use only numba's public interface.
+Ordinary numba is the fallback for when `standalone` fails. So this file, and all that it imports,
+use only numba's public interface.
 """
 
 from collections.abc import Callable, Iterator

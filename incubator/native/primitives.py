@@ -18,7 +18,7 @@ class Quad(Protocol):
     def __xor__(self, other: "Quad | int") -> "Quad": ...
     def __lshift__(self, distance: int) -> "Quad": ...
     def __rshift__(self, distance: "Quad | int") -> "Quad":
-        """It brings in zeros."""
+        """The shift brings in zeros."""
 
 
 def load_quad(words: NDArray[Any], index: int) -> Quad:

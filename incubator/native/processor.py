@@ -1,4 +1,8 @@
-"""The processor at hand: what to compile for, and loading object code into this process."""
+"""The processor at hand: what to compile for, and loading object code into this process.
+
+LLVM describes the processor, assembles IR and can load any code. Importing it takes longer than a
+small job, so on x86-64 Linux the loader at the end of this file takes its place.
+"""
 
 import ctypes
 import mmap
@@ -169,7 +173,7 @@ class _ElfSection(NamedTuple):
 
 
 def load_elf(code: bytes, entry: str) -> int | None:
-    """The address of `entry` in a runnable copy of the code, if this module can make one."""
+    """The address of `entry` in a runnable copy of the code, if this loader can make one."""
     if sys.platform != "linux" or not code.startswith(_IDENTITY) or code[18] != _X86_64:
         return None
     table, count = struct.unpack_from("<40xQ12xH", code)

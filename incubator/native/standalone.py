@@ -1,8 +1,10 @@
 """A driver as object code that runs without numba.
 
 Left to itself, numba optimises every helper and makes machine code of it, then does so again in
-each caller. Here it only writes IR, and LLVM optimises the whole once, in a third of the time.
-This is the only module that uses numba's internals, so the caller must be ready for it to fail.
+each caller. Here it only writes IR, and LLVM optimises the whole once, in a third of the time. This
+is the only module that uses numba's internals, so the caller must be ready for it to fail.
+
+The second half of the file writes the entry point, through which Python calls the code.
 """
 
 import inspect
@@ -128,7 +130,7 @@ def _type_of(value: Any) -> Any:
 
 
 def _unpacker(arguments_type: Any) -> Any:
-    """An intrinsic that rebuilds a driver's arguments from the block that `entry` makes."""
+    """An intrinsic that rebuilds a driver's arguments from the block that its entry makes."""
 
     def emit(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
         words = (builder.load(builder.gep(values[0], [_WORD(index)])) for index in count())

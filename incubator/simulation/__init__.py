@@ -1,4 +1,9 @@
-"""A pattern that is being run: stepping it, reading it and editing it."""
+"""The one way in to the engines: `Simulation`, a pattern that is being run, and `advance`.
+
+A `Simulation` loads an engine at its first step, and then steps, reads and edits the pattern. Under
+`auto` it lets `chooser` move it between engines on the plane, and `repeats` skip whole periods on a
+grid. `advance` gives a later pattern in one call, and takes a short cut for a small one.
+"""
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -52,7 +57,7 @@ class Simulation:
         engine: str = "auto",
         threads: int | None = None,
     ) -> None:
-        self._pattern = with_rule(pattern, rule, topology)  # The latest one that was asked for.
+        self._pattern = with_rule(pattern, rule, topology)  # As it was when last listed.
         self.threads = checked_threads(threads)
         self._requested = engine = arguments.choice("engine", engine, ENGINE_NAMES)
         self._named_engine = None if engine == "auto" else engine_named(engine, self._pattern.rule)
@@ -188,7 +193,7 @@ class Simulation:
         return stats.row(self.generation, population, box, counts, states)
 
     def record_toward(self, last: int, first: int, every: int, by_state: bool) -> Rows:
-        """As `step_toward`, and give any rows that fall due in a series from `first` to `last`."""
+        """Step as `step_toward` does, and give the rows due in a series from `first` to `last`."""
         now, states = self.generation, self._pattern.rule.states if by_state else 0
         beyond, whole_rows = (now - first) % every, min((last - now) // every, _ROWS_AT_A_TIME)
         if whole_rows and not beyond and every <= _LONGEST_RECORDED_STRIDE and states <= 2:

@@ -2,6 +2,8 @@
 
 The choice changes the time, and never the cells. Work is counted in instructions on one cell, and a
 core does about 10^12 of those in a second.
+
+The end of the file runs the resulting tasks on threads.
 """
 
 import threading
@@ -51,7 +53,7 @@ def kinds_of(rules: Sequence[Rule]) -> Iterator[Kind]:
 
 
 def work_of(family: TableFamily | None, area: int, generations: int) -> int:
-    """For one world. Any other rule is taken to be as slow as an isotropic one."""
+    """The work for one world. A rule with no family is taken to cost as an isotropic one does."""
     return area * (generations * (family or rule_data.ISOTROPIC).cost + _LOADING)
 
 
@@ -96,7 +98,7 @@ def as_batch(
     compiled: bool = False,
     poll: Callable[[], None] = lambda: None,
 ) -> Worlds:
-    """From `cells[world, cell]`, with a rule for each, or one for all, which may be `compiled`."""
+    """Worlds from `cells[world, cell]`, with a rule each, or one that may be `compiled`."""
     masks = family.masks(rule_data.tables_of(rules))[:, : 0 if compiled else None]
     kernel = rule_data.batch_kernel(rules[0] if compiled else family)
     for_each = np.broadcast_to(masks, (len(cells), masks.shape[1]))

@@ -60,7 +60,7 @@ class Repeats:
     def __init__(self, start: Pattern) -> None:
         grid = start.topology
         self.period = 0
-        self._divisors: list[int] = []  # Those still to try, the smallest last.
+        self._divisors: list[int] = []  # Those of the period still to try, the smallest last.
         self._lap = 4 * math.lcm(grid.width or 1, grid.height or 1)  # A glider's way round.
         self._stride = self._keep_after = _FIRST_STRIDE
         self._seconds = self._seconds_a_generation = 0.0
@@ -120,6 +120,6 @@ class Repeats:
 
 
 def _proper_divisors(number: int) -> list[int]:
-    """From the largest down. The rare ones with two huge factors are not worth finding."""
+    """The divisors from the largest down. A pair of two huge ones is not worth finding."""
     small = [each for each in range(1, min(math.isqrt(number), 10**5) + 1) if number % each == 0]
     return sorted({*small, *(number // each for each in small)} - {number}, reverse=True)

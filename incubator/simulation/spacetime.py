@@ -1,4 +1,8 @@
-"""The history of a single row as a pattern, with generation g in row g."""
+"""The history of a single row as a pattern, with generation g in row g.
+
+`Spacetime` collects the rows of a run whose length is known. `GrowingDiagram` has no last
+generation, and keeps only its latest rows.
+"""
 
 from collections import deque
 from dataclasses import replace
@@ -28,7 +32,7 @@ def spacetime(pattern: Pattern, generations: int, *, rule: Rule | str | None = N
 
 
 class Spacetime:
-    """Run `row`, and `add` each generation of it."""
+    """A diagram being collected. The caller runs `row`, and must `add` each generation of it."""
 
     def __init__(self, start: Pattern, generations: int) -> None:
         rule, grid, box = start.rule, start.topology, start.bounds
@@ -100,14 +104,14 @@ def as_diagram(start: Pattern) -> Pattern:
 
 
 def present_row(diagram: Pattern) -> Pattern:
-    """Its last generation, at y = 0."""
+    """A diagram's last generation, at y = 0."""
     box, now = diagram.bounds, diagram.generation
     row = diagram.packed.cropped(Box(box.x, now, box.width, 1))
     return with_cells(diagram, row.moved(0, -now))
 
 
 class GrowingDiagram:
-    """It steps as a `Simulation` does, and keeps only its latest rows."""
+    """A diagram that steps as a `Simulation` does, and keeps only its latest rows."""
 
     def __init__(self, diagram: Pattern, most_rows: int) -> None:
         self._diagram, self._most_rows = diagram, most_rows
@@ -119,7 +123,7 @@ class GrowingDiagram:
         return self._simulation.generation
 
     def step_toward(self, _generation: int) -> None:
-        """By one generation, since each needs its row."""
+        """Step by just one generation, since each needs its row."""
         self._simulation.step()
         row = self._simulation.pattern().packed.listed()
         self._new_rows.append(row.moved(0, self.generation))

@@ -32,7 +32,7 @@ def row(generation: int, population: int, box: Box, counts: dict[int, int], stat
 
 
 def rows(first: int, every: int, measures: Ints, by_state: bool) -> Rows:
-    """From an engine's measures. With `by_state`, the rule must have one live state."""
+    """Rows from an engine's measures. With `by_state`, the rule must have one live state."""
     count = len(measures)
     generations: Rows = first + every * np.arange(count).astype(_kind(first + every * count))
     state_1 = [measures[:, 0]] if by_state else []

@@ -27,7 +27,7 @@ class Compiled(NamedTuple):
 
 @once
 def compiler_version() -> str | None:
-    """The version of numba-cuda, if it is installed. This avoids its import, which takes 1 s."""
+    """The version of numba-cuda, if it is installed, without the second that importing takes."""
     try:
         return metadata.version("numba-cuda")
     except metadata.PackageNotFoundError:

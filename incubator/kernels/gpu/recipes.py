@@ -1,8 +1,9 @@
-"""The GPU's kernels, for the layout in `layout`.
+"""The source of the GPU's kernels, which advance, wrap and measure a grid.
 
-Each is made from `ops`, a module of instructions: `instructions` for a card, or `shim`
-for the simulator. So both run the same source, and a run that finds its kernels in the cache never
-imports numba. A kernel takes only addresses and 64-bit integers.
+The file has the grid's layout, then a rule as one stage of a pipeline, and then the kernels. Each
+kernel is made from `ops`, a module of instructions: `instructions` for a card, or `shim` for the
+simulator. So both run the same source, and a run that finds its kernels in the cache never imports
+numba. A kernel takes only addresses and 64-bit integers.
 """
 
 from collections.abc import Callable, Hashable
@@ -160,6 +161,8 @@ class _StageWriter:
 def _tuple(items: list[str]) -> str:
     return f"({''.join(f'{item}, ' for item in items).rstrip()})"
 
+
+# The kernels.
 
 Function: TypeAlias = Callable[..., Any]
 
