@@ -25,10 +25,10 @@ if TYPE_CHECKING:
     from incubator.analysis import Analysis, analyze
     from incubator.analysis.census import Census
     from incubator.formats import dumps, loads, named, read, read_many, write
-    from incubator.jobs.analyze_rules import analyze_rules
+    from incubator.jobs.analyze_job import analyze_rules
     from incubator.jobs.rule_lists import rule_range
-    from incubator.jobs.search import search
-    from incubator.jobs.sweep import sweep
+    from incubator.jobs.search_job import search
+    from incubator.jobs.sweeps import sweep
     from incubator.memory import memory_limit
     from incubator.pattern import Pattern
     from incubator.rules import Rule
@@ -38,7 +38,7 @@ if TYPE_CHECKING:
     from incubator.soups import soup
     from incubator.topology import Topology
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "Analysis",
@@ -81,13 +81,13 @@ _HOMES = {
     "Rule": "rules",
     "Topology": "topology",
     "advance_batch": "simulation.world_arrays",
-    "analyze_rules": "jobs.analyze_rules",
+    "analyze_rules": "jobs.analyze_job",
     "memory_limit": "memory",
     "rule_range": "jobs.rule_lists",
-    "search": "jobs.search",
+    "search": "jobs.search_job",
     "soup": "soups",
     "spacetime": "simulation.spacetime",
-    "sweep": "jobs.sweep",
+    "sweep": "jobs.sweeps",
     **dict.fromkeys(["Simulation", "advance"], "simulation"),
     **dict.fromkeys(["Analysis", "analyze"], "analysis"),
     **dict.fromkeys(["dumps", "loads", "named", "read", "read_many", "write"], "formats"),

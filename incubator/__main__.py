@@ -34,7 +34,7 @@ def main(viewer: bool = False) -> NoReturn:
     for stream in filter(None, (sys.stdout, sys.stderr)):
         with suppress(OSError):  # It was reported when it first failed.
             stream.flush()
-    os._exit(status)  # Every file is closed, and taking the interpreter apart only costs time.
+    interrupts.end_process(status)
 
 
 if __name__ == "__main__":

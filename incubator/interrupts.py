@@ -1,12 +1,19 @@
-"""The signals that ask a process to stop, as one exception, which a block of code can defer."""
+"""The signals that ask a process to stop, and the moments at which they take effect.
 
+A signal makes a request, which becomes `Interrupted` in the main thread. In a library call that
+happens at once, as in any Python code. A job runs inside `polled`, where the request waits until
+the runner calls `poll` between two steps, so that whatever the job then saves is whole.
+"""
+
+import os
 import signal
+import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import copy_context
-from typing import TypeVar
+from typing import NoReturn, TypeVar
 
 Result = TypeVar("Result")
 
@@ -16,9 +23,10 @@ _NAMES = "SIGINT", "SIGTERM", "SIGHUP", "SIGXCPU", "SIGUSR1", "SIGUSR2", "SIGBRE
 _SIGNALS = [getattr(signal, name) for name in _NAMES if hasattr(signal, name)]
 _POLL_SECONDS = 0.05
 _ECHO_SECONDS = 1  # A closed terminal and its shell each send a signal, and so does `timeout`.
+_AT_ONCE, _WHEN_POLLED, _AFTERWARDS = range(3)
 
-_deferred: list[int] | None = None
-_yields_to_waits = False
+_timing = _AT_ONCE  # When a request takes effect.
+_request = 0  # The number of the signal that is waiting, if any.
 _deaf_until = 0.0
 
 
@@ -28,64 +36,85 @@ class Interrupted(KeyboardInterrupt):
         self.number = number
 
 
-def exit_status(interruption: KeyboardInterrupt) -> int:
-    """As Unix shells report a signal."""
-    return 128 + (interruption.number if isinstance(interruption, Interrupted) else signal.SIGINT)
+def request(number: int, _frame: object = None) -> None:
+    """Ask the process to stop, as this signal does."""
+    global _request
+    _request = _request or number
+    if _timing == _AT_ONCE:
+        poll()
 
 
-def install() -> None:
-    """Only a program's main function calls this. What `nohup` ignores stays ignored."""
-    for number in _SIGNALS:
-        if number in (signal.SIGINT, signal.SIGTERM) or signal.getsignal(number) != signal.SIG_IGN:
-            signal.signal(number, _handle_once)
-
-
-def ignore() -> None:
-    for number in _SIGNALS:
-        signal.signal(number, signal.SIG_IGN)
-
-
-def _handle_once(number: int, frame: object) -> None:
-    """A signal straight after another would break into the code that handles the first."""
-    global _deaf_until
-    if (now := time.monotonic()) >= _deaf_until:
-        _deaf_until = now + _ECHO_SECONDS
-        _handle(number, frame)
-
-
-def _handle(number: int, _frame: object) -> None:
-    if _deferred is None:
+def poll() -> None:
+    """Raise `Interrupted` if a request is waiting, unless this block is `deferred`."""
+    global _request
+    if _request and _timing != _AFTERWARDS and _is_main_thread():
+        number, _request = _request, 0
         raise Interrupted(number)
-    _deferred.append(number)
+
+
+def dismiss() -> None:
+    """Drop any request, and its echoes, for a job that has finished and must not be run again."""
+    global _request, _deaf_until
+    if _is_main_thread():
+        _request, _deaf_until = 0, time.monotonic() + _ECHO_SECONDS
+
+
+def polled() -> AbstractContextManager[None]:
+    """In this block a request waits for `poll`, or for the end."""
+    return _timed(_WHEN_POLLED)
+
+
+def deferred() -> AbstractContextManager[None]:
+    """In this block a request waits for the end, whatever the block calls."""
+    return _timed(_AFTERWARDS)
+
+
+def allowed() -> AbstractContextManager[None]:
+    """A request takes effect at once in this block, which may wait long and changes no sink."""
+    return _timed(_AT_ONCE)
+
+
+def interruptible(values: Iterable[Result]) -> Iterator[Result]:
+    """The same values. The wait for each is `allowed`, and what is done with it is not."""
+    iterator = iter(values)
+    while True:
+        with allowed():
+            try:
+                value = next(iterator)
+            except StopIteration:
+                return
+        yield value
+
+
+@contextmanager
+def _timed(timing: int) -> Iterator[None]:
+    global _timing, _request
+    before = _timing
+    if before == _AFTERWARDS or not _is_main_thread():
+        yield
+        return
+    takes_over = (
+        before == _AT_ONCE and signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    )
+    try:
+        _timing = timing
+        if takes_over:
+            signal.signal(signal.SIGINT, request)
+        if timing == _AT_ONCE:
+            poll()
+        yield
+    finally:
+        if takes_over:
+            signal.signal(signal.SIGINT, signal.default_int_handler)
+        _timing = before
+        # If the block has failed, its failure stops the caller in place of the request.
+        waiting, _request = (_request, 0) if before == _AT_ONCE else (0, _request)
+    if waiting:
+        raise Interrupted(waiting)
 
 
 def _is_main_thread() -> bool:
     return threading.current_thread() is threading.main_thread()
-
-
-@contextmanager
-def deferred(*, unless_waiting: bool = False) -> Iterator[None]:
-    """Let the block finish, and then raise any interruption that came.
-
-    With `unless_waiting`, one is still raised at once while the block waits in `awaited`.
-    """
-    global _deferred, _yields_to_waits
-    if _deferred is not None or not _is_main_thread():
-        yield
-        return
-    arrived: list[int] = []
-    has_pythons_handler = signal.getsignal(signal.SIGINT) is signal.default_int_handler
-    try:
-        _deferred, _yields_to_waits = arrived, unless_waiting
-        if has_pythons_handler:
-            signal.signal(signal.SIGINT, _handle)
-        yield
-    finally:
-        if has_pythons_handler:
-            signal.signal(signal.SIGINT, signal.default_int_handler)
-        _deferred = None
-    if arrived:
-        raise Interrupted(arrived[0])
 
 
 def awaited(work: Callable[[], Result]) -> Result:
@@ -106,8 +135,46 @@ def awaited(work: Callable[[], Result]) -> Result:
 
     threading.Thread(target=copy_context().run, args=[attempt]).start()
     while not is_done.wait(_POLL_SECONDS):  # On Windows a signal does not end a wait.
-        if _deferred and _yields_to_waits and _is_main_thread():
-            raise Interrupted(_deferred[0])
+        poll()
     if failures:
         raise failures[0]
     return results[0]
+
+
+# The rest is for a program's main function.
+
+
+def install() -> None:
+    """Make each signal a request. What `nohup` ignores stays ignored."""
+    for number in _SIGNALS:
+        if number in (signal.SIGINT, signal.SIGTERM) or signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, _request_once)
+
+
+def _request_once(number: int, _frame: object) -> None:
+    """A signal straight after another would break into the code that handles the first."""
+    global _deaf_until
+    if (now := time.monotonic()) >= _deaf_until:
+        _deaf_until = now + _ECHO_SECONDS
+        request(number)
+
+
+def ignore() -> None:
+    for number in _SIGNALS:
+        signal.signal(number, signal.SIG_IGN)
+
+
+def exit_status(interruption: KeyboardInterrupt) -> int:
+    """As Unix shells report a signal."""
+    return 128 + (interruption.number if isinstance(interruption, Interrupted) else signal.SIGINT)
+
+
+def end_process(status: int) -> NoReturn:
+    """Exit, or die of the signal that the status names, since only that stops a shell's loop."""
+    if status > 128 and sys.platform != "win32":
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # SIGXCPU would leave a core dump.
+        signal.signal(status - 128, signal.SIG_DFL)
+        signal.raise_signal(status - 128)
+    os._exit(status)  # Every file is closed, and taking the interpreter apart only costs time.

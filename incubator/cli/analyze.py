@@ -1,13 +1,25 @@
 """`incubate analyze`."""
 
 import json
+from collections.abc import Callable
+from functools import partial
 from typing import Annotated, Any
 
-from incubator import arguments
-from incubator.cli.batch import run_all
+from incubator import arguments, interrupts
+from incubator.errors import ArgumentError, printable
 from incubator.formats.apgcode import common_name
-from incubator.jobs.analyze import analyze_input
-from incubator.jobs.sources import Input
+from incubator.jobs.analyze_job import (
+    AnalyzeJob,
+    AnalyzeSettings,
+    Finding,
+    FindingSink,
+    FindingTable,
+    fields_of,
+)
+from incubator.jobs.rule_lists import RuleList
+from incubator.jobs.runner import run_job
+from incubator.jobs.sources import Input, Inputs
+from incubator.jobs.streams import STANDARD_STREAM
 from incubator.limits import DEFAULT_SETTLING_LIMIT
 from incubator.memory import confined
 from incubator.rules import Rule
@@ -23,6 +35,16 @@ incubate analyze -p xq4_6frc --json
 incubate analyze *.rle -n 1e4 --json
 incubate analyze -p glider -n 200 --rule-range B3a/S2a B2-a345/S0234 --sample 1e4 | grep spaceship
 """
+# Each field's heading and width. Lines are printed as they come, so those cannot be fitted.
+_COLUMNS = {
+    "kind": ("Kind", 10),
+    "period": ("Period", 6),
+    "speed": ("Speed", 16),
+    "lifespan": ("Lifespan", 8),
+    "final_population": ("Population", 10),
+    "apgcode": ("apgcode", 16),
+    "rule": ("Rule", 0),
+}
 _PAIRS = {"population_range": " to ", "box": "x", "rule_range": " ", "isotropic_range": " "}
 
 
@@ -36,33 +58,100 @@ def command(
     engine: options.EngineName = "auto",
     threads: options.Threads = None,
     max_memory: options.MaxMemory = None,
+    output: Annotated[
+        str | None,
+        flag(OUTPUT, "-o --output-file", "A row for each result: CSV, or .jsonl.", "FILE"),
+    ] = None,
     as_json: Annotated[bool, flag(OUTPUT, "--json", "An object a line for each result.")] = False,
     quiet: options.Quiet = False,
 ) -> int:
     """Say what a pattern is, and what becomes of it."""
     console.verbosity = console.QUIET if quiet else console.NORMAL
     limit = DEFAULT_SETTLING_LIMIT if generations is None else values.count("-n", generations)
-    limit, engine, several = (
-        arguments.generations(limit),
-        values.engine(engine),
-        start.may_be_several,
+    with confined(values.byte_size("--max-memory", max_memory), threads):
+        rules = _rules(start, many_rules)
+        inputs = _inputs(start, many_rules)
+        settings = AnalyzeSettings(
+            inputs, arguments.generations(limit), rules, values.engine(engine), threads
+        )
+        if output is not None:
+            sink: FindingSink = FindingTable(output, TERMINAL)
+        elif as_json:
+            sink = _JsonLines()
+        else:
+            sink = _Lines(inputs.are_several) if rules else _Pages(inputs.are_several)
+        run_job(job := AnalyzeJob(settings, sink), TERMINAL)
+    return int(bool(job.failed))
+
+
+def _rules(start: Start, many: ManyRules) -> Callable[[int], RuleList] | None:
+    if not (many.sample_size() or many.are_given):
+        return None
+    from_stdin = [*start.paths, *(start.add or [])] if start.names_a_pattern else [STANDARD_STREAM]
+    if many.rules_file == STANDARD_STREAM and STANDARD_STREAM in from_stdin:
+        raise ArgumentError("stdin can be read only once")
+    return partial(
+        many.after([] if start.rule is None else [start.rule]).chosen, many.sample_size()
     )
 
-    def analyze(item: Input) -> None:
-        pattern, rule, analysis = analyze_input(item, limit, engine, threads, TERMINAL)
-        fields = {"name": item.name, "rule": f"{pattern.rule}{pattern.topology}"} | vars(analysis)
-        if as_json:
-            console.write(json.dumps(fields) + "\n")
-        else:
-            _print_table(fields, rule)
-            console.write("\n" * several)
 
-    with confined(values.byte_size("--max-memory", max_memory), threads):
-        if many_rules.sample_size() or many_rules.are_given:
-            from incubator.cli import analyze_rules  # Most runs never need to import it.
+def _inputs(start: Start, many: ManyRules) -> Inputs:
+    """With many rules, -R is the first of them, and --seed may be only for a sample."""
+    if not many.are_given:
+        return start.inputs(start.setup())
+    own = start._replace(rule=None, seed=None if many.sample else start.seed)
+    inputs = own.inputs(own.setup())
+    return inputs._replace(
+        seed=start.seed, others=(*inputs.others, *filter(None, [many.rules_file]))
+    )
 
-            return analyze_rules.run(start, many_rules, limit, engine, threads, as_json)
-        return run_all(analyze, start.inputs(start.setup()), several)
+
+class _JsonLines(FindingSink):
+    is_stream = True
+
+    def take(self, item: Input, findings: list[Finding]) -> None:
+        _print("".join(f"{json.dumps(fields_of(item, each))}\n" for each in findings))
+
+
+class _Lines(FindingSink):
+    """A line for each rule."""
+
+    is_stream = True
+
+    def __init__(self, is_named: bool) -> None:
+        self._columns = ({"name": ("Name", 16)} if is_named else {}) | _COLUMNS
+        self._heading = self._line({key: title for key, (title, _) in self._columns.items()})
+
+    def take(self, item: Input, findings: list[Finding]) -> None:
+        _print(self._heading + "".join(self._line(fields_of(item, each)) for each in findings))
+        self._heading = ""
+
+    def _line(self, fields: dict[str, Any]) -> str:
+        cells = (
+            str("-" if fields[key] is None else fields[key]).ljust(width)
+            for key, (_, width) in self._columns.items()
+        )
+        return printable("  ".join(cells)) + "\n"
+
+
+class _Pages(FindingSink):
+    """A table of fields for each pattern."""
+
+    is_stream = True
+
+    def __init__(self, are_several: bool) -> None:
+        self._gap = "\n" * are_several
+
+    def take(self, item: Input, findings: list[Finding]) -> None:
+        with interrupts.allowed():
+            for finding in findings:
+                _print_table(fields_of(item, finding), finding.rule)
+                console.write(self._gap)
+
+
+def _print(text: str) -> None:
+    with interrupts.allowed():  # A pipe's reader may never take it.
+        console.write(text)
 
 
 def _print_table(fields: dict[str, Any], rule: Rule) -> None:

@@ -1,22 +1,22 @@
 """`incubate run`, the default command."""
 
 import sys
-from pathlib import Path
 from typing import Annotated
 
-from incubator.cli.batch import run_all
-from incubator.cli.resume import ResumingReporter
-from incubator.cli.run_options import Output, Running
 from incubator.errors import ArgumentError
 from incubator.formats import registry
 from incubator.formats.style import Style
-from incubator.jobs.checkpoint import Checkpoint
-from incubator.jobs.run import open_run
-from incubator.jobs.run_options import RunOptions
+from incubator.jobs.run_job import RunJob
+from incubator.jobs.run_settings import RunSettings
+from incubator.jobs.runner import run_job
+from incubator.jobs.streams import STANDARD_STREAM
 from incubator.memory import confined
 from incubator.shell import console, options, values
-from incubator.shell.options import MESSAGES, Picture, flag, takes_groups
+from incubator.shell.console import TERMINAL
+from incubator.shell.options import MESSAGES, OUTPUT, RUN, Picture, flag, takes_groups
 from incubator.shell.start import Start
+
+_NOT_SETTLED = 3  # An exit status.
 
 EPILOG = """[bold]Examples[/bold]
 incubate -i in.rle -o out.rle -n 1000
@@ -47,52 +47,81 @@ incubate --version
 
 @takes_groups
 def command(
+    *,
     start: Start,
-    running: Running,
-    output: Output,
+    generations: Annotated[
+        str | None,
+        flag(RUN, "-n --generations", "How many more: 1000, 1e9, 2^40. Default 0.", "N"),
+    ] = None,
+    stop_at: Annotated[
+        str | None, flag(RUN, "--stop-at", "Run until the pattern's own count is G.", "G")
+    ] = None,
+    spacetime: Annotated[
+        bool, flag(RUN, "--spacetime", "Write generation g of one row as row g. Default -n 100.")
+    ] = False,
+    until_stable: Annotated[
+        bool, flag(RUN, "--until-stable", "Stop once it has settled, within -n. Default -n 1e6.")
+    ] = False,
+    engine: options.EngineName = "auto",
+    threads: options.Threads = None,
+    max_memory: options.MaxMemory = None,
+    output: Annotated[
+        str | None,
+        flag(OUTPUT, "-o --output-file", "Default: stdout. May hold {gen} and {name}.", "FILE"),
+    ] = None,
+    both: options.InputAndOutput = None,
+    to: Annotated[
+        str | None, flag(OUTPUT, "--to", "The format. Default: by extension.", "FORMAT")
+    ] = None,
+    bare: Annotated[
+        bool, flag(OUTPUT, "--bare", "No comments, position or generation, for diff.")
+    ] = False,
+    alive_char: Annotated[
+        str, flag(OUTPUT, "--alive-char", "The live cell of plaintext: O, @ or *.", "C")
+    ] = "O",
+    every: Annotated[
+        str | None,
+        flag(OUTPUT, "--every", "Take every Kth generation for stdout, {gen} or --stats.", "K"),
+    ] = None,
+    stats: Annotated[
+        str | None,
+        flag(OUTPUT, "--stats", "Population and box, as CSV or .jsonl; - for stdout.", "FILE"),
+    ] = None,
+    plot: Annotated[
+        str | None, flag(OUTPUT, "--plot", "Population against generation: PNG or SVG.", "FILE")
+    ] = None,
+    by_state: options.ByState = False,
     picture: Picture,
     quiet: options.Quiet = False,
     verbose: Annotated[bool, flag(MESSAGES, "-v --verbose", "Add the engine and timing.")] = False,
 ) -> int:
     """Read a pattern, advance it exactly, and write it. Several FILEs are run in order."""
     console.verbosity = console.QUIET if quiet else console.VERBOSE if verbose else console.NORMAL
-    if output.both is not None:
-        start = start.in_place(output.both, output.output)
-    asked = _run_options(running, output, picture)
-    checkpoint = Checkpoint.read(Path(asked.resume)) if asked.resume else None
-    if checkpoint and checkpoint.inputs:
-        start = start._replace(files=checkpoint.inputs, input_files=None)
-    several, reporter = start.may_be_several, ResumingReporter(start, running, output, picture)
-    checkpoint = checkpoint or Checkpoint(start.paths if several else [])
-    with confined(values.byte_size("--max-memory", running.max_memory), running.threads):
-        items = start.inputs(setup := start.setup(), one_row=running.spacetime)
-        destination = asked.destination(start.paths, start.add or [], several, reporter)
-        is_binary = destination.format and not destination.format.is_text
-        if is_binary and destination.template is None and console.is_terminal(sys.stdout):
-            raise ArgumentError("a terminal cannot show that format; use -o, or `incubate watch`")
-        with open_run(asked, destination, several, reporter, checkpoint) as job:
-            in_batches = destination.stack or (start.many and not verbose)
-            status = run_all(job.run, job.left_of(items, setup if in_batches else None), several)
-        return status or int(checkpoint.failed > 0)
-
-
-def _run_options(running: Running, output: Output, picture: Picture) -> RunOptions:
+    if both is not None:
+        start, output = start.in_place(both, output), both
     with values.option("--to"):
-        chosen = None if output.to is None else registry.writable(output.to)
-    return RunOptions(
-        generations=values.optional_count("-n", running.generations),
-        stop_at=values.optional_count("--stop-at", running.stop_at),
-        every=values.optional_count("--every", output.every, least=1),
-        spacetime=running.spacetime,
-        until_stable=running.until_stable,
-        engine=values.engine(running.engine),
-        threads=running.threads,
-        output=output.output if output.both is None else output.both,
-        in_place=output.both is not None,
-        format=chosen,
-        style=Style.checked(output.bare, output.alive_char, picture.look),
-        stats=output.stats,
-        plot=output.plot,
-        by_state=output.by_state,
-        resume=running.resume,
-    )
+        chosen = None if to is None else registry.writable(to)
+    with confined(values.byte_size("--max-memory", max_memory), threads):
+        settings = RunSettings(
+            generations=values.optional_count("-n", generations),
+            stop_at=values.optional_count("--stop-at", stop_at),
+            every=values.optional_count("--every", every, least=1),
+            spacetime=spacetime,
+            until_stable=until_stable,
+            output=STANDARD_STREAM if output is None else output,
+            in_place=both is not None,
+            format=chosen,
+            style=Style.checked(bare, alive_char, picture.look),
+            stats=stats,
+            plot=plot,
+            by_state=by_state,
+            engine=values.engine(engine),
+            threads=threads,
+            inputs=start.inputs(start.setup(), one_row=spacetime),
+        )
+        job = RunJob(settings, TERMINAL)
+        is_binary = chosen and not chosen.is_text
+        if is_binary and settings.output == STANDARD_STREAM and console.is_terminal(sys.stdout):
+            raise ArgumentError("a terminal cannot show that format; use -o, or `incubate watch`")
+        run_job(job, TERMINAL)
+    return 1 if job.failed else _NOT_SETTLED if job.unsettled else 0

@@ -10,19 +10,17 @@ from incubator.errors import ArgumentError
 from incubator.formats import dumps
 from incubator.formats.apgcode import common_name
 from incubator.jobs import sources
-from incubator.jobs.search import SearchJob, searchable
+from incubator.jobs.runner import run_job
+from incubator.jobs.search_job import SearchJob, SearchSettings, searchable
 from incubator.jobs.setup import Setup
 from incubator.jobs.workers import Workers
-from incubator.limits import SECONDS_WORTH_SAVING
 from incubator.memory import confined
-from incubator.native import working_seconds
 from incubator.pattern import Pattern
 from incubator.rules import Rule
-from incubator.rules.parser import parse_as_typed, split_suffix
 from incubator.shell import console, options, values
 from incubator.shell.console import TERMINAL
 from incubator.shell.options import OUTPUT, flag
-from incubator.storage import files
+from incubator.shell.start import typed_rule
 
 EPILOG = """[bold]Examples[/bold]
 incubate search --soups 1e5 --seed spring -o census.json
@@ -73,14 +71,13 @@ def command(
         raise ArgumentError("--show needs the --seed of the search")
     total, chosen = values.optional_count("--soups", soups), None if rule is None else _rule(rule)
     patterns = _patterns_in(input_files, chosen) if input_files else None
-    job = SearchJob(total, seed, chosen, symmetry, path, patterns)
-    if seed is None and not input_files:
-        console.note(f"the seed is {job.census.seed}")
+    job = SearchJob(SearchSettings(total, seed, chosen, symmetry, patterns), path, workers)
     if show is not None:
+        job.begin(TERMINAL)
         console.write(dumps(job.pattern(values.count("--show", show))))
     else:
         with confined(values.byte_size("--max-memory", max_memory), threads):
-            _run(job, workers, path)
+            run_job(job, TERMINAL)
         _print_census(job)
 
 
@@ -91,29 +88,11 @@ def _patterns_in(paths: list[str], rule: Rule | None) -> Iterator[Pattern]:
 
 
 def _rule(text: str) -> Rule:
-    if split_suffix(text)[1] is not None:
-        raise ArgumentError("-R: a search runs on the infinite plane, so it takes no grid")
     with values.option("-R"):
-        return searchable(parse_as_typed(text))
-
-
-def _run(job: SearchJob, workers: Workers, path: Path | None) -> None:
-    census, first, began = job.census, job.census.soups, working_seconds()
-    try:
-        with TERMINAL.progress("Searching", job.total or 0, "soups") as show:
-            job.run(workers, show)
-    except BaseException:
-        if job.saved_soups is not None:
-            console.urgent(f"saved {job.saved_soups:,} soups in {path}; the same command goes on")
-        elif not path and census.soups and working_seconds() - began > SECONDS_WORTH_SAVING:
-            job.save_as(spare := files.unused(Path("census.partial.json")))
-            console.urgent(
-                f"saved {census.soups:,} soups; the same command goes on with -o {spare}"
-            )
-        raise
-    if done := census.soups - first:
-        seconds = max(working_seconds() - began, 1e-3)
-        console.note(f"{done:,} soups in {seconds:.1f} s, {done / seconds:,.0f} soups a second")
+        rule, grid = typed_rule(text, None)
+        if grid is not None:
+            raise ArgumentError("a search runs on the infinite plane, so it takes no grid")
+        return searchable(rule)
 
 
 def _print_census(job: SearchJob) -> None:

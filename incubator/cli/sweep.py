@@ -7,20 +7,19 @@ from typing import Annotated
 from incubator import arguments
 from incubator.errors import ArgumentError, LimitError, excerpt
 from incubator.jobs.rule_lists import Entry
+from incubator.jobs.runner import run_job
 from incubator.jobs.setup import Setup, note_b0
-from incubator.jobs.sources import STANDARD_STREAM
-from incubator.jobs.sweep import SweepJob, checked_space
-from incubator.jobs.sweep_files import write_sweep
+from incubator.jobs.streams import STANDARD_STREAM
+from incubator.jobs.sweep_job import SweepJob
+from incubator.jobs.sweeps import Sweep, checked_space
 from incubator.jobs.workers import Workers
 from incubator.memory import confined
-from incubator.render import plots
 from incubator.rules.parser import LIFE
 from incubator.shell import console, options, values
 from incubator.shell.console import TERMINAL
 from incubator.shell.options import GRID, OUTPUT, RUN, flag, takes_groups
 from incubator.shell.rule_options import ManyRules
 from incubator.shell.start import GridOptions
-from incubator.storage import files
 
 EPILOG = """[bold]Examples[/bold]
 incubate sweep -R Life -R HighLife --densities 0.1:0.9:0.1 --trials 10 -S 256 -W -n 5000 --seed 1
@@ -65,12 +64,8 @@ def command(
     workers, levels = Workers(threads, scheduler), _densities(densities)
     repeats = values.count("--trials", trials, least=1)
     length = arguments.generations(values.count("-n", generations))
-    named = many.rules_file, output, plot
-    names = [name for name in named if name not in (None, STANDARD_STREAM)]
-    if "" in names or len({files.identity(name or "") for name in names}) < len(names):
-        raise ArgumentError("--rules, -o and --plot each need a file name of their own")
-    if plot:
-        plots.require_drawable(Path(plot))
+    if "" in (output, plot):
+        raise ArgumentError("a file name is empty")
     request, sample, spaces = grid.request(), many.sample_size(), {}
 
     def check(entry: Entry) -> None:
@@ -80,13 +75,13 @@ def command(
 
     listed = many.after(rules or ([] if many.are_given else [LIFE]), check)
 
-    def job(seed: int) -> SweepJob:
-        return SweepJob(
-            listed.chosen(sample, seed), spaces, levels, repeats, seed, length, by_state
-        )
+    def sweep_for(seed: int) -> Sweep:
+        return Sweep(listed.chosen(sample, seed), spaces, levels, repeats, seed, length, by_state)
 
+    reads = [Path(name) for name in (many.rules_file, *listed.files) if name]
+    chart = Path(plot) if plot else None
     with confined(values.byte_size("--max-memory", max_memory), threads):
-        write_sweep(job, seed, workers, output, Path(plot) if plot else None, TERMINAL)
+        run_job(SweepJob(sweep_for, seed, output, chart, reads, workers, TERMINAL), TERMINAL)
 
 
 def _densities(text: str) -> list[float]:

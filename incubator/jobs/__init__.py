@@ -1,1 +1,4 @@
-"""What each command does, with no terminal. A job tells a `Reporter` what a person might want."""
+"""What each command does, with no terminal. Every job has one shape, and `runner` runs them all:
+
+settings ─▶ sources ─▶ work, in ordered steps ─▶ sinks
+"""

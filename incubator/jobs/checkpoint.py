@@ -1,131 +1,255 @@
-"""How far a job has got, and the file from which a job that was stopped goes on.
+"""The one file from which a job goes on, and the account of the files that it made on the way.
 
-The file is a `Checkpoint` as JSON. It has all that the saved state lacks: the place in a series
-and in a batch, the frames and points gathered so far, and the names of the partial files.
+A checkpoint is named after an output and the job's settings, as in `big.rle.5c1e09a7.checkpoint`.
+Its first line is a digest of the rest, which is JSON:
+
+    job       a digest of the release, the settings, and the content of each file that the job reads
+    parts     what the job and each of its sinks have saved, by name
+    made      the files that the job will remove when it ends, each with its size and digest
+    finished  for a job that replaces its own input, what `job` is once it has done so
+
+A file is entered in `made` before it gets its name, so no kill leaves one that is not accounted
+for. Paths count from the checkpoint's folder. Nothing is digested until a checkpoint is read or
+written, so a short job pays for none of this.
 """
 
-from array import array
-from collections.abc import Callable, Iterator
+import os
+import zlib
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
+from itertools import count
 from pathlib import Path
-from types import UnionType
-from typing import Any, get_origin, get_type_hints
+from typing import IO, TYPE_CHECKING, Any, NamedTuple
 
-from incubator.errors import FormatError, Place
-from incubator.formats import registry
-from incubator.formats.style import Style
-from incubator.jobs.sources import Input
-from incubator.limits import MAX_STATES
-from incubator.pattern import Pattern, with_cells
-from incubator.rules import Rule
-from incubator.storage import files
-from incubator.storage.source import Source
-from incubator.topology import PLANE
+import incubator
+from incubator import interrupts
+from incubator.errors import Place, warn
+from incubator.storage import atomic, files
 
-_VERSION = 1
+if TYPE_CHECKING:
+    from hashlib import _Hash as Hash
+
+_PIECE_BYTES = 2**20
+_LONGEST_GAP = 4  # Among the numbers of checkpoints whose jobs differ only in their inputs.
 
 
-@dataclass
-class Underway:
-    """The run of one pattern, from generation `first` to `last`. In a file, patterns are text."""
+def new_hash(data: bytes = b"") -> "Hash":
+    import hashlib  # A short job never needs it.
 
-    name: str
-    first: int
-    last: int
-    is_settling: bool  # If so, `last` is only the limit.
-    written: int = -1  # The latest generation that the output has.
-    measured: int = -1  # The latest one that the table and the chart have.
-    state: str | None = None  # The file with the state reached, unless that is the job's input.
-    origin: Pattern | str | None = None  # Generation `first`, if it will be needed again.
-    frames: list[Pattern | str] = field(default_factory=list)  # For a GIF or an array.
+    return hashlib.sha256(data)
 
 
-@dataclass
-class InHand:
-    """A run's patterns: its first, the one that this process started from, and its latest."""
-
-    item: Input
-    run: Underway
-    origin: Pattern
-    start: Pattern
-    reached: Callable[[], Pattern]
+def digest_of(value: object) -> str:
+    """For a value whose `repr` is the same in every run."""
+    return new_hash(ascii(value).encode()).hexdigest()
 
 
-@dataclass
-class Rows:
-    """The first `count` rows of a table, which are the first `size` bytes of `file`."""
-
-    columns: list[str] = field(default_factory=list)
-    count: int = 0
-    file: str | None = None  # None if they went to a stream.
-    size: int = 0
+@cache
+def release() -> str:
+    """The version, with a digest of the source, which may change while the number stays."""
+    texts = (path.read_text("utf-8") for path in Path(incubator.__file__).parent.rglob("*.py"))
+    return f"{incubator.__version__} ({new_hash(''.join(sorted(texts)).encode()).hexdigest()[:8]})"
 
 
-@dataclass
-class Curves:
-    """One pattern's generations, and its populations in each of `states`, where 0 means all."""
+def hash_of(file: IO[bytes], size: int | None = None) -> "Hash":
+    """Of the rest of a file, or of its next `size` bytes."""
+    running, left = new_hash(), 2**63 if size is None else size
+    while piece := file.read(min(left, _PIECE_BYTES)):
+        running.update(piece)
+        left -= len(piece)
+    return running
 
-    name: str
-    states: list[int]
-    columns: "list[array[float]]"
+
+class Snapshot:
+    """A file as it is now. Its content is digested only when that is needed."""
+
+    def __init__(self, path: Path) -> None:
+        self.path, self._status = path, _status(path)
+
+    @cached_property
+    def digest(self) -> str | None:
+        """It is empty if the file cannot be read, and None if it has changed since."""
+        digest = ""
+        with suppress(OSError), self.path.open("rb") as file:
+            digest = hash_of(file).hexdigest()
+        return digest if _status(self.path) == self._status else None
 
 
-@dataclass
+def _status(path: Path) -> tuple[int, ...]:
+    with suppress(OSError):
+        status = path.stat()
+        return status.st_ino, status.st_size, status.st_mtime_ns
+    return ()
+
+
+class Made(NamedTuple):
+    """A file that the job wrote. One that `grows` may have more after its first `size` bytes."""
+
+    path: Path
+    size: int
+    digest: str
+    grows: bool = False
+
+    def is_intact(self) -> bool:
+        with suppress(OSError), self.path.open("rb") as file:
+            digest = hash_of(file, self.size).hexdigest()
+            return digest == self.digest and (self.grows or not file.read(1))
+        return False
+
+
+def _paths_in(value: object) -> set[Path]:
+    if isinstance(value, dict):
+        return {path for each in value.values() for path in _paths_in(each)}
+    return {value} if isinstance(value, Path) else set()
+
+
 class Checkpoint:
-    inputs: list[str] = field(default_factory=list)  # The files of a batch.
-    done: int = 0  # How many patterns have been run, or have failed.
-    failed: int = 0
-    underway: Underway | None = None
-    rows: Rows = field(default_factory=Rows)
-    curves: list[Curves] = field(default_factory=list)
-    stack: str | None = None  # The file with the results that are to be one array.
-    stack_shape: list[int] = field(default_factory=list)
+    """That of one job. With no `path` it is never written, and the files that it keeps stay."""
 
-    def save(self, path: Path) -> None:
-        import json  # Here, since only a stopped run needs it.
+    def __init__(self, beside: Path | None, settings: object, reads: Sequence[Path]) -> None:
+        self.path = None
+        if beside:
+            self._settings = ascii((incubator.__version__, settings))
+            self._stem = f"{beside.name}.{zlib.crc32(self._settings.encode()):08x}"
+            self._folder = Path(os.path.realpath(beside.parent))
+            self._inputs = [*map(Snapshot, reads)]
+            self.path = self._numbered(1)
+        self.parts: dict[str, Any] = {}
+        self.is_finished = self.exists = False
+        self._made: list[Made] = []
+        self._spent: set[Path] = set()  # Files that the next checkpoint will not need.
 
-        content = {"checkpoint": _VERSION} | vars(self)
-        pieces: Iterator[str] = json.JSONEncoder(default=_for_json).iterencode(content)
-        files.save(path, map(str.encode, pieces))
+    def load(self, accepts: Callable[[dict[str, Any]], bool]) -> None:
+        """Take up this job's checkpoint, if it has one whose `parts` it `accepts`."""
+        free: list[Path] = []
+        for path in map(self._numbered, count(1)) if self.path else ():
+            if content := self._read(path):
+                self.is_finished = content["finished"] == (job := self._job_digest()) is not None
+                if self.is_finished or (content["job"] == job and accepts(content["parts"])):
+                    self.path, self.exists, self.parts = path, True, content["parts"]
+                    self._made = [Made(*each) for each in content["made"]]
+                    self._remove({each.path for each in self._made} - _paths_in(self.parts))
+                    return
+            elif len(free := [*free, path]) > _LONGEST_GAP:
+                self.path = free[0]
+                return
 
-    @classmethod
-    def read(cls, path: Path) -> "Checkpoint":
+    def keep(self, path: Path, chunks: Iterable[bytes], *, grows: bool = False) -> None:
+        """Write a file that is needed only until the job ends."""
+
+        def enter(file: IO[bytes]) -> None:
+            digest = hash_of(file).hexdigest()
+            self._made.append(Made(path, file.tell(), digest, grows))
+            self._write()
+
+        files.save(path, chunks, enter)
+
+    def grew(self, path: Path, size: int, digest: str) -> None:
+        """A kept file now starts with these bytes, which must outlast a loss of power."""
+        with suppress(OSError), path.open("r+b") as file:
+            os.fsync(file.fileno())
+        self.give_away(path)
+        self._made.append(Made(path, size, digest, grows=True))
+
+    def holds(self, path: Path) -> bool:
+        """Whether a file is still as this job kept it."""
+        return any(each.is_intact() for each in reversed(self._made) if each.path == path)
+
+    def release(self, path: Path | None) -> None:
+        """Remove a file that was kept, but not before the next checkpoint has been saved."""
+        self._spent |= {path} if path else set()
+
+    def give_away(self, path: Path) -> None:
+        """Leave a file that was kept to the user."""
+        self._made = [each for each in self._made if each.path != path]
+
+    def save(self, parts: dict[str, Any]) -> None:
+        """With no parts there is no work to go on from, and so nothing to write."""
+        if parts:
+            self.parts = parts
+            self._write()
+        self._remove(self._spent)
+
+    def replace_input(self, path: Path, chunks: Iterable[bytes]) -> None:
+        """A job's last write. If it is killed after that, it must not take its result for input."""
+
+        def announce(file: IO[bytes]) -> None:
+            interrupts.poll()
+            if self.exists:
+                self._write(self._job_digest({files.identity(path): hash_of(file).hexdigest()}))
+
+        if self.exists:
+            self._job_digest()  # Of the input, while that is still there.
+        files.save(path, chunks, announce)
+
+    def abandon(self) -> None:
+        """Remove the checkpoint alone, and write no more."""
+        if self.path and self.exists:
+            with files.reporting("remove", self.path):
+                self.path.unlink(missing_ok=True)
+        self.path, self.exists = None, False
+
+    def remove(self) -> None:
+        """With every file that it accounts for, unless that has been changed."""
+        self._remove({each.path for each in self._made})
+        self.abandon()
+
+    def _remove(self, paths: set[Path]) -> None:
+        for path in [*paths]:
+            if self.holds(path):
+                with files.reporting("remove", path):
+                    path.unlink()
+            self.give_away(path)
+            self._spent.discard(path)
+
+    def _numbered(self, number: int) -> Path:
+        return atomic.named(self._folder, self._stem, f"-{number}" * (number > 1) + ".checkpoint")
+
+    def _job_digest(self, replaced: dict[str, str] | None = None) -> str | None:
+        """It is None if an input changed while the job ran, for then no command is this job."""
+        digests = [each.digest for each in self._inputs]
+        if None in digests:
+            return None
+        if replaced:
+            pairs = zip(self._inputs, digests, strict=True)
+            digests = [replaced.get(files.identity(each.path), own) for each, own in pairs]
+        return digest_of((release(), self._settings, digests))
+
+    def _write(self, finished: str | None = None) -> None:
         import json
 
-        text = files.read_source(path).text
-        with suppress(ValueError, TypeError, KeyError, AttributeError, RecursionError):
-            if (content := json.loads(text)).pop("checkpoint") == _VERSION:
-                content["underway"] = content["underway"] and _of(Underway, content["underway"])
-                content["rows"] = _of(Rows, content["rows"])
-                content["curves"] = [_of(Curves, each) for each in content["curves"]]
-                for curves in content["curves"]:
-                    curves.columns = [array("d", values) for values in curves.columns]
-                checkpoint: Checkpoint = _of(cls, content)
-                return checkpoint
-        raise FormatError("this is not the .resume file of a stopped run", Place(str(path)))
+        if self.path and not (job := self._job_digest()):
+            warn("an input has changed since it was read, so this job keeps no checkpoint")
+            self.abandon()
+        if self.path:
+            content = {"job": job, "parts": self.parts, "made": self._made, "finished": finished}
+            data = json.dumps(content, default=self._encoded).encode()
+            files.save(self.path, [new_hash(data).hexdigest().encode(), b"\n", data])
+            self.exists = True
 
+    def _read(self, path: Path) -> dict[str, Any] | None:
+        if not os.path.lexists(path):
+            return None
+        import json
 
-def _of(kind: type, values: dict[str, Any]) -> Any:
-    for name, hint in get_type_hints(kind, localns={"array": list}).items():
-        wanted = hint if isinstance(hint, UnionType) else get_origin(hint) or hint
-        if not isinstance(values[name], wanted):
-            raise TypeError(name)
-    return kind(**values)
+        with files.reporting("read", path):
+            seal, _, data = path.read_bytes().partition(b"\n")
+            if seal == new_hash(data).hexdigest().encode():
+                content: dict[str, Any] = json.loads(data, object_hook=self._decoded)
+                return content
+            warn("this checkpoint is damaged, so the job starts afresh", Place(path.name))
+            path.unlink()
+        return None
 
+    def _encoded(self, path: Path) -> dict[str, str]:
+        text = str(Path(os.path.realpath(path.parent), path.name))
+        with suppress(ValueError):  # On Windows it may be on another drive.
+            text = os.path.relpath(text, self._folder)
+        return {"path": text}
 
-def _for_json(value: Any) -> object:
-    if not isinstance(value, Pattern):
-        return value.tolist() if isinstance(value, array) else vars(value)
-    # Only its cells and generation are kept, since its own rule may be a long file.
-    plain = replace(value, rule=Rule.parse(f"//{MAX_STATES}"), topology=PLANE, comments=())
-    return b"".join(registry.for_keeping(plain).chunks(plain, Style())).decode()
-
-
-def restored(saved: Pattern | str | Source, like: Pattern) -> Pattern:
-    """The saved cells and generation, with the rest from a pattern of the same run."""
-    if isinstance(saved, Pattern):
-        return saved
-    source = Source.of(saved, "the .resume file") if isinstance(saved, str) else saved
-    found = registry.for_input(source).read(source).pattern(like.rule)
-    return with_cells(like, found.packed, found.generation)
+    def _decoded(self, value: dict[str, Any]) -> object:
+        if value.keys() != {"path"}:
+            return value
+        path, here = Path(os.path.normpath(self._folder / value["path"])), Path.cwd()
+        return path.relative_to(here) if path.is_relative_to(here) else path

@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, nullcontext
-from pathlib import Path
 from typing import NamedTuple
 
 from incubator.errors import FileError
@@ -22,29 +21,17 @@ class Timing(NamedTuple):
     writing: float
 
 
-class Alone(NamedTuple):
-    """What is left to do for a pattern that goes on by itself, from its saved state."""
-
-    last: int
-    is_settling: bool
-    rule_file: str | None  # Which the saved file names, but may not be able to find.
-    output: str | None  # The name of its output, which may still hold {gen}.
-    format: str | None  # Of that output, if its name does not say.
-    measures: bool  # Whether its table and chart are still to be finished.
-
-
-class SavedRun(NamedTuple):
-    """`path` has the state at `generation`. A batch may have only a checkpoint."""
-
-    path: Path
-    generation: int | None
-    checkpoint: Path | None  # If the state is not all that the job needs to go on.
-    alone: Alone | None  # None for a batch that goes on as a whole.
-
-
 class Reporter:
+    @property
+    def wants_timings(self) -> bool:
+        """If so, each pattern is run by itself."""
+        return False
+
     def note(self, message: str) -> None:
         """A fact that may surprise, though nothing is wrong."""
+
+    def failed(self, failure: Exception | str) -> None:
+        """One input cannot be run. The job goes on with the next."""
 
     def finished(self, timing: Timing) -> None:
         """A pattern has been run and written."""
@@ -54,11 +41,6 @@ class Reporter:
     ) -> AbstractContextManager[Callable[[int], None]]:
         """Gives a function to tell how much is done. `prints` if stdout is written meanwhile."""
         return nullcontext(lambda _: None)
-
-    def advice(self, saved: SavedRun, cause: BaseException) -> str:
-        """The note for the exception that stopped a run."""
-        what = "its place" if saved.generation is None else f"generation {saved.generation}"
-        return f"saved {what} in {saved.path}"
 
     def write(self, chunks: Iterable[bytes]) -> None:
         """Send data to stdout."""

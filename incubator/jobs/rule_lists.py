@@ -114,6 +114,11 @@ class RuleList:
             self.range and self._seed is None and len(self) == self.range.size == self._size
         )
 
+    @property
+    def files(self) -> list[str]:
+        """The rule files that its rules came from."""
+        return [each.rule.file for each in self.examples if each.rule.file]
+
     def identity(self) -> Iterator[object]:
         """Things whose `repr` tells this list from any other, but for the seed of a sample."""
         yield self.range, self._range_suffix, self._indexes, self._seed is None

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from incubator.cells import NO_CELLS
-from incubator.errors import GridError, Place
+from incubator.errors import ArgumentError, GridError, Place, RuleError
 from incubator.formats.parsed import Parsed
 from incubator.geometry import Box
 from incubator.jobs.reporter import Reporter
@@ -15,7 +15,11 @@ from incubator.topology import PLANE, GridRequest, Topology
 
 
 class Setup(NamedTuple):
-    """`rule` and `grid` replace a file's, and `request` alters the grid. The edits come next."""
+    """`rule` and `grid` replace a file's, and `request` alters the grid. The edits come next.
+
+    If the rule was given by a name, `rule_name` is looked up anew for each pattern, whose file or
+    bundle may define it. Then `rule` is what the name means elsewhere, if anything.
+    """
 
     rule: Rule | None = None
     grid: Topology | None = None
@@ -24,16 +28,34 @@ class Setup(NamedTuple):
     transform: str | None = None
     shift: tuple[int, int] | None = None
     added: tuple[Parsed, ...] = ()
+    rule_name: str | None = None
+
+    @property
+    def has_edits(self) -> bool:
+        return bool(self.crop or self.transform or self.shift or self.added)
+
+    def rule_for(self, parsed: Parsed) -> Rule | None:
+        if self.rule_name:
+            try:
+                return parsed.rule_called(self.rule_name)
+            except RuleError as error:
+                if error.place:  # The fault is in a rule file.
+                    raise
+                if not self.rule:
+                    raise ArgumentError(f"`rule`: {error}") from None
+        return self.rule
 
     def pattern(self, parsed: Parsed, reporter: Reporter) -> Pattern:
-        pattern, request = parsed.pattern(self.rule, self.grid, self.request), self.request
+        pattern, request = (
+            parsed.pattern(self.rule_for(parsed), self.grid, self.request),
+            self.request,
+        )
         is_unsized = request.kind and not (request.width or request.height or self.grid)
         is_unsized = is_unsized and parsed.source.array is None  # An array is its whole grid.
         if is_unsized and pattern.topology.has_edges and not parsed.own_grid().has_edges:
             size = pattern.topology.size
             reporter.note(f"the grid is the pattern's size, {size}; `square_size` sets another")
-        if (rule := pattern.rule).file and rule.text:
-            reporter.note(f"using {rule.file}, which differs from the built-in {rule}")
+        note_rule_file(pattern.rule, reporter)
         return self._edited(pattern)
 
     def blank(self, default: Topology) -> Pattern:
@@ -41,7 +63,7 @@ class Setup(NamedTuple):
         return self._edited(Pattern(NO_CELLS, *self._space(default, default.box[2:])))
 
     def _space(self, default: Topology, size: tuple[int, int]) -> tuple[Rule, Topology]:
-        rule = self.rule or Rule.parse(LIFE)
+        rule = self.rule or Rule.parse(self.rule_name or LIFE)
         return rule, self.request.resolve(widened_for(rule, self.grid or default), size)
 
     def soup_space(self) -> tuple[Rule, Topology, int, int]:
@@ -70,6 +92,11 @@ class Setup(NamedTuple):
                 raise GridError(error.message, Place(parsed.source.name)) from None
             pattern |= added
         return pattern
+
+
+def note_rule_file(rule: Rule, reporter: Reporter) -> None:
+    if rule.file and rule.text:
+        reporter.note(f"using {rule.file}, which differs from the built-in {rule}")
 
 
 def note_b0(rule: Rule, grid: Topology, reporter: Reporter) -> None:

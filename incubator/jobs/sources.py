@@ -3,24 +3,25 @@
 import re
 import sys
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 from io import BufferedReader
 from pathlib import Path
 from typing import NamedTuple, NoReturn, cast
 
-from incubator import arguments
+from incubator import arguments, interrupts
 from incubator.errors import FileError, FormatError, IncubatorError, Place
 from incubator.formats import registry, rle, shipped
 from incubator.formats.parsed import Parsed
 from incubator.formats.registry import Format
 from incubator.jobs.reporter import SILENT, Reporter
 from incubator.jobs.setup import Setup
+from incubator.jobs.streams import STANDARD_STREAM
 from incubator.pattern import Pattern
 from incubator.soups import checked_seed
 from incubator.storage import files
 from incubator.storage.source import Source
 
-STANDARD_STREAM = "-"
 _LONGEST_NAME = 200  # An apgcode can be longer than a file name may be.
 
 
@@ -35,6 +36,75 @@ class Input(NamedTuple):
     source: Source | None = None  # Its text.
     is_followed: bool = False  # Whether the next input has already arrived.
     load_with: Callable[[Setup], Pattern] | None = None  # Under another rule, say.
+
+
+class Inputs(NamedTuple):
+    """All the patterns of a job: those in some files, a named one, a soup, or one that is `given`.
+
+    `others` are any further files that the job reads, such as those that `setup` adds.
+    """
+
+    setup: Setup = Setup()
+    paths: tuple[str, ...] = ()
+    many: bool = False
+    format: Format | None = None
+    name: str | None = None
+    density: float | None = None
+    seed: int | None = None
+    one_row: bool = False  # Whether a soup is a single row.
+    others: tuple[str, ...] = ()
+    given: Input | None = None
+
+    @property
+    def are_several(self) -> bool:
+        """Whether there may be more than one pattern."""
+        return self.many or len(self.paths) > 1 or any(map(batch_shape, self.paths))
+
+    @property
+    def files(self) -> list[Path]:
+        """The regular files that are read, as far as is known before any is."""
+        rule_file = self.setup.rule.file if self.setup.rule else None
+        names = filter(None, [*self.paths, *self.others, rule_file])
+        return [Path(name) for name in names if not _is_stream(name)]
+
+    @property
+    def stems(self) -> list[str]:
+        """The name of each file's first pattern."""
+        return [_stem_of(path) for path in self.paths]
+
+    def is_only(self, path: Path) -> bool:
+        """Whether this is the one file that the patterns come from."""
+        own = [self.given.path] if self.given and self.given.path else self.paths
+        return [*map(files.identity, own)] == [files.identity(path)]
+
+    def identity(self) -> object:
+        """All but the content of `files` that decides the patterns. None if a stream does."""
+        if self.given or any(map(_is_stream, (*self.paths, *self.others))):
+            return None
+        return self._replace(
+            setup=self.setup._replace(added=()),
+            paths=tuple(Path(path).name for path in self.paths),
+            others=tuple(Path(path).name for path in self.others),
+            format=None,
+        ), self.format and self.format.names
+
+    def items(self, reporter: Reporter = SILENT) -> Iterator[Input]:
+        """Each file is read only when its turn comes."""
+        if self.given:
+            yield self.given
+        elif self.density is not None:
+            yield from_soup(self.setup, self.density, self.seed, self.one_row)
+        elif self.name is not None:
+            yield from_name(self.name, self.setup, reporter)
+        for path in self.paths:
+            many = self.many or bool(batch_shape(path))
+            yield from from_file(path, self.setup, reporter, format=self.format, many=many)
+
+
+def _is_stream(name: str) -> bool:
+    with suppress(FileError):  # Reading it will say what is wrong.
+        return name == STANDARD_STREAM or files.is_stream(Path(name))
+    return False
 
 
 def from_soup(setup: Setup, density: float, seed: int | None, one_row: bool = False) -> Input:
@@ -60,7 +130,7 @@ def from_file(
 ) -> Iterator[Input]:
     """Its first pattern, or all if `many`. The file is read only when the first is asked for."""
     label = "stdin" if path == STANDARD_STREAM else path
-    stem = label if path == STANDARD_STREAM else registry.stem_and_extension(Path(path))[0]
+    stem = _stem_of(path)
     uses: dict[str, int] = {}
 
     def make(chosen: Format, piece: Source, setup: Setup) -> Pattern:
@@ -72,7 +142,7 @@ def from_file(
         return name if number == 1 else f"{name}-{number}"
 
     try:
-        for sources in _arrivals(path, many):
+        for sources in interrupts.interruptible(_arrivals(path, many)):
             if sources and sources[0].first_line > 1 and not rle.claims(sources[0].text):
                 if sources[0].text.strip():
                     message = "this came after the last pattern had been run, and is left out"
@@ -101,6 +171,10 @@ def batch_shape(path: str) -> tuple[int, ...] | None:
 
     shape = shape_in(Path(path))
     return shape if shape and len(shape) == 3 else None
+
+
+def _stem_of(path: str) -> str:
+    return "stdin" if path == STANDARD_STREAM else registry.stem_and_extension(Path(path))[0]
 
 
 def _stem_in_bundle(name: str) -> str:

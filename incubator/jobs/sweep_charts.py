@@ -8,7 +8,7 @@ from typing import Protocol
 import numpy as np
 
 from incubator.errors import printable
-from incubator.jobs.sweep import Part, SweepJob
+from incubator.jobs.sweeps import Part, Sweep
 from incubator.render import plots
 from incubator.rules.ranges import RuleRange
 
@@ -23,7 +23,7 @@ class Chart(Protocol):
     def draw(self, path: Path) -> None: ...
 
 
-def chart_for(job: SweepJob) -> Chart:
+def chart_for(job: Sweep) -> Chart:
     if len(job.rules) <= plots.MOST_IN_A_LEGEND:
         return _Lines(job)
     rules = job.rules.range if job.rules.is_a_whole_range else None
@@ -32,14 +32,14 @@ def chart_for(job: SweepJob) -> Chart:
     return _Histogram(job)
 
 
-def _final_density(job: SweepJob) -> str:
+def _final_density(job: Sweep) -> str:
     return f"Density at generation {job.generations:,}"
 
 
 class _Lines:
     """Final against starting density, with each rule as the user spelled it."""
 
-    def __init__(self, job: SweepJob) -> None:
+    def __init__(self, job: Sweep) -> None:
         self._job = job
         # By a line's rule and state, or 0 for all states, and then by the starting density.
         self._finals: dict[tuple[str, int], dict[float, list[float]]]
@@ -66,7 +66,7 @@ class _Lines:
 class _Map:
     """Each rule's mean final density, by its births and its survivals."""
 
-    def __init__(self, job: SweepJob, rules: RuleRange) -> None:
+    def __init__(self, job: Sweep, rules: RuleRange) -> None:
         self._job, self._rules = job, rules
         self._sums, self._done = np.zeros(rules.size), 0
 
@@ -90,7 +90,7 @@ class _Map:
 class _Histogram:
     """How many runs end at each density, for each starting density. The last bin has all over 1."""
 
-    def __init__(self, job: SweepJob) -> None:
+    def __init__(self, job: Sweep) -> None:
         self._job, self._densities = job, np.unique(job.densities)
         self._counts = np.zeros((_BINS, min(len(self._densities), _MOST_COLUMNS)))
 

@@ -1,47 +1,66 @@
-"""A table that is written as its rows come, as CSV or JSON Lines."""
+"""A table that takes its rows as they come, as CSV, JSON Lines or a JSON array."""
 
 import csv
 import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from io import StringIO
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from numpy.typing import NDArray
 
-from incubator import interrupts
-from incubator.errors import FileError, Place, printable, warn
+from incubator.errors import WriteError, printable
 from incubator.formats.registry import stem_and_extension
-from incubator.jobs.checkpoint import Rows
+from incubator.jobs.checkpoint import hash_of, new_hash
 from incubator.jobs.reporter import Reporter
-from incubator.jobs.sources import STANDARD_STREAM
+from incubator.jobs.runner import Runner, Sink
+from incubator.jobs.streams import Stream, regular_file
+from incubator.native import working_seconds
 from incubator.storage import files
 
+if TYPE_CHECKING:
+    from hashlib import _Hash as Hash
+
 _FORMULA_STARTS = ("=", "+", "-", "@")
-_COPIED_BYTES = 2**20
+_PIECE_BYTES = 2**20
+_CUT = "rows have gone from it while the job ran"
+_SECONDS_TO_WAIT, _MOST_WAITING_BYTES = 1, 2**24
 
 
-class Table:
-    """`columns` may change until the first row, or at any time in JSON Lines."""
+class Table(Sink):
+    """`columns` may change until the first row, or at any time in JSON.
 
-    def __init__(
-        self,
-        write: Callable[[bytes], object],
-        rows: Rows,
-        is_json: bool,
-        is_stream: bool,
-        is_essential: bool,
-    ) -> None:
-        self._write, self._rows, self._is_essential = write, rows, is_essential
-        self.is_json, self.is_stream = is_json, is_stream
-        self.columns: Sequence[str] = rows.columns
-        self.is_cut_short = False
-        self.failure: FileError | BrokenPipeError | None = None  # After which it takes no rows.
+    A file's rows go to a partial file beside it, and replace it only when all have come. They wait
+    in memory for the first second, so a short job makes no partial file. `place` is for the job to
+    note where the latest row came from, and is saved with the rows.
+    """
 
-    @property
-    def count(self) -> int:
-        return self._rows.count
+    def __init__(self, target: str, reporter: Reporter) -> None:
+        self.path, self._stream = regular_file(target), Stream(target, reporter)
+        self.is_stream = self.path is None
+        self._stem, self._extension = stem_and_extension(Path(target))
+        self.is_json = self._extension in (".json", ".jsonl")
+        self.columns: Sequence[str] = ()
+        self.count = 0
+        self.place = 0, -1
+        self._waiting = bytearray()
+        self._partial: Path | None = None
+        self._hash: Hash | None = None  # Of the partial file.
+        self._written: dict[str, Any] = {"size": 0}  # The table as of the last row in that file.
+        self._is_finished = False
+
+    def open(self, runner: Runner, saved: Any) -> None:
+        super().open(runner, saved)
+        self._wait_ends = working_seconds() + _SECONDS_TO_WAIT * bool(runner.checkpoint.path)
+        if saved and runner.checkpoint.holds(saved["file"]):
+            self._partial, self._written = saved["file"], saved
+            self.columns, self.count = saved["columns"], saved["count"]
+            self.place = tuple(saved["place"])
+            with files.reporting("read", saved["file"]), saved["file"].open("rb") as file:
+                self._hash = hash_of(file, saved["size"])
 
     def add(self, rows: Sequence[Sequence[object]]) -> None:
         self._put(self._lines(rows), len(rows))
@@ -59,123 +78,116 @@ class Table:
             template = f"{','.join(values)}\n"
         self._put(template * len(rows) % tuple(rows.ravel().tolist()), len(rows))
 
+    def rows_so_far(self) -> Iterator[list[Any]]:
+        """Those that an earlier process left. From CSV, each value is text."""
+        lines = map(bytes.decode, _lines_in(self._pieces()))
+        if self.is_json:
+            return ([*json.loads(line).values()] for line in lines)
+        next(lines, None)
+        return csv.reader(lines)
+
+    def flush(self) -> str | None:
+        if self._is_finished and not self.runner.checkpoint.path:
+            self.runner.checkpoint.release(self._partial)
+            return None
+        with suppress(WriteError):  # The rows that are missing will be made again.
+            self._write_waiting()
+        if not (self._partial and self._hash):
+            return None
+        self.runner.checkpoint.grew(self._partial, self._written["size"], self._hash.hexdigest())
+        return f"the rows so far are in {self._partial}"
+
+    def saved(self) -> Any:
+        return self._written | {"file": self._partial} if self._partial else None
+
+    def finish(self) -> None:
+        chunks = self._pieces()
+        if self._extension == ".json":
+            chunks = _as_array(_lines_in(chunks))
+        if self.is_stream:
+            self._stream.write(chunks)
+        elif self.path and self.count:
+            files.save(self.path, chunks)
+        self._is_finished = True
+
+    def close(self) -> None:
+        self._stream.close()
+
     def _lines(self, rows: Iterable[Sequence[object]]) -> str:
         if self.is_json:
             objects = (dict(zip(self.columns, values, strict=True)) for values in rows)
             return "".join(f"{json.dumps(each)}\n" for each in objects)
-        cells = ([_as_text(v) if isinstance(v, str) else v for v in values] for values in rows)
+        cells = ([_as_cell(value) for value in values] for values in rows)
         csv.writer(text := StringIO(), lineterminator="\n").writerows(cells)
         return text.getvalue()
 
     def _put(self, lines: str, count: int) -> None:
         header = "" if self.count or self.is_json else self._lines([self.columns])
-        if self.failure:
+        self._waiting += (header + lines).encode(errors="replace")
+        self.count += count
+        if not self.is_stream:
+            if len(self._waiting) > _MOST_WAITING_BYTES or working_seconds() >= self._wait_ends:
+                self._write_waiting()
+        elif self._extension != ".json":
+            data, self._waiting = bytes(self._waiting), bytearray()
+            self._stream.write([data])
+
+    def _write_waiting(self) -> None:
+        if not (self.path and (data := bytes(self._waiting))):
             return
-        try:
-            self._write(data := (header + lines).encode(errors="replace"))
-        except (FileError, BrokenPipeError) as failure:
-            if self._is_essential:
-                raise
-            self.failure = failure
-            return
-        rows = self._rows
-        rows.columns, rows.count, rows.size = (
-            [*self.columns],
-            rows.count + count,
-            rows.size + len(data),
-        )
+        size = self._written["size"]
+        if self._partial:
+            with files.reporting("write", self._partial), self._partial.open("r+b") as file:
+                if file.seek(0, os.SEEK_END) < size:
+                    raise OSError(_CUT)
+                file.truncate(file.seek(size))  # After a kill or a full disk there may be more.
+                file.write(data)
+        else:
+            extension = ".jsonl" if self.is_json else self._extension
+            target = self.path.resolve() if self.path.is_symlink() else self.path
+            partial = files.beside(target, self._stem, ".partial", extension)
+            self.runner.checkpoint.keep(partial, [data], grows=True)
+            self._partial = partial
+        self._hash = self._hash or new_hash()
+        self._hash.update(data)
+        self._waiting.clear()
+        self._written = {
+            "size": size + len(data),
+            "columns": self.columns,
+            "count": self.count,
+            "place": self.place,
+        }
+
+    def _pieces(self) -> Iterator[bytes]:
+        """All the text that has not gone to a stream."""
+        if self._partial:
+            left = self._written["size"]
+            with files.reporting("read", self._partial), self._partial.open("rb") as file:
+                while piece := file.read(min(left, _PIECE_BYTES)):
+                    left -= len(piece)
+                    yield piece
+                if left:
+                    raise OSError(_CUT)
+        yield bytes(self._waiting)
 
 
-def _as_text(value: str) -> str:
-    """What neither a terminal nor a spreadsheet will obey."""
+def _lines_in(pieces: Iterable[bytes]) -> Iterator[bytes]:
+    rest = b""
+    for piece in pieces:
+        *lines, rest = (rest + piece).split(b"\n")
+        yield from lines
+
+
+def _as_array(lines: Iterator[bytes]) -> Iterator[bytes]:
+    first = b"[\n" + next(lines, b"")
+    return chain([first], (b",\n" + line for line in lines), [b"\n]\n"])
+
+
+def _as_cell(value: object) -> object:
+    """Text that neither a terminal nor a spreadsheet will obey. A pair or a census is JSON."""
+    if isinstance(value, tuple | dict):
+        return json.dumps(value)
+    if not isinstance(value, str):
+        return value
     text = printable(value)
     return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text
-
-
-@contextmanager
-def open_table(
-    target: str, reporter: Reporter, rows: Rows | None = None, *, is_essential: bool = True
-) -> Iterator[Table]:
-    """A table that goes on after `rows`, and keeps those up to date.
-
-    A file's rows go to a partial file as they come, so even a kill leaves them. They replace the
-    file itself once all have come. If a table that is not essential cannot be written, that is
-    raised only at the end, so that the rest of the job is done.
-    """
-    rows, path = rows or Rows(), Path(target)
-    extension = stem_and_extension(path)[1]
-    if extension == ".json":
-        warn(
-            "this table is CSV, whatever its name; end the name in .jsonl for JSON Lines",
-            Place(target),
-        )
-    is_stream = target == STANDARD_STREAM or files.is_stream(path)
-    with ExitStack() as stack:
-        write = _writer(target, rows, is_stream, reporter, stack)
-        table = Table(write, rows, extension == ".jsonl", is_stream, is_essential)
-        try:
-            yield table
-        except BaseException:
-            table.is_cut_short = True
-            raise
-        finally:
-            with suppress(OSError):  # Each write was flushed, so any failure is known already.
-                stack.close()
-            if rows.file and not is_stream:
-                _finish(table, Path(rows.file), path, reporter)
-    if table.failure:
-        raise table.failure
-
-
-def _writer(
-    target: str, rows: Rows, is_stream: bool, reporter: Reporter, stack: ExitStack
-) -> Callable[[bytes], None]:
-    if target == STANDARD_STREAM:
-        return lambda lines: reporter.write([lines])
-    path = Path(target)
-    files.require_writable(path)
-    if not is_stream:
-        path = Path(rows.file) if rows.file else files.unused(partial_name(path))
-    with files.reporting("write", path):
-        if not is_stream and (path.stat().st_size if path.exists() else 0) < rows.size:
-            raise FileError(
-                "it lacks rows that the stopped run left in it; put them back, or go on without "
-                "`stats`",
-                Place(str(path)),
-            )
-        file = stack.enter_context(path.open("ab"))
-        if not is_stream:
-            file.truncate(rows.size)
-            rows.file = str(path)
-
-    def write(lines: bytes) -> None:
-        with files.reporting("write", path):
-            file.write(lines)
-            file.flush()
-
-    return write
-
-
-def _finish(table: Table, partial: Path, path: Path, reporter: Reporter) -> None:
-    is_kept = bool(table.count)
-    try:
-        if table.count and not (table.is_cut_short or table.failure):
-            with (
-                interrupts.deferred(),
-                files.reporting("read", partial),
-                partial.open("rb") as file,
-            ):
-                files.save(path, iter(lambda: file.read(_COPIED_BYTES), b""))
-                is_kept = False
-    finally:
-        if is_kept:
-            reporter.note(f"the rows so far are in {partial}")
-        else:
-            partial.unlink(missing_ok=True)
-
-
-def partial_name(path: Path) -> Path:
-    """For what a job that was cut short would have put in this file. It is never zipped."""
-    stem, extension = stem_and_extension(path)
-    folder = path.resolve().parent if path.is_symlink() else path.parent
-    return folder / f"{stem}.partial{extension}"

@@ -13,15 +13,12 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, suppress
 from contextvars import copy_context
-from functools import cache
-from hashlib import blake2b
 from importlib.util import find_spec
-from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-import incubator
 from incubator import arguments
 from incubator.errors import ArgumentError, EngineError, IncubatorError, excerpt, warn
+from incubator.jobs.checkpoint import release
 from incubator.memory import uncounted
 from incubator.simulation import checked_threads
 
@@ -112,7 +109,7 @@ def _cluster(address: str) -> Iterator[Pool]:
         return max(1, sum(client.nthreads().values()))
 
     def submit(work: Callable[[Task], Result], task: Task) -> Any:
-        return client.submit(_on_a_worker, _version(), cloudpickle.dumps((work, task)), pure=False)
+        return client.submit(_on_a_worker, release(), cloudpickle.dumps((work, task)), pure=False)
 
     try:
         if not client.nthreads():
@@ -140,24 +137,13 @@ def _cluster(address: str) -> Iterator[Pool]:
 
 def _on_a_worker(version: str, call: bytes) -> Any:
     """The task is still pickled, since another version might misread it."""
-    if version != _version():
+    if version != release():
         raise EngineError(
-            f"the worker on {platform.node()} has Incubator {_version()}, and this is {version}; "
+            f"the worker on {platform.node()} has Incubator {release()}, and this is {version}; "
             "install the same on every machine, and restart the workers"
         )
     work, task = pickle.loads(call)
     return work(task)
-
-
-def _version() -> str:
-    """Its number, and a digest of the source, which may change while the number stays."""
-    return f"{incubator.__version__} ({_source_digest()})"
-
-
-@cache
-def _source_digest() -> str:
-    texts = (path.read_text("utf-8") for path in Path(incubator.__file__).parent.rglob("*.py"))
-    return blake2b("".join(sorted(texts)).encode(), digest_size=4).hexdigest()
 
 
 def _connect(address: str) -> Any:

@@ -24,7 +24,7 @@ import numpy as np
 from incubator import interrupts
 from incubator.memory import uncounted
 from incubator.native import processor
-from incubator.storage.files import replacing
+from incubator.storage.atomic import replacing
 
 MOST_BYTES = 2**26
 _BLOCK_BYTES = 2**12  # A file takes at least so much of a disk.

@@ -124,6 +124,12 @@ def is_known(text: str, source: Source) -> bool:
     return bool(built_in_or_none(text) or _in_bundle(text, nearby) or _on_disk(text, nearby))
 
 
+def is_a_name(text: str) -> bool:
+    """Whether a user's text may mean another rule beside another pattern."""
+    text = text.strip()
+    return bool(re.fullmatch(FILE_STEM, text)) and not (_is_path(text) or _notation(text))
+
+
 def names_a_file(text: str, folder: Path | None) -> bool:
     """Whether `parse` would take this name from a rule file."""
     return not _notation(text) and bool(_on_disk(text, _Nearby(folder)))

@@ -18,7 +18,7 @@ from incubator.native import compile_listeners
 
 _OWN_NAMES = (
     "add alive_char bare border by_state cell_size colors crop engine every many plot sample "
-    "resume scheduler seed shift soups spacetime stats stop_at symmetry theme threads transform "
+    "scheduler seed shift soups spacetime stats stop_at symmetry theme threads transform "
     "until_stable update_rate"
 )
 _FLAGS = {name: f"--{name.replace('_', '-')}" for name in _OWN_NAMES.split()} | {
@@ -194,11 +194,20 @@ class Bar:
 
 
 class TerminalReporter(Reporter):
+    @property
+    def wants_timings(self) -> bool:
+        return verbosity == VERBOSE
+
     def note(self, message: str) -> None:
         note(message)
 
+    def failed(self, failure: Exception | str) -> None:
+        error(failure)
+        if isinstance(failure, Exception):
+            notes_on(failure)
+
     def finished(self, timing: Timing) -> None:
-        if verbosity == VERBOSE:
+        if self.wants_timings:
             urgent(
                 f"{timing.name}: {timing.generations:,} generations in {timing.stepping:.3f} s "
                 f"(engine {timing.engines}, threads {timing.threads}); "

@@ -6,6 +6,7 @@ import typer
 
 from incubator import __version__
 from incubator.errors import ArgumentError, IncubatorError
+from incubator.interrupts import exit_status
 from incubator.shell import console
 
 
@@ -26,6 +27,9 @@ def execute_module(module: str, program: str, arguments: list[str]) -> int:
     except BrokenPipeError as closed:  # The reader has all that it wants.
         console.notes_on(closed)
         return 0
+    except KeyboardInterrupt as interruption:
+        console.notes_on(interruption)
+        return exit_status(interruption)
     return status
 
 

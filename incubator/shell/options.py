@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Iterator
 from functools import wraps
-from typing import Annotated, Any, NamedTuple, TypeAlias, get_args
+from typing import Annotated, Any, NamedTuple, TypeAlias
 
 import typer
 
@@ -25,17 +25,6 @@ def takes_groups(command: Callable[..., Any]) -> Callable[..., Any]:
     with_groups.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     with_groups.__annotations__ = {each.name: each.annotation for each in parameters}
     return with_groups
-
-
-def as_words(group: Any) -> Iterator[str]:
-    """The options that would give a group these values."""
-    for value, field in zip(group, inspect.signature(type(group)).parameters.values(), strict=True):
-        if _is_group(field):
-            yield from as_words(value)
-        elif value != field.default:
-            flag = get_args(field.annotation)[1].default  # Typer keeps the first name there.
-            for each in value if isinstance(value, list) else [value]:
-                yield from [flag] if each is True else [flag, str(each)]
 
 
 def _options_of(function: Callable[..., Any]) -> Iterator[inspect.Parameter]:

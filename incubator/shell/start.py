@@ -1,7 +1,6 @@
 """The starting-pattern options, declared once for every command that takes them."""
 
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, NamedTuple
 
@@ -10,13 +9,15 @@ from incubator.errors import ArgumentError, FormatError
 from incubator.formats import registry
 from incubator.geometry import TRANSFORMS, Box
 from incubator.jobs import sources
-from incubator.jobs.setup import Setup
-from incubator.jobs.sources import STANDARD_STREAM, Input
+from incubator.jobs.setup import Setup, note_rule_file
+from incubator.jobs.sources import Input, Inputs
+from incubator.jobs.streams import STANDARD_STREAM
 from incubator.rules import Rule
-from incubator.rules.parser import parse_as_typed, split_suffix
+from incubator.rules.parser import is_a_name, is_known, parse_as_typed, split_suffix
 from incubator.shell import console, options, values
 from incubator.shell.console import TERMINAL
 from incubator.shell.options import EDITS, GRID, START, flag
+from incubator.storage.source import Source
 from incubator.topology import PLANE, GridRequest, Topology, kind_named
 
 
@@ -52,19 +53,18 @@ class GridOptions(NamedTuple):
                 request.resolve(PLANE, (0, 0))
         return request
 
-    def setup(self, rule: str | None, beside: str | None) -> Setup:
-        request = self.request()
-        if rule is None:
-            return Setup(request=request)
-        with values.option("`rule`"):
-            return Setup(*typed_rule(rule, beside), request)
-
 
 def typed_rule(rule: str, beside: str | None) -> tuple[Rule, Topology | None]:
     """A rule and the grid of its suffix. Its file, if it has one, may be beside another file."""
+    text, grid = _text_and_grid(rule)
+    chosen = parse_as_typed(text, Path(beside).parent if beside else None)
+    note_rule_file(chosen, TERMINAL)
+    return chosen, grid
+
+
+def _text_and_grid(rule: str) -> tuple[str, Topology | None]:
     text, suffix = split_suffix(rule)
-    grid = None if suffix is None else Topology.parse(suffix)
-    return parse_as_typed(text, Path(beside).parent if beside else None), grid
+    return text, None if suffix is None else Topology.parse(suffix)
 
 
 class Start(NamedTuple):
@@ -120,20 +120,12 @@ class Start(NamedTuple):
         return [*(self.input_files or []), *(self.files or [])]
 
     @property
-    def may_be_several(self) -> bool:
-        return self.many or len(self.paths) > 1 or any(map(sources.batch_shape, self.paths))
-
-    @property
     def names_a_pattern(self) -> bool:
         return bool(self.paths) or self.pattern is not None or self.density is not None
 
-    @property
-    def reads_stdin(self) -> bool:
-        return not self.names_a_pattern or STANDARD_STREAM in (*self.paths, *(self.add or []))
-
     def setup(self) -> Setup:
         """It reads the files of --add, which may be stdin, so call it once."""
-        setup, added = self.grid.setup(self.rule, next(iter(self.paths), None)), self.add or []
+        setup, added = self._rule_and_grid(), self.add or []
         if "" in (*self.paths, *added):
             raise ArgumentError("a file name is empty")
         if [*self.paths, *added].count(STANDARD_STREAM) > 1 and STANDARD_STREAM in added:
@@ -155,38 +147,50 @@ class Start(NamedTuple):
             added=tuple(each for path in added for each in sources.parsed_in(path))
         )
 
+    def _rule_and_grid(self) -> Setup:
+        setup = Setup(request=self.grid.request())
+        if self.rule is None:
+            return setup
+        with values.option("`rule`"):
+            text, grid = _text_and_grid(self.rule)
+            if self.pattern is None and self.density is None and is_a_name(text):
+                setup = setup._replace(grid=grid, rule_name=text)
+                if not is_known(text.strip(), Source("", "", Path(next(iter(self.paths), "")))):
+                    return setup  # Only a pattern's own file or bundle can define it.
+            rule = typed_rule(self.rule, next(iter(self.paths), None))[0]
+        return setup._replace(rule=rule, grid=grid)
+
     def in_place(self, path: str, output: str | None) -> "Start":
         """With the file of -f as its input."""
         if self.paths or output is not None:
             raise ArgumentError("-f names both the input and the output, so it takes no others")
         return self._replace(files=[path])
 
-    def inputs(self, setup: Setup, one_row: bool = False) -> Iterator[Input]:
-        """Check the options now, and read each file only when its turn comes."""
+    def inputs(self, setup: Setup, one_row: bool = False) -> Inputs:
         if bool(self.paths) + (self.pattern is not None) + (self.density is not None) > 1:
             raise ArgumentError("give one kind of start: files, -p or --random")
         if self.seed is not None and self.density is None:
             raise ArgumentError("--seed goes with --random")
         if not self.names_a_pattern and STANDARD_STREAM in (self.add or []):
             raise ArgumentError("--add - needs a pattern to add to; give a file, -p or --random")
-        forced = forced_format(self.input_format)
-        if self.density is not None:
-            return iter([sources.from_soup(setup, self.density, self.seed, one_row)])
-        if self.pattern is not None:
-            return iter([sources.from_name(self.pattern, setup, TERMINAL)])
-        if not self.paths and console.is_terminal(sys.stdin):
+        if not self.names_a_pattern and console.is_terminal(sys.stdin):
             raise ArgumentError(
                 "there is no pattern to run; give a file, -p NAME or --random DENSITY"
             )
-
-        def inputs_in(path: str) -> Iterator[Input]:
-            many = self.many or bool(sources.batch_shape(path))
-            return sources.from_file(path, setup, TERMINAL, format=forced, many=many)
-
-        return (item for path in self.paths or [STANDARD_STREAM] for item in inputs_in(path))
+        return Inputs(
+            setup,
+            paths=tuple(self.paths) if self.names_a_pattern else (STANDARD_STREAM,),
+            many=self.many,
+            format=forced_format(self.input_format),
+            name=self.pattern,
+            density=self.density,
+            seed=self.seed,
+            one_row=one_row,
+            others=tuple(self.add or ()),
+        )
 
     def only_input(self, setup: Setup, one_row: bool = False) -> Input:
-        items = self.inputs(setup, one_row)
+        items = self.inputs(setup, one_row).items(TERMINAL)
         if not (first := next(items, None)):
             raise FormatError("this batch has no patterns")
         if next(items, None):

@@ -2,21 +2,20 @@
 
 import errno
 import os
-import stat
 import sys
-import time
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
-from functools import cache, partial
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from io import BufferedReader, BytesIO
 from itertools import chain, count
 from pathlib import Path
-from typing import IO, BinaryIO, cast
+from typing import IO, cast
 
-from incubator.errors import FileError, FormatError, LimitError, Place
+from incubator.errors import ArgumentError, FileError, FormatError, LimitError, Place, WriteError
 from incubator.limits import MAX_INPUT_BYTES
 from incubator.memory import require_memory
+from incubator.storage import atomic
 from incubator.storage.source import NUMPY_MAGIC, ZIP_MAGIC, Source
 
 _GZIP_MAGIC = b"\x1f\x8b"
@@ -24,6 +23,7 @@ _PIECE_BYTES = 2**22
 _ARRIVAL_BYTES = 2**16
 _COPIES_OF_INPUT = 3  # A reader holds the text, and up to two working copies of it.
 _PATTERN_ENDINGS = (".rle", ".mc", ".cells", ".rule", ".npy")
+_RULE_ENDINGS = (".rule", ".table", ".tree", ".colors")
 _OWN_STREAMS = ("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/")
 
 
@@ -38,7 +38,8 @@ def reporting(action: str, name: object) -> Iterator[None]:
         if sys.platform == "win32" and (error.errno, name) == (errno.EINVAL, "stdout"):
             raise BrokenPipeError from error  # That is how Windows reports one.
         reason = (error.strerror or str(error)).lower()
-        raise FileError(f"cannot {action} it: {reason}", Place(str(name))) from error
+        kind = WriteError if action == "write" else FileError
+        raise kind(f"cannot {action} it: {reason}", Place(str(name))) from error
 
 
 def read_source(path: Path) -> Source:
@@ -163,15 +164,16 @@ def require_writable(path: Path) -> None:
         reason = "it is a link that leads back to itself"
     else:
         return
-    raise FileError(f"cannot write it: {reason}", Place(str(path)))
+    raise WriteError(f"cannot write it: {reason}", Place(str(path)))
 
 
 @contextmanager
-def writing(path: Path) -> Iterator[IO[bytes]]:
+def writing(path: Path, inspect: atomic.Inspector | None = None) -> Iterator[IO[bytes]]:
     """Open a file that appears, zipped if it is named `.gz`, only when the block ends well."""
     require_writable(path)
     with reporting("write", path), ExitStack() as stack:
-        opened = path.open("ab") if is_stream(path) else replacing(Path(os.path.realpath(path)))
+        target = Path(os.path.realpath(path))
+        opened = path.open("ab") if is_stream(path) else atomic.replacing(target, inspect)
         file: IO[bytes] = stack.enter_context(opened)
         if path.suffix.lower() == ".gz":
             import gzip
@@ -186,58 +188,47 @@ def identity(path: str | Path) -> str:
     return os.path.normcase(os.path.realpath(path))
 
 
-def unused(path: Path) -> Path:
-    """This name, or if a file has it, the first with -2, -3... that none has."""
-    stem = (path.with_suffix("") if path.suffix.lower() == ".gz" else path).stem
-    names = (path.with_name(f"{stem}-{number}{path.name[len(stem) :]}") for number in count(2))
-    return next(name for name in chain([path], names) if not os.path.lexists(name))
+def reserved(reads: Iterable[Path], outputs: dict[str, Path | None]) -> dict[str, str]:
+    """What each of a job's files holds, by its identity. `outputs` is by the option's name.
+
+    Raise if an output would replace an input or another output.
+    """
+    holders = dict.fromkeys(map(identity, reads), "an input")
+    for option, path in outputs.items():
+        if path:
+            if holder := holder_of(path, holders):
+                raise ArgumentError(f"`{option}` would overwrite {path}, which holds {holder}")
+            holders[identity(path)] = f"the result of `{option}`"
+    return holders
 
 
-def save(path: Path, chunks: Iterable[bytes]) -> None:
-    with writing(path) as file:
+def holder_of(path: Path, holders: dict[str, str]) -> str | None:
+    """Any pattern may name any rule file, so each of those counts as read."""
+    is_a_rule = (own := identity(path)).lower().endswith(_RULE_ENDINGS) and os.path.lexists(own)
+    return holders.get(own, "a rule" if is_a_rule else None)
+
+
+def beside(path: Path, stem: str, middle: str, extension: str) -> Path:
+    """A name in the folder of `path` that no file has, with -2, -3... after `middle` if need be."""
+    numbers = chain([""], (f"-{number}" for number in count(2)))
+    names = (atomic.named(path.parent, stem, middle + number + extension) for number in numbers)
+    return next(name for name in names if not os.path.lexists(name))
+
+
+def save(path: Path, chunks: Iterable[bytes], inspect: atomic.Inspector | None = None) -> None:
+    with writing(path, inspect) as file:
         for chunk in chunks:
             file.write(chunk)
 
 
-# Replacing a file so that a reader, or a crash, sees either all of the old or all of the new.
-
-_SCRATCH = ".incubator-{}.tmp"
-_ABANDONED_SECONDS = 3600  # A scratch file is written without a pause.
-_OPEN_FILES = Path("/proc/self/fd")
-
-
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """Open a scratch file beside `path`, which takes its place if the block ends well."""
-    scratch = path.with_name(_SCRATCH.format(os.urandom(8).hex()))
-    if not (nameless := _nameless_file(path.parent)):
-        _remove_abandoned(path.parent)
-    try:
-        with nameless or scratch.open("xb") as file:
-            place = _OPEN_FILES / str(file.fileno()) if nameless else scratch
-            with suppress(OSError):  # The file is new, or its file system has no modes.
-                place.chmod(stat.S_IMODE(path.stat().st_mode))
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-            if nameless:  # Python follows the link only when it is given some folder.
-                os.link(place, scratch, src_dir_fd=file.fileno())
-        scratch.replace(path)
-    finally:
-        scratch.unlink(missing_ok=True)
-
-
-def _nameless_file(folder: Path) -> BinaryIO | None:
-    """One that vanishes if the process is killed. Most of Linux's file systems have those."""
-    if sys.platform == "linux" and _OPEN_FILES.is_dir():
-        with suppress(OSError):
-            return os.fdopen(os.open(folder, os.O_TMPFILE | os.O_WRONLY, 0o666), "wb")
-    return None
-
-
-@cache
-def _remove_abandoned(folder: Path) -> None:
-    for scratch in folder.glob(_SCRATCH.format("[0-9a-f]" * 16)):
-        with suppress(OSError):
-            if scratch.stat().st_mtime < time.time() - _ABANDONED_SECONDS:
-                scratch.unlink()
+def owning(path: Path) -> Iterator[None]:
+    """Be the only job that writes this regular file, or raise at once."""
+    require_writable(path)
+    with ExitStack() as stack:
+        with reporting("write", path):
+            try:
+                stack.enter_context(atomic.owning(Path(os.path.realpath(path))))
+            except BlockingIOError:
+                raise FileError("another job is writing it", Place(str(path))) from None
+        yield

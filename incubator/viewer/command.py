@@ -10,7 +10,8 @@ from typing import Annotated
 from incubator.errors import ArgumentError, IncubatorError
 from incubator.formats.style import Style
 from incubator.jobs.setup import note_b0
-from incubator.jobs.sources import STANDARD_STREAM, Input
+from incubator.jobs.sources import Input
+from incubator.jobs.streams import STANDARD_STREAM
 from incubator.shell import options
 from incubator.shell.console import TERMINAL
 from incubator.shell.options import OUTPUT, PICTURE, Picture, flag, takes_groups

@@ -1,7 +1,7 @@
 """All that undo restores, as one immutable value, and the edits that make one from another."""
 
 from collections.abc import Collection
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
@@ -14,9 +14,13 @@ from incubator.errors import EngineError, GridError
 from incubator.formats import registry
 from incubator.formats.style import Style
 from incubator.geometry import Box
-from incubator.jobs.destination import Destination
+from incubator.jobs.outputs import named_by
+from incubator.jobs.run_job import RunJob
+from incubator.jobs.run_settings import RunSettings
+from incubator.jobs.runner import run_job
 from incubator.jobs.setup import Setup
-from incubator.jobs.sources import Input, from_file
+from incubator.jobs.sources import Input, Inputs, from_file
+from incubator.jobs.streams import STANDARD_STREAM
 from incubator.pattern import Pattern, cells_under, widened_for, with_rule, wrapped
 from incubator.rules import Rule
 from incubator.shell.console import TERMINAL
@@ -58,21 +62,26 @@ class Document(NamedTuple):
 
     def check_output(self) -> None:
         """Raise for a name that can never work."""
-        self._destination(None).close()
+        RunJob(self._settings(self.item, self.output or STANDARD_STREAM), TERMINAL)
 
     def write(self, pattern: Pattern) -> Path | None:
         """Give the file's name, or None for stdout."""
+        name, now = self.item.name, pattern.generation
         extension = registry.for_keeping(pattern).extensions[0]
-        default = files.unused(Path(f"{self.item.name}.gen{pattern.generation}{extension}"))
-        with closing(self._destination(str(default))) as destination:
-            destination.prepare(self.item, pattern, pattern.generation)
-            destination.write(self.item, pattern, pattern.generation)
-        path = destination.path(self.item.name, pattern.generation, pattern.generation)
-        return path if destination.template else None
+        output = self.output or str(files.beside(Path(), name, f".gen{now}", extension))
+        settings = self._settings(self.item._replace(load=lambda: pattern), output)
+        run_job(RunJob(settings, TERMINAL), TERMINAL)
+        if output == STANDARD_STREAM:
+            return None
+        return Path(output) if settings.in_place else named_by(output, name, now, now)
 
-    def _destination(self, default: str | None) -> Destination:
+    def _settings(self, item: Input, output: str) -> RunSettings:
+        """Writing is the main job, for no generations."""
         in_place = self.is_its_own_output and not self.is_blank
-        return Destination(self.output or default, self.style, TERMINAL, in_place=in_place)
+        inputs = Inputs(given=item)
+        return RunSettings(
+            inputs, generations=0, output=output, in_place=in_place, style=self.style
+        )
 
 
 def file_input(path: Path, setup: Setup) -> Input:

@@ -95,6 +95,53 @@ def test_two_results_never_share_a_file(incubate):
     ]
 
 
+@pytest.mark.parametrize(
+    "job",
+    [
+        "a.rle g2.rle -n 100 -o {name}.rle",
+        "a.rle -o {name}.rle",
+        "g2.rle -n 4 -o g{gen}.rle",
+        "a.rle --add g2.rle -o g2.rle",
+        "a.rle g2.rle -o link.rle --to npy",
+        "a.rle --stats link.rle",
+        "a.rle --stats W.rule",
+        "a.rle -R W -o W.rule --to rle",
+        "analyze a.rle -o a.rle",
+        "sweep -R W -o W.rule",
+        "sweep --rules list.txt -o list.txt",
+        "search -i a.rle -o a.rle",
+    ],
+)
+def test_no_output_lands_on_a_file_that_is_read(incubate, job):
+    texts = {"a.rle": GLIDER.replace("B3/S23", "W"), "g2.rle": BLOCK, "list.txt": "Life"}
+    texts["W.rule"] = incubator.Rule.parse("HighLife").export()
+    for name, text in texts.items():
+        Path(name).write_text(text)
+    Path("link.rle").symlink_to("a.rle")
+    assert incubate(job).status in (1, 2)
+    assert {p.name: p.read_text() for p in Path().iterdir() if not p.is_symlink()} == texts
+
+
+def test_a_pattern_may_be_given_its_own_name(incubate):
+    Path("a.rle").write_text(GLIDER)
+    assert incubate("a.rle -n 8 -o ./a.rle") == (0, "", "")
+    assert Path("a.rle").read_text() == later("glider")
+
+
+def test_a_missing_folder_is_one_error(incubate):
+    result = incubate("a.rle b.rle -o out/{name}.rle")
+    assert (result.status, result.err.count("\n"), "does not exist" in result.err) == (1, 1, True)
+
+
+def test_wildcards_need_no_shell(incubate):
+    for name in ("b[1].rle", "a[1].rle", "c.cells"):
+        Path(name).write_text("3o!")
+    names = [row.split(",")[0] for row in incubate("*[1].rle -i ?.cells --stats -").out.split()]
+    assert names == ["name", "c", "a[1]", "b[1]"]
+    assert incubate("check *.rle").err.count("no errors") == 2
+    assert "*.mc: cannot read it" in incubate("*.mc").err
+
+
 def test_names_stay_text_in_a_table(incubate):
     for name in ('=1+1,"x".rle', "b.rle"):
         Path(name).write_text(BLOCK)
@@ -148,9 +195,9 @@ def _variety():
 def test_batches_give_what_single_runs_give(
     incubate, monkeypatch, calls_to, each_way_to_compile, options
 ):
-    text, batches = _variety(), calls_to("incubator.jobs.batches.write_batch")
+    text, batches = _variety(), calls_to("incubator.formats.rle.write_batch")
     batched = incubate(f"--many {options}", stdin=text)
     assert batches or "B0" in options
-    monkeypatch.setattr("incubator.jobs.batches._results", lambda *_: None)
+    monkeypatch.setattr("incubator.jobs.bulk._texts", lambda *_: None)
     assert batched == incubate(f"--many {options}", stdin=text)
     assert (batched.status, batched.out.count("!") > 300) == (1, True)

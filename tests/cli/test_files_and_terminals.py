@@ -104,7 +104,7 @@ def test_a_long_run_shows_progress_on_a_terminal():
         while b"generations" not in shown:
             shown += os.read(ours, 4096)
         process.send_signal(signal.SIGINT)
-        assert process.wait(60) == 130
+        assert process.wait(60) == -signal.SIGINT
         signal.alarm(0)
     os.close(ours)
 

@@ -117,8 +117,43 @@ def test_a_series_of_files(incubate):
         "g10.rle",
     ]
     assert incubator.read("g08.rle") == advance(named("glider"), 8)
-    assert incubate("-p glider -n 10 --every 4 -o last.rle").status == 0
+    assert incubate("-p glider -n 10 --every 4 -o last.rle --stats s.csv").status == 0
     assert incubator.read("last.rle").generation == 10
+
+
+def test_a_table_named_json_is_an_array(incubate):
+    assert incubate("-p glider -n 2 --stats s.json -o o.rle") == (0, "", "")
+    incubate("-p glider -n 2 --stats s.jsonl")
+    rows = [*map(json.loads, Path("s.jsonl").read_text().splitlines())]
+    assert (json.loads(Path("s.json").read_text()), len(rows)) == (rows, 3)
+
+
+def test_a_pattern_that_does_not_settle_in_time_is_written_with_status_3(incubate):
+    assert incubate("-p acorn --until-stable -n 99 -o o.rle").status == 3
+    assert incubator.read("o.rle") == advance(named("acorn"), 99)
+    assert incubate("-p diehard --until-stable -n 130").status == 0
+
+
+def test_the_rule_option_looks_in_each_patterns_file_and_folder(incubate):
+    def rule(notation):
+        return "@RULE Mine\n" + incubator.Rule.parse(notation).export().partition("\n")[2]
+
+    for folder, notation in (("a", "Seeds"), ("b", "Flakes")):
+        Path(folder).mkdir()
+        Path(folder, "Mine.rule").write_text(rule(notation))
+        Path(folder, "x.rle").write_text(BLINKER)
+    Path("c.rle").write_text(f"x = 3, y = 1, rule = Mine\n3o!\n{rule('Life')}")
+    table = incubate("c.rle a/x.rle b/x.rle -R Mine -n 1 --stats -").out
+    assert [row.split(",")[2] for row in table.split()[2::2]] == ["3", "4", "5"]
+
+
+@pytest.mark.parametrize(
+    "job",
+    ["--random 0.5", "sweep -n 1", "search --soups 1", "analyze -p cell --rule-range B/S B/S"],
+)
+def test_every_command_notes_a_file_that_differs_from_our_rule(incubate, job):
+    Path("Life.rule").write_text(incubator.Rule.parse("HighLife").export())
+    assert "Life.rule, which differs from the built-in" in incubate(f"{job} -R Life").err
 
 
 def test_stats(incubate):
@@ -140,6 +175,9 @@ def test_stats(incubate):
         ("-n 1.5", 2, "whole number"),
         ("-n 1 --stop-at 2", 2, "not both"),
         ("--every 0", 2, "from 1 up"),
+        ("-n 9 --every 3 -o out.rle", 2, "{gen}"),
+        ("-n 1e15 --every 1 -W -o o.npy", 1, "frames"),
+        ("-n 1e9 --every 1 -o o.gif", 1, "frames"),
         ("-R Lief", 2, "did you mean Life"),
         ("-R B9/S", 2, "character 2"),
         ("-t donut", 2, "unknown topology"),

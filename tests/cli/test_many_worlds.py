@@ -9,8 +9,6 @@ import pytest
 
 import incubator
 from incubator import Pattern, advance_batch
-from incubator.interrupts import Interrupted
-from incubator.shell.console import Bar
 from tests.support import oracle
 
 WORLDS = np.random.default_rng(1).integers(0, 2, (5, 6, 7))
@@ -145,34 +143,6 @@ def test_each_analysis_is_that_of_its_rule_alone(incubate):
 def test_wrong_command_lines(incubate, words, cause):
     status, out, err = incubate(words)
     assert (status, out, cause in err) == (2, "", True)
-
-
-@pytest.mark.parametrize(("name", "seed"), [("t.csv", "--seed 1"), ("t.jsonl.gz", "--sample 900")])
-def test_an_interrupted_sweep_goes_on_where_it_stopped(incubate, monkeypatch, capsys, name, seed):
-    def interrupt_midway(_, done):
-        if done > 300:
-            raise Interrupted(2)
-
-    monkeypatch.setattr("incubator.simulation.many._MOST_PER_TASK", 128)
-    with monkeypatch.context() as patch, pytest.raises(Interrupted):
-        patch.setattr(Bar, "show", interrupt_midway)
-        incubate(f"{SURVEY} {seed} -o {name}")
-    assert "the same command goes on" in capsys.readouterr().err
-    assert not Path(name).exists()
-    (journal,) = Path().glob("*.journal")
-    drawn, *parts = journal.read_text().splitlines(keepends=True)
-    journal.write_text("".join([drawn, *parts])[:-9])  # As a kill might leave it.
-    assert "going on" not in incubate(f"{SURVEY} {seed} -o {name} -n 21").err
-
-    run, ran = incubator.analysis.trials.Trials.run, []
-    monkeypatch.setattr(
-        "incubator.analysis.trials.Trials.run", lambda task: ran.extend(task.trials) or run(task)
-    )
-    assert incubate(f"{SURVEY} {seed} -o {name}").status == 0
-    assert len(ran) == (900 if "sample" in seed else 1024) - 256
-    assert [path.name for path in Path().iterdir()] == [name]
-    incubate(f"{SURVEY} {seed} --seed {drawn} -o whole.{name}")
-    assert Path(name).read_bytes() == Path(f"whole.{name}").read_bytes()
 
 
 @pytest.mark.parametrize(

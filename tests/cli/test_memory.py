@@ -37,11 +37,15 @@ def test_the_limit_reaches_the_workers():
 
 @needs_linux
 def test_an_allocation_that_was_not_foreseen_is_refused_and_the_run_is_saved(incubate, monkeypatch):
-    monkeypatch.setattr("incubator.shell.console.Bar.close", lambda _: np.ones(200 * MIB, np.uint8))
-    result = incubate("-p acorn -n 3000 -o out.rle --max-memory 100M")
+    def show(_bar, done):
+        np.ones(200 * MIB * bool(done), np.uint8)
+
+    monkeypatch.setattr("incubator.shell.console.Bar.show", show)
+    job = "-p acorn -n 3000 --every 1000 --stats s.csv -o out.rle"
+    result = incubate(f"{job} --max-memory 100M")
     assert (result.status, "the limit is 100 MiB; --max-memory" in result.err) == (1, True)
-    assert Path("out.gen3000.rle").exists()
-    assert incubate("-p acorn -n 3000 -o out.rle").status == 0
+    assert [*Path().glob("out.gen*.rle")]
+    assert (incubate(job).status, sorted(map(str, Path().iterdir()))) == (0, ["out.rle", "s.csv"])
 
 
 @needs_linux

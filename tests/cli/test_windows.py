@@ -43,11 +43,11 @@ def test_a_closed_pipe():
         assert (process.stderr.read(), process.wait()) == (b"", 0)
 
 
-def test_the_printed_command_runs_in_cmd():
+def test_the_same_command_goes_on():
     Path("my runs").mkdir()
     job = '-p cell -R B1/S1 -n 1000 --every 500 --stats s.csv -o "my runs\\a & b.rle"'
-    stopped = cmd(f"incubate {job} --max-memory 1500K")
-    assert cmd(stopped.stderr.partition(", run: ")[2].splitlines()[0]).returncode == 0
+    assert cmd(f"incubate {job} --max-memory 1500K").returncode == 1
+    assert "going on from generation" in cmd(f"incubate {job}").stderr
     expected = incubator.advance(incubator.named("cell"), 1000, rule="B1/S1")
     assert incubator.read("my runs/a & b.rle") == expected
     assert len(Path("s.csv").read_text().splitlines()) == 4

@@ -143,11 +143,10 @@ def test_the_memory_limit_is_named_as_python_knows_it():
 def test_a_whole_job_needs_no_shell(tmp_path):
     script = """
 import sys
-from incubator.jobs import run, run_options, setup, sources
-from incubator.jobs.reporter import SILENT
-options = run_options.RunOptions(generations=4, output="out.rle", stats="out.csv")
-with run.open_run(options, options.destination([], [], False, SILENT), False) as job:
-    job.run(sources.from_name("glider", setup.Setup()))
+from incubator.jobs import reporter, run_job, run_settings, runner, sources
+inputs = sources.Inputs(name="glider")
+settings = run_settings.RunSettings(inputs, 4, output="out.rle", stats="out.csv")
+runner.run_job(run_job.RunJob(settings, reporter.SILENT))
 assert not {"typer", "rich", "incubator.shell", "incubator.cli"} & sys.modules.keys()
 """
     done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True)

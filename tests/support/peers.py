@@ -1,7 +1,6 @@
 """Golly and the corpus of real files, where they are installed."""
 
 import os
-import shlex
 import shutil
 import subprocess
 import sys
@@ -53,13 +52,6 @@ def normalized(pattern):
 def shape(pattern):
     """The cells with their box moved to the origin."""
     return normalized(pattern).cells().tolist()
-
-
-def command_to_go_on(message):
-    """The arguments of the command that a stopped run printed."""
-    program, *arguments = shlex.split(message.partition(", run: ")[2].splitlines()[0])
-    assert program == "incubate"
-    return arguments
 
 
 def spawn(*arguments, env=None, **options):

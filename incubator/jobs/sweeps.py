@@ -1,11 +1,11 @@
-"""A sweep: a trial for each rule, density and seed, on threads or a cluster."""
+"""A sweep: a trial for each rule, density and seed, in order and in parts that suit a thread."""
 
 from collections import deque, namedtuple
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import groupby, islice
 from numbers import Integral, Real
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from incubator import arguments
 from incubator.analysis.trials import SETTING_UP, Result, Row, Space, Trial, Trials
@@ -48,7 +48,7 @@ def sweep(
     if len(sides) != 2:
         raise ArgumentError("`size` must be a whole number, or a width and a height")
     levels = densities if isinstance(densities, list) else [densities]
-    job = SweepJob(
+    job = Sweep(
         chosen,
         {each.suffix: _space(each, topology, checked_size(*sides)) for each in chosen.examples},
         [arguments.number_between("density", each, 0, 1) for each in levels],
@@ -60,10 +60,11 @@ def sweep(
 
     def rows() -> Iterator[Any]:
         done = 0
-        for part in job.parts(workers):
-            for values in part.rows():
-                report(done := done + 1)
-                yield _row(values)
+        with workers.started() as pool:
+            for part in job.parts(pool.results, pool.threads()):
+                for values in part.rows():
+                    report(done := done + 1)
+                    yield _row(values)
 
     return rows()
 
@@ -79,7 +80,12 @@ def checked_space(rule: Rule, grid: Topology, width: int, height: int) -> Space:
     return Space(grid, width, height)
 
 
-class Run(NamedTuple):
+Mapper: TypeAlias = Callable[
+    [Callable[[Trials], list[Result]], Iterable[Trials]], Iterator[list[Result]]
+]
+
+
+class SweepRun(NamedTuple):
     entry: Entry
     density: float
     seed: int
@@ -88,10 +94,9 @@ class Run(NamedTuple):
 class Part(NamedTuple):
     """Some consecutive runs of a sweep, with their results."""
 
-    runs: list[Run]
+    runs: list[SweepRun]
     generations: int
     results: list[Result]
-    is_new: bool = True
 
     def rows(self) -> list[tuple[Any, ...]]:
         return [
@@ -100,7 +105,7 @@ class Part(NamedTuple):
         ]
 
 
-class SweepJob(NamedTuple):
+class Sweep(NamedTuple):
     rules: RuleList
     spaces: dict[Topology | None, Space]  # By a rule's suffix.
     densities: Sequence[float]
@@ -127,36 +132,36 @@ class SweepJob(NamedTuple):
     def columns(self) -> tuple[str, ...]:
         return Row._fields + state_columns(self.states)
 
-    def settings(self) -> Iterator[object]:
+    def identity(self) -> object:
         """All that decides the rows, but for the seed."""
-        yield self.spaces, self.densities, self.trials, self.generations, self.by_state
-        yield from self.rules.identity()
+        runs = self.spaces, self.densities, self.trials, self.generations, self.by_state
+        return runs, [*self.rules.identity()]
 
-    def parts(self, workers: Workers, known: Iterable[list[Result]] = ()) -> Iterator[Part]:
-        """All of the sweep in order. The results of its first parts may be `known`."""
-        runs, states = self._runs(), self.states
-        for results in known:
-            yield Part([*islice(runs, len(results))], self.generations, results, is_new=False)
+    def parts(self, results_of: Mapper, threads: int, first: int = 0) -> Iterator[Part]:
+        """The sweep in order, from the run with this number."""
+        runs, states = self.runs(first), self.states
+        waiting: deque[list[SweepRun]] = deque()
 
-        waiting: deque[list[Run]] = deque()
-
-        def task(part: list[Run]) -> Trials:
+        def task(part: list[SweepRun]) -> Trials:
             waiting.append(part)
             trials = [Trial(entry.rule, density, seed) for entry, density, seed in part]
             space = self.spaces[part[0].entry.suffix]
             return Trials(trials, space, self.generations, states, self.per_rule)
 
-        with workers.started() as pool:
-            for results in pool.results(Trials.run, map(task, self._split(runs, pool.threads()))):
-                yield Part(waiting.popleft(), self.generations, results)
+        for results in results_of(Trials.run, map(task, self._split(runs, threads))):
+            yield Part(waiting.popleft(), self.generations, results)
 
-    def _runs(self) -> Iterator[Run]:
-        for entry in self.rules:
-            for density in self.densities:
-                for repeat in range(self.trials):
-                    yield Run(entry, density, self.seed + repeat)
+    def runs(self, first: int = 0) -> Iterator[SweepRun]:
+        rules, others = divmod(first, self.per_rule)
+        runs = (
+            SweepRun(entry, density, self.seed + repeat)
+            for entry in self.rules.sliced(slice(rules, None))
+            for density in self.densities
+            for repeat in range(self.trials)
+        )
+        return islice(runs, others, None)
 
-    def _split(self, runs: Iterator[Run], threads: int) -> Iterator[list[Run]]:
+    def _split(self, runs: Iterator[SweepRun], threads: int) -> Iterator[list[SweepRun]]:
         """As many runs as suit a batch, or else one, for each task."""
         share = -(-self.total // threads)
         for (suffix, _), alike in groupby(

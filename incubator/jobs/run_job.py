@@ -1,0 +1,316 @@
+"""The main job: advance each pattern, and hand each sink the generations that it wants."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from time import perf_counter
+from typing import Any, NamedTuple
+
+from incubator import interrupts
+from incubator.cells import SpanList
+from incubator.errors import FileError, IncubatorError, LimitError, WriteError, warn
+from incubator.formats import registry
+from incubator.formats.style import Style
+from incubator.jobs.input_job import InputJob
+from incubator.jobs.outputs import EVERYTHING, Output, Run, RunSink, restored
+from incubator.jobs.reporter import Reporter, Timing
+from incubator.jobs.run_settings import RunSettings, sinks_for
+from incubator.jobs.runner import Runner, saving
+from incubator.jobs.setup import note_b0
+from incubator.jobs.sources import Input
+from incubator.pattern import Pattern
+from incubator.rules.parser import FILE_STEM
+from incubator.simulation import Simulation, checked_threads, short_run, stats
+from incubator.simulation.spacetime import Spacetime
+from incubator.storage import files
+
+_MOST_POINTS = 10_000  # In a chart, if nothing else takes a series.
+_SECONDS_TO_SAVE_A_SPAN = 3e-7  # Of a soup, as measured.
+
+
+class _State(NamedTuple):
+    """A file with a generation of one run. `last` is None if that had yet to settle."""
+
+    file: Path
+    number: int
+    generation: int
+    last: int | None
+
+
+class RunJob(InputJob):
+    """`unsettled` says whether any pattern reached its limit under `until_stable`."""
+
+    def __init__(self, settings: RunSettings, reporter: Reporter) -> None:
+        super().__init__(settings.inputs, settings.identity())
+        self.sinks: list[RunSink] = sinks_for(settings, reporter)
+        self.unsettled = False
+        self._asked, self._threads = settings, checked_threads(settings.threads)
+        self._length = settings.length()
+        self._output = next((sink for sink in self.sinks if isinstance(sink, Output)), None)
+        self._run: Run | None = None
+        self._reached: Callable[[], Pattern] | None = None  # The latest generation of that run.
+        self._state: _State | None = None
+        self._engines, self._stepping = "", 0.0
+
+    def is_done(self, index: int) -> bool:
+        return all(sink.taken(index) == EVERYTHING for sink in self._live_sinks())
+
+    def left_of(self, items: Iterator[tuple[int, Input]]) -> Iterator[tuple[int, Input]]:
+        if not self.several:
+            return items
+        from incubator.jobs.bulk import left_after_bulk  # Most runs have one pattern.
+
+        return left_after_bulk(self, self._asked, items)
+
+    def do(self, index: int, item: Input) -> None:
+        began = perf_counter()
+        run = self.begin(index, item)
+        loaded, self._stepping = perf_counter(), 0.0
+        start = self._saved_state(run) or run.origin
+        if run.is_settling:
+            run, start = self._settle(run, start)
+        self._run = run
+        self._step(run, start)
+        if not self.several:
+            self.runner.finish()
+        self.end(index, has_failed=False)
+
+        times = loaded - began, self._stepping, perf_counter() - loaded - self._stepping
+        timing = Timing(item.name, run.last - run.first, self._engines, self._threads, *times)
+        self.runner.reporter.finished(timing)
+
+    def begin(self, index: int, item: Input) -> Run:
+        asked, origin, state = self._asked, self.load(index, item), self._state
+        last, is_settling = (
+            asked.last_generation(origin.generation, self._length),
+            asked.until_stable,
+        )
+        if state and state.number == index and state.last is not None:
+            last, is_settling = state.last, False
+        run = Run(index, item, origin, last, is_settling=is_settling)
+        run = run if is_settling else run._replace(every=self._stride(last - run.first))
+        for sink in self._live_sinks():
+            sink.begin(run)
+        if not asked.spacetime:
+            note_b0(origin.rule, origin.topology, self.runner.reporter)
+        return run
+
+    def end(self, index: int, has_failed: bool) -> None:
+        self._run = self._reached = None
+        if self._state and self._state.number == index:
+            self.runner.checkpoint.release(self._state.file)
+            self._state = None
+        for sink in self.sinks:
+            sink.end(index, has_failed)
+
+    def _step(self, run: Run, start: Pattern) -> None:
+        """Take the run from `start` to each generation that a sink wants, until none wants more."""
+        by_state, wanted = self._asked.by_state, self._wanted(run)
+        simulation, result = self._simulation(run, start, wanted)
+        self._reached = result
+        is_measured = any(sink.measures for sink in wanted)
+        rows = simulation.measured_row(by_state) if is_measured else stats.NO_ROWS
+        with self.runner.progress(run.item.name, run.last - run.first) as after_step:
+            while True:
+                for sink, generation in wanted.items():
+                    if sink.measures:
+                        if len(due := rows[rows[:, 0] >= generation]):
+                            self._hand(sink, run, due.item(-1, 0), due)
+                    elif generation == simulation.generation:
+                        self._hand(sink, run, generation, result())
+                if not (wanted := self._wanted(run)):
+                    break
+                after_step(simulation.progress - run.first)
+                stop = min((wanted[sink] for sink in wanted if not sink.measures), default=run.last)
+                began = perf_counter()
+                if any(sink.measures for sink in wanted):
+                    rows = simulation.record_toward(stop, run.first, run.every, by_state)
+                else:
+                    simulation.step_toward(stop)
+                self._stepping += perf_counter() - began
+                self._engines = simulation.engines_used
+
+    def _live_sinks(self) -> list[RunSink]:
+        return [sink for sink in self.sinks if not self.runner.has_dropped(sink)]
+
+    def _wanted(self, run: Run) -> dict[RunSink, int]:
+        pairs = ((sink, sink.wanted(run)) for sink in self._live_sinks())
+        return {sink: generation for sink, generation in pairs if generation is not None}
+
+    def _hand(self, sink: RunSink, run: Run, generation: int, result: Any) -> None:
+        """A table that cannot be written does not cost the result, nor the result a whole table."""
+        try:
+            sink.take(run, generation, result)
+        except (IncubatorError, BrokenPipeError) as failure:
+            is_aside = sink.measures and len(self._live_sinks()) > 1
+            is_refused = isinstance(failure, WriteError | BrokenPipeError)
+            if not ((is_aside and is_refused) or (generation == run.last and not self.several)):
+                raise
+            self.runner.drop(sink, failure)
+
+    def _simulation(
+        self, run: Run, start: Pattern, wanted: dict[RunSink, int]
+    ) -> tuple[Simulation, Callable[[], Pattern]]:
+        """It starts as late as the sinks allow. The function gives its result so far."""
+        engine, threads, began = self._asked.engine, self._threads, perf_counter()
+        first_wanted = min(wanted.values(), default=run.last)
+        start = start if start.generation <= first_wanted else run.origin
+        if self._asked.spacetime:
+            drawing = _Drawing(run, start, engine, threads)
+            return drawing, drawing.history.diagram
+        is_one_step = first_wanted == run.last
+        if is_one_step and (end := short_run(start, run.last - start.generation, engine)):
+            start, self._engines = end, "tiles"
+            self._stepping += perf_counter() - began
+        simulation = Simulation(start, engine=engine, threads=threads)
+        self._engines = self._engines or simulation.engines_used
+        return simulation, simulation.pattern
+
+    def _settle(self, run: Run, start: Pattern) -> tuple[Run, Pattern]:
+        """Find where the run ends. A sink that takes a series then needs it run again."""
+        from incubator.analysis.settling import SettlingRun  # Most runs never need to import it.
+
+        asked, limit, began = self._asked, run.last - run.first, perf_counter()
+        with self.runner.progress(run.item.name, limit) as after_step:
+            settling = SettlingRun(run.origin, asked.engine, self._threads, after_step)
+            if start is not run.origin:
+                settling.go_on_from(start)
+            self._run, self._reached = run, settling.pattern
+            with interrupts.allowed():
+                end, proof, _ = settling.settle(limit)
+        self._engines, self._stepping = settling.engines_used, perf_counter() - began
+        if not proof:
+            self.unsettled = True
+            warn(f"{run.item.name} was not seen to settle within {limit:,} generations")
+        every = self._stride(end.generation - run.first)
+        self._reached = None
+        run = run._replace(last=end.generation, every=every, is_settling=False)
+        return run, run.origin if asked.spacetime else end
+
+    def _stride(self, generations: int) -> int:
+        if self._asked.every:
+            return self._asked.every
+        limits = [sink.most for sink in self.sinks if sink.most]
+        if limits and generations >= min(limits)[0]:
+            most, things = min(limits)
+            every = 10 ** len(str(generations // most))
+            raise LimitError(f"that would make {generations + 1:,} {things}; try `every={every}`")
+        return 1 if limits or self._asked.spacetime else generations // _MOST_POINTS + 1
+
+    # The state reached.
+
+    def _saved_state(self, run: Run) -> Pattern | None:
+        state = self._state
+        if not (state and state.number == run.number and self.runner.checkpoint.holds(state.file)):
+            return None
+        self.runner.reporter.note(f"going on from generation {state.generation} in {state.file}")
+        with interrupts.allowed():
+            return restored(files.read_source(state.file), run.origin)
+
+    def _new_state(self) -> tuple[Run, Pattern] | None:
+        """The generation reached, if that is work which no file has yet."""
+        run, output = self._run, self._output
+        if not (run and self._reached):
+            return None
+        if output and output.taken(run.number) == EVERYTHING and not output.replaces_input:
+            return None
+        pattern = self._reached()
+        return (run, pattern) if pattern.generation > run.first else None
+
+    def flush(self) -> str | None:
+        checkpoint, old = self.runner.checkpoint, self._state
+        if new := self._new_state():
+            run, pattern = new
+            facts = run.number, pattern.generation, None if run.is_settling else run.last
+            # A sink that has failed is behind, and could not go on from a later state.
+            is_behind = any((sink.wanted(run) or run.last) < facts[1] for sink in self.sinks)
+            is_needed = not (old and (old[1:] == facts or (is_behind and not run.is_settling)))
+            if is_needed or not (old and checkpoint.holds(old.file)):
+                path = _save_state(pattern, self._beside(run), checkpoint.keep)
+                checkpoint.release(old.file if old and old.file != path else None)
+                self._state = _State(path, *facts)
+        return self._state and _where(self._state.generation, self._state.file)
+
+    def rescue(self) -> str | None:
+        import tempfile
+
+        if new := self._new_state():
+            own = self._beside(new[0])
+            for folder in (Path(), Path(tempfile.gettempdir())):
+                if files.identity(folder) != files.identity(own.parent):
+                    with suppress(FileError):
+                        path = _save_state(new[1], folder / own.name, files.save)
+                        return _where(new[1].generation, path)
+        return None
+
+    def skip(self, index: int, item: Input, message: str) -> None:
+        """The job never goes back to a pattern that has failed, so its state is the user's."""
+        with suppress(FileError), saving():
+            if (new := self._new_state()) and self._output and self._output.name_for(new[0]):
+                path = _save_state(new[1], self._beside(new[0]), files.save)
+                self.runner.reporter.note(_where(new[1].generation, path))
+        self.end(index, has_failed=True)
+
+    def _beside(self, run: Run) -> Path:
+        output = self._output and self._output.name_for(run)
+        return (
+            output
+            or next(filter(None, (sink.path for sink in self.sinks)), None)
+            or Path(f"{run.item.name}.rle")
+        )
+
+    def seconds_to_save(self) -> float:
+        cells = self._run and self._run.origin.packed
+        return _SECONDS_TO_SAVE_A_SPAN * cells.most_spans if isinstance(cells, SpanList) else 0
+
+    def saved(self) -> dict[str, Any]:
+        state = self._state and self._state._asdict()
+        return super().saved() | {"state": state, "unsettled": self.unsettled}
+
+    def open(self, runner: Runner, saved: Any) -> None:
+        super().open(runner, saved)
+        if saved:
+            self._state = saved["state"] and _State(**saved["state"])
+            self.unsettled = saved["unsettled"]
+
+
+class _Drawing(Simulation):
+    """The run of a single row, which adds each generation to a spacetime diagram."""
+
+    def __init__(self, run: Run, start: Pattern, engine: str, threads: int) -> None:
+        self.history = Spacetime(run.origin, run.last - run.first)
+        if start is not run.origin:
+            self.history.go_on_from(start)
+        super().__init__(self.history.row, engine=engine, threads=threads)
+        self.history.add(self.history.row)
+
+    def step_toward(self, generation: int) -> None:
+        before = self.generation
+        super().step_toward(before + 1)
+        if self.generation > before:
+            self.history.add(self.pattern())
+
+    def record_toward(self, last: int, first: int, every: int, by_state: bool) -> stats.Rows:
+        self.step_toward(last)
+        return self.measured_row(by_state)
+
+
+def _where(generation: int, path: Path) -> str:
+    return f"saved generation {generation} in {path}"
+
+
+def _save_state(
+    pattern: Pattern, beside: Path, save: Callable[[Path, Iterator[bytes]], None]
+) -> Path:
+    """Under a new name, in a format that keeps all of it."""
+    chosen, stem = registry.for_keeping(pattern), registry.stem_and_extension(beside)[0]
+    path = files.beside(beside, stem, f".gen{pattern.generation}", chosen.extensions[0])
+    rule, rule_file = pattern.rule, beside.with_name(f"{pattern.rule}.rule".replace("/", "_"))
+    if rule.text and chosen is not registry.RLE:  # No other format can carry the rule.
+        pattern = replace(pattern, rule=replace(rule, text=None))
+        if re.fullmatch(FILE_STEM, str(rule)) and not rule_file.exists():
+            save(rule_file, iter([rule.text.encode(errors="replace")]))
+    save(path, chosen.chunks(pattern, Style()))
+    return path

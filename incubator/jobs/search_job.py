@@ -1,0 +1,294 @@
+"""A soup search: its batches on threads or a cluster, and its census kept in a file."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from hashlib import sha256
+from itertools import islice, takewhile
+from numbers import Integral
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from incubator import arguments, interrupts
+from incubator.analysis import census as census_file
+from incubator.analysis.census import Census
+from incubator.analysis.report import has_walls, without_notes
+from incubator.analysis.seeded_soups import checked_symmetry
+from incubator.analysis.tally import Search, Task, require_searchable
+from incubator.cells.span_list import at_origin
+from incubator.errors import ArgumentError, FileError, IncubatorError, Place, excerpt, warn
+from incubator.jobs.reporter import Reporter
+from incubator.jobs.runner import Job, Runner, Sink, run_job
+from incubator.jobs.workers import Workers, checked_progress
+from incubator.memory import uncounted
+from incubator.native import working_seconds
+from incubator.pattern import Pattern, checked_pattern, rule_and_suffix, with_rule
+from incubator.rules import Rule
+from incubator.rules.parser import LIFE
+from incubator.storage import files
+
+_DEFAULT_SOUPS = 10_000
+_NEARLY_ALL, _ENOUGH_TO_TELL = 0.9, 32  # A share of the soups, and a number of them.
+
+
+def search(
+    soups: int | Iterable[Pattern],
+    *,
+    seed: str | int | None = None,
+    rule: Rule | str | None = None,
+    symmetry: str = "C1",
+    path: str | os.PathLike[str] | None = None,
+    threads: int | None = None,
+    scheduler: str | None = None,
+    progress: Callable[[int], object] | None = None,
+) -> Census:
+    """Run soups 0 up to `soups`, or else these patterns, and count the objects that they leave.
+
+    The rule is by default Life, or the patterns' own. With `path`, the census is kept in that file,
+    and one that is already there is continued. `progress` is called with the number of soups done.
+    """
+    workers, progress = Workers(threads, scheduler), checked_progress(progress)
+    target = None if path is None else arguments.path("path", path)
+    if isinstance(soups, Iterable) and not isinstance(soups, str | bytes | np.ndarray):
+        settings = SearchSettings(None, seed, rule, symmetry, soups)
+    else:
+        settings = SearchSettings(arguments.whole_number("soups", soups, 0), seed, rule, symmetry)
+    job = SearchJob(settings, target, workers, progress)
+    if not target:
+        job.sinks = []  # A library call writes no file that it was not given.
+    run_job(job)
+    return job.census
+
+
+class SearchSettings(NamedTuple):
+    """`soups` is the total, or None for the default. `patterns` take the place of soups."""
+
+    soups: int | None = None
+    seed: str | int | None = None
+    rule: Rule | str | None = None
+    symmetry: str = "C1"
+    patterns: Iterable[Pattern] | None = None
+
+
+class CensusFile(Sink):
+    """It is both the result and the checkpoint. With no `path`, only a stop saves a census."""
+
+    census: Census
+
+    def __init__(self, path: Path | None) -> None:
+        if path and (str(path) in (".", "-") or files.is_stream(path)):
+            raise ArgumentError("a census is saved again and again, so it needs a file")
+        self.path = path
+
+    def read(self) -> Census | None:
+        return census_file.load(self.path) if self.path and self.path.exists() else None
+
+    def flush(self) -> str | None:
+        if not (self.path or self.census.soups):
+            return None
+        path = self.path or files.beside(Path(), "census", ".partial", ".json")
+        self.census.put_rarest_first()
+        census_file.save(path, self.census)
+        advice = "" if self.path else f"; the same command goes on with -o {path}"
+        return f"saved {self.census.soups:,} soups in {path}{advice}"
+
+    def finish(self) -> None:
+        if self.path:
+            with uncounted():
+                self.flush()
+
+
+class SearchJob(Job):
+    """After `begin`, `census` has the soups done so far, of `total`, or None for all patterns."""
+
+    def __init__(
+        self,
+        settings: SearchSettings,
+        path: Path | None,
+        workers: Workers,
+        progress: Callable[[int], object] = lambda _: None,
+    ) -> None:
+        self._asked, self._file, self._progress = settings, CensusFile(path), progress
+        self.sinks, self.workers, self.is_its_own_checkpoint = [self._file], workers, bool(path)
+
+    def begin(self, reporter: Reporter) -> None:
+        soups, seed, rule, symmetry, patterns = self._asked
+        symmetry, seed = checked_symmetry(symmetry), _checked_seed(seed)
+        chosen, saved = searchable(LIFE if rule is None else rule), self._file.read()
+        self._given, self.total = None, soups
+        if patterns is None:
+            if seed is None:
+                reporter.note(
+                    f"the seed is {(seed := saved.seed if saved else os.urandom(6).hex())}"
+                )
+            self.search = Search(chosen, symmetry, seed)
+            if soups is None:
+                self.total = max(_DEFAULT_SOUPS, saved.soups if saved else 0)
+        elif seed is not None or symmetry != "C1":
+            raise ArgumentError("`seed` and `symmetry` make soups, so they do not go with patterns")
+        else:
+            self._given = GivenPatterns(patterns, None if rule is None else chosen)
+            self.search = Search(self._given.rule, census_file.GIVEN, "")
+        self.census = self._file.census = saved or self.search.empty_census()
+        if saved:
+            _require_same(
+                saved, self.search.empty_census(), self.total, Place(str(self._file.path))
+            )
+
+    def open(self, runner: Runner, saved: Any) -> None:
+        """The file is read only now, when no other search can be writing it."""
+        super().open(runner, saved)
+        with interrupts.allowed():
+            self.begin(runner.reporter)
+            self._skip_those_counted()
+
+    def pattern(self, number: int) -> Pattern:
+        """The soup with this number, or the pattern that is given in its place."""
+        if not self._given:
+            return self.search.soup(number)
+        last = deque(self._given.take(number + 1), maxlen=1)
+        if self._given.taken <= number:
+            fault = f"there are only {self._given.taken:,} patterns, and the first is number 0"
+            raise self._given.failure or ArgumentError(fault)
+        return last[0]
+
+    def work(self) -> None:
+        census, reporter, has_warned = self.census, self.runner.reporter, False
+        first, began = census.soups, working_seconds()
+        if first:
+            reporter.note(f"going on from soup {first:,}")
+        self._migrate()
+        with self.runner.progress("Searching", self.total or 0, "soups") as after_step:
+            for found in self.runner.results(self.search.census, self._tasks()):
+                with uncounted():  # Half a batch must not be saved.
+                    census.add(found)
+                with interrupts.allowed():
+                    self._progress(census.soups)
+                most_unsettled = _NEARLY_ALL * max(census.soups, _ENOUGH_TO_TELL)
+                if not has_warned and len(census.unsettled) >= most_unsettled:
+                    has_warned = True
+                    rule = self.search.rule
+                    warn(f"nearly all soups explode under {rule}, so a search finds little")
+                after_step(census.soups)
+        census.put_rarest_first()
+        if self._given and self._given.failure:
+            raise self._given.failure
+        if done := census.soups - first:
+            seconds = max(working_seconds() - began, 1e-3)
+            reporter.note(
+                f"{done:,} soups in {seconds:.1f} s, {done / seconds:,.0f} soups a second"
+            )
+
+    def _tasks(self) -> Iterator[Task]:
+        first, given = self.census.soups, self._given
+        for size in self.search.batch_sizes():
+            size = size if self.total is None else min(size, self.total - first)
+            patterns = [*given.take(size)] if given else []
+            if not (numbers := range(first, first + (len(patterns) if given else size))):
+                return
+            yield Task(numbers, {**self.census.records}, patterns, given.digest if given else None)
+            first = numbers.stop
+
+    def _skip_those_counted(self) -> None:
+        if self._given and (count := self.census.soups):
+            deque(self._given.take(count), maxlen=0)
+            if self._given.digest != self.census.digest:
+                fault = f"it holds a census of {count:,} other patterns; choose another file"
+                raise self._given.failure or FileError(fault, Place(str(self._file.path)))
+
+    def _migrate(self) -> None:
+        """Version 1 counted no soup that grows. Its file is kept until all are tried again."""
+        census, again = self.census, self.search.empty_census()
+        if census.version == census_file.VERSION:
+            return
+        numbers, sizes = iter(census.unsettled), self.search.batch_sizes()
+        parts = takewhile(len, ([*islice(numbers, size)] for size in sizes))
+        for found in self.runner.results(self.search.census, map(Task, parts)):
+            again.add(found)
+        census.unsettled, census.version = [], census_file.VERSION
+        census.add(replace(again, soups=0, records={}))
+
+
+class GivenPatterns:
+    """Patterns in place of soups. They are read as they are taken.
+
+    They must all have `rule`, unless one was chosen for them. `digest` is of the shapes of
+    those taken, so that a census can tell its own input again.
+    """
+
+    def __init__(self, patterns: Iterable[Pattern], rule: Rule | None) -> None:
+        self._patterns, self._chosen_rule = iter(patterns), rule
+        self._hash, self.taken = sha256(), 0
+        self._waiting = [self._plain(first) for first in islice(self._patterns, 1)]
+        self.rule = rule or (self._waiting[0].rule if self._waiting else Rule.parse(LIFE))
+        require_searchable(self.rule)
+        self.failure: IncubatorError | None = None
+
+    @property
+    def digest(self) -> str:
+        return self._hash.hexdigest()
+
+    def take(self, count: int) -> Iterator[Pattern]:
+        """So many more, or those up to the end, or up to one that is bad, which sets `failure`."""
+        try:
+            for _ in range(0 if self.failure else count):
+                self._waiting = self._waiting or [*map(self._plain, islice(self._patterns, 1))]
+                if not self._waiting:
+                    return
+                if (pattern := self._waiting.pop()).rule != self.rule:
+                    raise ArgumentError(
+                        f"pattern {self.taken} is under {pattern.rule}, and those before it are "
+                        f"under {self.rule}; `rule` gives them all one"
+                    )
+                spans = at_origin(pattern.packed).listed().spans
+                self._hash.update(len(spans).to_bytes(8) + spans.astype("<i8").tobytes())
+                self.taken += 1
+                yield pattern
+        except IncubatorError as failure:
+            self.failure = failure
+
+    def _plain(self, pattern: Pattern) -> Pattern:
+        pattern = without_notes(
+            with_rule(checked_pattern(pattern, "soups"), self._chosen_rule, None)
+        )
+        if pattern.topology.has_edges:
+            raise ArgumentError(
+                f"pattern {self.taken} is on a grid, and a search runs on the plane"
+            )
+        if has_walls(pattern):
+            raise ArgumentError(
+                f"pattern {self.taken} has walls (state 6), and a search runs only live cells; "
+                "a two-state `rule` drops the walls"
+            )
+        return pattern
+
+
+def _checked_seed(seed: str | int | None) -> str | None:
+    if isinstance(seed, Integral):
+        return str(arguments.printable_number("seed", seed))
+    if seed is not None and not arguments.text("seed", seed).isprintable():
+        raise ArgumentError(f"`seed`: expected printable text, not {excerpt(str(seed))}")
+    return None if seed is None else str(seed)
+
+
+def searchable(rule: Rule | str) -> Rule:
+    chosen, grid = rule_and_suffix(rule)
+    if grid is not None:
+        raise ArgumentError("`rule`: a search runs on the infinite plane, so it takes no grid")
+    require_searchable(chosen := chosen or Rule.parse(LIFE))
+    return chosen
+
+
+def _require_same(saved: Census, wanted: Census, total: int | None, place: Place) -> None:
+    for name in census_file.IDENTITY:
+        theirs, ours = getattr(saved, name), getattr(wanted, name)
+        if theirs != ours:
+            difference = f"whose {name} is {excerpt(theirs)}, not {excerpt(ours)}"
+            can_match = census_file.GIVEN not in (saved.symmetry, wanted.symmetry)
+            advice = f"give the same `{name}`, or " * can_match + "choose another file"
+            raise FileError(f"it holds another search, {difference}; {advice}", place)
+    if total is not None and saved.soups > total:
+        raise FileError(f"it already holds {saved.soups:,} soups, and `soups` is the total", place)

@@ -1,0 +1,148 @@
+"""One writer for a file at a time, and writes that a reader or a crash sees whole or not at all.
+
+A file is replaced by renaming a scratch file over it. So its lock cannot be on the file itself, and
+is on an empty one beside it. The system releases a lock when its process dies, however that
+happens, and the next owner removes whatever the last one left.
+"""
+
+import errno
+import os
+import stat
+import sys
+import threading
+import time
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
+from typing import BinaryIO, TypeAlias
+
+Inspector: TypeAlias = Callable[[BinaryIO], None]
+"""It is shown a whole scratch file from its start, and may raise to keep the old file."""
+
+_LONGEST_NAME = 255  # In bytes, on every common file system.
+_LOCK, _OWN_SCRATCH, _SCRATCH = ".incubator-lock", ".incubator-tmp", ".incubator-{}.tmp"
+_ABANDONED_SECONDS = 3600  # A scratch file is written without a pause.
+_OPEN_FILES = Path("/proc/self/fd")
+
+_owners: dict[Path, int] = {}  # The thread that owns each file.
+
+
+def named(folder: Path, stem: str, ending: str) -> Path:
+    """A stem that is too long is cut, and gets a checksum so that it stays distinct."""
+    data, room = os.fsencode(stem), _LONGEST_NAME - len(os.fsencode(ending))
+    if len(data) > room:
+        stem = f"{data[: room - 9].decode(errors='ignore')}~{zlib.crc32(data):08x}"
+    return folder / (stem + ending)
+
+
+def _hidden(path: Path, ending: str) -> Path:
+    return named(path.parent, f".{path.name}", ending)
+
+
+@contextmanager
+def owning(path: Path) -> Iterator[None]:
+    """Be the only writer of the file at this real path. `BlockingIOError` means that another is."""
+    lock = _hidden(path, _LOCK)
+    descriptor = _locked(lock)
+    try:
+        _owners[path] = threading.get_ident()
+        _hidden(path, _OWN_SCRATCH).unlink(missing_ok=True)
+        yield
+    finally:
+        del _owners[path]
+        _unlock(lock, descriptor)
+
+
+if sys.platform == "win32":
+    import msvcrt
+
+    def _locked(lock: Path) -> int:
+        descriptor = os.open(lock, os.O_RDWR | os.O_CREAT, 0o666)
+        try:
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        except PermissionError:
+            os.close(descriptor)
+            raise BlockingIOError from None
+        return descriptor
+
+    def _unlock(lock: Path, descriptor: int) -> None:
+        os.close(descriptor)
+        with suppress(OSError):  # The next owner has it open.
+            lock.unlink()
+
+else:
+    import fcntl
+
+    def _locked(lock: Path) -> int:
+        while True:
+            descriptor = os.open(lock, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o666)
+            try:
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except OSError as error:  # Some clusters' file systems have no locks.
+                if error.errno not in (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP):
+                    os.close(descriptor)
+                    raise
+            with suppress(FileNotFoundError):  # The last owner may have just removed it.
+                if os.path.samestat(os.fstat(descriptor), lock.stat()):
+                    return descriptor
+            os.close(descriptor)
+
+    def _unlock(lock: Path, descriptor: int) -> None:
+        with suppress(OSError):  # Its folder has gone.
+            lock.unlink()
+        os.close(descriptor)
+
+
+@contextmanager
+def replacing(path: Path, inspect: Inspector | None = None) -> Iterator[BinaryIO]:
+    """Open a scratch file beside `path`, which takes its place if the block ends well."""
+    nameless = _nameless_file(path.parent)
+    scratch = _own_scratch(path.parent)
+    if not scratch:
+        scratch = path.with_name(_SCRATCH.format(os.urandom(8).hex()))
+        if not nameless:
+            _remove_abandoned(path.parent)
+    try:
+        with nameless or scratch.open("x+b") as file:
+            place = _OPEN_FILES / str(file.fileno()) if nameless else scratch
+            with suppress(OSError):  # The file is new, or its file system has no modes.
+                place.chmod(stat.S_IMODE(path.stat().st_mode))
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+            if inspect:
+                file.seek(0)
+                inspect(file)
+            if nameless:  # Python follows the link only when it is given some folder.
+                os.link(place, scratch, src_dir_fd=file.fileno())
+        scratch.replace(path)
+    except BaseException:
+        with suppress(OSError):
+            scratch.unlink()
+        raise
+
+
+def _own_scratch(folder: Path) -> Path | None:
+    """A free name that belongs to a file which this thread owns, so the next owner clears it."""
+    thread = threading.get_ident()
+    owned = [path for path, owner in [*_owners.items()] if (owner, path.parent) == (thread, folder)]
+    names = (_hidden(path, _OWN_SCRATCH) for path in reversed(owned))
+    return next((name for name in names if not os.path.lexists(name)), None)
+
+
+def _nameless_file(folder: Path) -> BinaryIO | None:
+    """One that vanishes if the process is killed. Most of Linux's file systems have those."""
+    if sys.platform == "linux" and _OPEN_FILES.is_dir():
+        with suppress(OSError):
+            return os.fdopen(os.open(folder, os.O_TMPFILE | os.O_RDWR, 0o666), "w+b")
+    return None
+
+
+@cache
+def _remove_abandoned(folder: Path) -> None:
+    for scratch in folder.glob(_SCRATCH.format("[0-9a-f]" * 16)):
+        with suppress(OSError):
+            if scratch.stat().st_mtime < time.time() - _ABANDONED_SECONDS:
+                scratch.unlink()
