@@ -8,6 +8,7 @@ from contextlib import chdir
 
 from benchmarks import (
     analysis,
+    checkpoints,
     dense,
     families,
     files,
@@ -17,6 +18,7 @@ from benchmarks import (
     many_worlds,
     memory,
     peers,
+    releases,
     small_jobs,
     viewer,
 )
@@ -37,6 +39,8 @@ SUITES = {
     "viewer": viewer,
     "hashlife": hashlife,
     "analysis": analysis,
+    "releases": releases,
+    "checkpoints": checkpoints,
 }
 NEED_GOLLY = {"peers", "small-jobs", "families", "golly-rules", "files", "hashlife", "analysis"}
 

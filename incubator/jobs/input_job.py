@@ -7,9 +7,10 @@ from itertools import islice
 from typing import Any
 
 from incubator import interrupts
-from incubator.errors import ArgumentError, IncubatorError, MemoryLimitError, WriteError
+from incubator.errors import IncubatorError, MemoryLimitError, WriteError
 from incubator.jobs.checkpoint import digest_of
 from incubator.jobs.runner import Job, Runner
+from incubator.jobs.setup import UnknownRuleError
 from incubator.jobs.sources import Input, Inputs
 from incubator.memory import explained
 from incubator.pattern import Pattern
@@ -91,7 +92,7 @@ class InputJob(Job):
         try:
             self.do(index, item)
         except (IncubatorError, MemoryError) as failure:
-            if not self.several or isinstance(failure, WriteError | ArgumentError):
+            if not self.several or isinstance(failure, WriteError | UnknownRuleError):
                 self._rules = {at: rule for at, rule in self._rules.items() if rule or at != index}
                 raise
             error = explained(failure) if isinstance(failure, MemoryError) else failure

@@ -7,6 +7,7 @@ Each sink knows how much it has taken. A job that goes on does what its sinks st
 whose files are missing or changed simply wants more.
 """
 
+import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -145,7 +146,8 @@ class Runner:
         for sink in self._job.sinks:
             self._held.callback(sink.close)
         for name, part in self._parts.items():
-            part.open(self, self.checkpoint.parts.get(name))
+            # With a cycle here, a job's patterns would outlive it until the next collection.
+            part.open(weakref.proxy(self), self.checkpoint.parts.get(name))
         if self._job.is_its_own_checkpoint:
             self._first_save, self._between_saves = 0, _SECONDS_BETWEEN_CENSUSES
         self._began = working_seconds()

@@ -14,6 +14,10 @@ from incubator.soups import DEFAULT_SIDE, soup
 from incubator.topology import PLANE, GridRequest, Topology
 
 
+class UnknownRuleError(ArgumentError):
+    """A mistake in the settings that is seen only once a pattern has been read."""
+
+
 class Setup(NamedTuple):
     """`rule` and `grid` replace a file's, and `request` alters the grid. The edits come next.
 
@@ -42,7 +46,7 @@ class Setup(NamedTuple):
                 if error.place:  # The fault is in a rule file.
                     raise
                 if not self.rule:
-                    raise ArgumentError(f"`rule`: {error}") from None
+                    raise UnknownRuleError(f"`rule`: {error}") from None
         return self.rule
 
     def pattern(self, parsed: Parsed, reporter: Reporter) -> Pattern:

@@ -152,7 +152,7 @@ class Sweep(NamedTuple):
             yield Part(waiting.popleft(), self.generations, results)
 
     def runs(self, first: int = 0) -> Iterator[SweepRun]:
-        rules, others = divmod(first, self.per_rule)
+        rules, others = divmod(first, self.per_rule or 1)
         runs = (
             SweepRun(entry, density, self.seed + repeat)
             for entry in self.rules.sliced(slice(rules, None))

@@ -265,7 +265,7 @@ def count_stops(first: int, last: int, every: int) -> int:
 
 # A run that is larger than this spends most of its time on the cells, however it is set up.
 _SHORT_RUN_SPANS, _SHORT_RUN_GENERATIONS = 512, 2048
-SHORT_RUN_ENGINES = ("auto", "tiles")
+_SHORT_RUN_ENGINES = ("auto", "tiles")
 _MOST_SPARES = 8
 
 _spares: dict[Rule, ShortRuns] = {}  # One is taken out while in use, so threads never share it.
@@ -293,7 +293,7 @@ def advance(
 
 def may_use_tiles(engine: str, rule: Rule) -> bool:
     """Whether a run that asks for this engine may take a fast path that is built on `Tiles`."""
-    return engine in SHORT_RUN_ENGINES and Tiles.supports(rule)
+    return engine in _SHORT_RUN_ENGINES and Tiles.supports(rule)
 
 
 def short_run(pattern: Pattern, generations: int, engine: str) -> Pattern | None:

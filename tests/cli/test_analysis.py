@@ -34,9 +34,9 @@ def test_a_settled_pattern_too_large_for_its_format_is_kept(incubate):
     assert incubator.read("out.gen1.rle").population == 8
 
 
-def test_reaching_the_limit_is_a_warning(incubate):
+def test_reaching_the_limit_has_a_status_of_its_own(incubate):
     status, out, err = incubate("-p gosper-glider-gun --until-stable -n 500")
-    assert (status, out) == (0, incubate("-p gosper-glider-gun -n 500").out)
+    assert (status, out) == (3, incubate("-p gosper-glider-gun -n 500").out)
     assert err == "warning: gosper-glider-gun was not seen to settle within 500 generations\n"
 
 
@@ -162,7 +162,7 @@ def test_a_killed_search_ends_as_an_unbroken_one(incubate, number):
         while not Path("broken.json").exists() and process.poll() is None:
             time.sleep(0.01)
         process.send_signal(number)
-    assert process.returncode in (130, -9)
+    assert process.returncode in (-2, -9)
     total = json.loads(Path("broken.json").read_text())["soups"] + 100
     for name in ("broken.json", "whole.json"):
         incubate(f"{SEARCH} {total} -o", name)

@@ -25,7 +25,7 @@ def test_a_worker_with_another_version_is_refused(incubate, cluster_of_threads, 
 
     monkeypatch.setattr("incubator.jobs.workers.release", digest)
     result = incubate(f"sweep -S 8 -n 2 --scheduler {cluster_of_threads.scheduler_address}")
-    assert (result.status, result.out, "(theirs), and this is" in result.err) == (1, "", True)
+    assert (result.status, result.out, "theirs, and this is" in result.err) == (1, "", True)
 
 
 def end_this_worker(task):

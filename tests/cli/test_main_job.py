@@ -176,7 +176,7 @@ def test_stats(incubate):
         ("-n 1 --stop-at 2", 2, "not both"),
         ("--every 0", 2, "from 1 up"),
         ("-n 9 --every 3 -o out.rle", 2, "{gen}"),
-        ("-n 1e15 --every 1 -W -o o.npy", 1, "frames"),
+        ("-n 1e15 --every 1 -W -S 9 -o o.npy", 1, "frames"),
         ("-n 1e9 --every 1 -o o.gif", 1, "frames"),
         ("-R Lief", 2, "did you mean Life"),
         ("-R B9/S", 2, "character 2"),

@@ -116,7 +116,7 @@ def test_a_signal_gives_the_terminal_back(number):
         assert watch.settings() != watch.found
         watch.process.send_signal(number)
         watch.expect(SCREEN_AND_CURSOR_BACK)
-        assert (watch.process.wait(60), watch.settings()) == (128 + number, watch.found)
+        assert (watch.process.wait(60), watch.settings()) == (-number, watch.found)
 
 
 @needs_unix
