@@ -40,7 +40,7 @@ def test_shell_examples(script, tmp_path):
 
 
 def test_links_lead_somewhere():
-    for page in [ROOT / "README.md", *PAGES]:
+    for page in [*ROOT.glob("*.md"), *PAGES]:
         for target, anchor in re.findall(r"\]\(([^)#:]*)(?:#([^)]*))?\)", page.read_text()):
             linked = page.parent / target if target else page
             assert linked.exists(), (page, target)

@@ -247,10 +247,11 @@ class RunJob(InputJob):
 
     def skip(self, index: int, item: Input, message: str) -> None:
         """The job never goes back to a pattern that has failed, so its state is the user's."""
-        with suppress(FileError), saving():
-            if (new := self._new_state()) and self._output and self._output.name_for(new[0]):
-                path = _save_state(new[1], self._beside(new[0]), files.save)
-                self.runner.reporter.note(_where(new[1].generation, path))
+        if (run := self._run) and self._output and self._output.name_for(run):
+            with suppress(IncubatorError, MemoryError), saving():
+                if new := self._new_state():
+                    path = _save_state(new[1], self._beside(run), files.save)
+                    self.runner.reporter.note(_where(new[1].generation, path))
         self.end(index, has_failed=True)
 
     def _beside(self, run: Run) -> Path:
