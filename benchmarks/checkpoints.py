@@ -13,7 +13,7 @@ from incubator.cli.dispatch import execute
 from incubator.jobs import runner
 
 TITLE = "Checkpoints"
-SIDE, GENERATIONS = sized((16384, 80_000), (64, 50))
+SIDE, GENERATIONS = sized((16384, 130_000), (64, 50))
 MOST = 0.03
 
 

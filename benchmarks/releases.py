@@ -44,10 +44,12 @@ JOBS = {
 def rows() -> Iterator[Row]:
     _write_inputs()
     sources = {"ours": ROOT, "theirs": ROOT if IS_TOY else _checked_out()}
+    if not IS_TOY:
+        _run("compile", Path("theirs"), sources["theirs"])
     for work, job in [*JOBS.items()][: sized(None, 3)]:
         rivals = [partial(_run, job, Path(name), source) for name, source in sources.items()]
         rivals[1]()  # It may have to compile.
-        ours, theirs = medians(*rivals, rounds=11)
+        ours, theirs = medians(*rivals, rounds=15)
         if _contents(Path("ours")) != _contents(Path("theirs")):
             sys.exit(f"the files of `{job}` differ from the release's")
         yield within(work, ours, theirs, NOISE, RELEASE)
@@ -73,10 +75,12 @@ def _run(job: str, folder: Path, source: Path) -> None:
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir()
     shutil.copy("glider.rle", folder / "own.rle")
-    command = [sys.executable, "-m", "incubator", *job.split(), "-q"]
+    command = [sys.executable, "-m", "incubator", *job.split()]
     with (folder / "stdout").open("wb") as stdout:
         env = os.environ | {"PYTHONPATH": str(source)}
-        subprocess.run(command, cwd=folder, env=env, stdout=stdout, check=True)
+        subprocess.run(
+            command, cwd=folder, env=env, stdout=stdout, stderr=subprocess.DEVNULL, check=True
+        )
 
 
 def _contents(folder: Path) -> dict[str, bytes]:

@@ -11,7 +11,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager
 from contextvars import copy_context
 from typing import NoReturn, TypeVar
 
@@ -61,17 +61,17 @@ def dismiss() -> None:
 
 def polled() -> AbstractContextManager[None]:
     """In this block a request waits for `poll`, or for the end."""
-    return _timed(_WHEN_POLLED)
+    return _Timed(_WHEN_POLLED)
 
 
 def deferred() -> AbstractContextManager[None]:
     """In this block a request waits for the end, whatever the block calls."""
-    return _timed(_AFTERWARDS)
+    return _Timed(_AFTERWARDS)
 
 
 def allowed() -> AbstractContextManager[None]:
     """A request takes effect at once in this block, which may wait long and changes no sink."""
-    return _timed(_AT_ONCE)
+    return _Timed(_AT_ONCE)
 
 
 def interruptible(values: Iterable[Result]) -> Iterator[Result]:
@@ -86,35 +86,43 @@ def interruptible(values: Iterable[Result]) -> Iterator[Result]:
         yield value
 
 
-@contextmanager
-def _timed(timing: int) -> Iterator[None]:
-    global _timing, _request
-    before = _timing
-    if before == _AFTERWARDS or not _is_main_thread():
-        yield
-        return
-    takes_over = (
-        before == _AT_ONCE and signal.getsignal(signal.SIGINT) is signal.default_int_handler
-    )
-    try:
-        _timing = timing
-        if takes_over:
-            signal.signal(signal.SIGINT, request)
-        if timing == _AT_ONCE:
+class _Timed:
+    """A block with its own timing. It is a class since a batch enters several for each pattern."""
+
+    def __init__(self, timing: int) -> None:
+        self._timing, self._before = timing, _timing
+        self._applies = _timing != _AFTERWARDS and _is_main_thread()
+        self._takes_over = False  # From Python's own handler, which a library call still has.
+
+    def __enter__(self) -> None:
+        global _timing
+        if not self._applies:
+            return
+        if self._timing == _AT_ONCE:
             poll()
-        yield
-    finally:
-        if takes_over:
+        _timing = self._timing
+        if (
+            self._before == _AT_ONCE
+            and signal.getsignal(signal.SIGINT) is signal.default_int_handler
+        ):
+            self._takes_over = True
+            signal.signal(signal.SIGINT, request)
+
+    def __exit__(self, failure: object, *_: object) -> None:
+        global _timing, _request
+        if not self._applies:
+            return
+        if self._takes_over:
             signal.signal(signal.SIGINT, signal.default_int_handler)
-        _timing = before
-        # If the block has failed, its failure stops the caller in place of the request.
-        waiting, _request = (_request, 0) if before == _AT_ONCE else (0, _request)
-    if waiting:
-        raise Interrupted(waiting)
+        _timing = self._before
+        if _timing == _AT_ONCE:
+            if failure:  # That stops the caller in place of any request.
+                _request = 0
+            poll()
 
 
 def _is_main_thread() -> bool:
-    return threading.current_thread() is threading.main_thread()
+    return threading.get_ident() == threading.main_thread().ident
 
 
 def awaited(work: Callable[[], Result]) -> Result:

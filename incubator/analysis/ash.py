@@ -209,10 +209,10 @@ class Ash:
 
     def at(self, age: int, objects: Ints | None = None) -> SpanList:
         """Where the cells of these objects, or of all, would be if they never interacted."""
-        by_type = self._all_by_type if objects is None else self._by_type(objects)
-        if not by_type:
+        still, others = self._still_and_others if objects is None else ([], self._by_type(objects))
+        if not (still or others):
             return NO_CELLS
-        rows = np.concatenate([(at + kind.rows_at(age)).reshape(-1, 3) for kind, at in by_type])
+        rows = np.concatenate([*still, *_rows_at(age, others)])
         if self.pattern.rule.states > 2:  # Objects that overlap may disagree on a cell's state.
             return from_rows(rows[np.unique(rows[:, :2], axis=0, return_index=True)[1]])
         return of_pieces(rows.take(np.lexsort(rows.T[:2]), axis=0))
@@ -240,9 +240,16 @@ class Ash:
         return [(self._type(each), places[type_ids == each]) for each in set(type_ids.tolist())]
 
     @cached_property
-    def _all_by_type(self) -> list[tuple[ObjectType, Ints]]:
-        return self._by_type(np.s_[:])
+    def _still_and_others(self) -> tuple[list[Ints], list[tuple[ObjectType, Ints]]]:
+        """A bisection asks for many ages, and the rows of the still lifes are the same at each."""
+        by_type = self._by_type(np.s_[:])
+        still = [each for each in by_type if each[0].cycle == Cycle(1)]
+        return _rows_at(0, still), [each for each in by_type if each[0].cycle != Cycle(1)]
 
     def _are_independent(self, age: int, objects: Ints | None) -> bool:
         now = with_cells(self.pattern, self.at(age, objects), (self.pattern.generation + age) % 2)
         return advance(now, 1, engine="tiles", threads=1).packed == self.at(age + 1, objects)
+
+
+def _rows_at(age: int, by_type: list[tuple[ObjectType, Ints]]) -> list[Ints]:
+    return [(places + kind.rows_at(age)).reshape(-1, 3) for kind, places in by_type]

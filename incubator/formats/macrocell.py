@@ -7,6 +7,7 @@ Python integer here: 16 bits to a row, and 256 to a bit plane.
 
 import re
 from collections.abc import Iterator
+from functools import cache
 
 import numpy as np
 
@@ -177,6 +178,16 @@ def write(pattern: Pattern, style: Style) -> Iterator[bytes]:
     yield writer.flush()
 
 
+@cache
+def _masks(planes: int) -> list[int]:
+    """For each level below a leaf's, the bits of the square at a leaf's corner."""
+    rows = [(y, plane) for y in range(2**LEAF_LEVEL) for plane in range(planes)]
+    return [
+        sum((2**2**level - 1) << 16 * y + 256 * plane for y, plane in rows if y < 2**level)
+        for level in range(LEAF_LEVEL)
+    ]
+
+
 class _Writer:
     def __init__(self, planes: int, with_pictures: bool) -> None:
         self.lines: list[str] = []
@@ -184,14 +195,7 @@ class _Writer:
         self._with_pictures = with_pictures
         self._count = 0
         self._numbers: dict[tuple[int, int], int] = {}
-        self._masks = [
-            sum(
-                (2**2**level - 1) << 16 * y + 256 * plane
-                for y in range(2**level)
-                for plane in self._planes
-            )
-            for level in range(LEAF_LEVEL)
-        ]
+        self._masks = _masks(planes)
 
     def line(self, *words: object) -> int:
         self.lines.append(" ".join(map(str, words)))

@@ -6,8 +6,8 @@ small patterns at once, for `--many`.
 """
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
+from collections.abc import Iterator, Sequence
+from functools import cache, lru_cache
 from itertools import compress, pairwise
 from typing import NamedTuple
 
@@ -321,12 +321,17 @@ def header(
 ) -> bytes:
     x, y, width, height = box
     # Golly reads #CXRLE only as the first line.
-    lines = [] if style.bare else [f"#CXRLE Pos={x},{y} Gen={generation}", *_as_comments(remarks)]
+    lines = (
+        []
+        if style.bare
+        else [f"#CXRLE Pos={x},{y} Gen={generation}", *_as_comments(tuple(remarks))]
+    )
     return comments.encode([*lines, f"x = {width}, y = {height}, rule = {rule}"])
 
 
-def _as_comments(remarks: Sequence[str]) -> Iterable[str]:
-    return comments.tagged_lines(map(str.strip, remarks), ORDERS) if remarks else ()
+@lru_cache(maxsize=1)  # Each generation of a series has the same ones.
+def _as_comments(remarks: tuple[str, ...]) -> list[str]:
+    return [*comments.tagged_lines(map(str.strip, remarks), ORDERS)]
 
 
 def room_for(spans: int) -> NDArray[np.uint8]:

@@ -51,7 +51,9 @@ class InputJob(Job):
         return items
 
     def work(self) -> None:
-        for index, item in self.left_of(self._not_done()):
+        items = enumerate(self.inputs._replace(seed=self.seed).items(self.runner.reporter))
+        goes_on = self.runner.checkpoint.exists
+        for index, item in self.left_of(self._not_done(items) if goes_on else items):
             if index in self.failed:
                 self._report(index, item, self.failed[index])
             else:
@@ -60,9 +62,9 @@ class InputJob(Job):
             if count > 1:
                 self.runner.reporter.failed(f"in {count:,} worlds in all, {message}")
 
-    def _not_done(self) -> Iterator[tuple[int, Input]]:
+    def _not_done(self, items: Iterator[tuple[int, Input]]) -> Iterator[tuple[int, Input]]:
         reporter, has_skipped = self.runner.reporter, False
-        for index, item in enumerate(self.inputs._replace(seed=self.seed).items(reporter)):
+        for index, item in items:
             if index not in self.failed:
                 if self.is_done(index):
                     has_skipped = True

@@ -7,7 +7,7 @@ import math
 import os
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
@@ -30,7 +30,7 @@ from incubator.memory import require_memory
 from incubator.pattern import Pattern, with_cells
 from incubator.rules import Rule
 from incubator.simulation import count_stops
-from incubator.storage import files
+from incubator.storage import atomic, files
 from incubator.storage.source import Source
 from incubator.topology import PLANE
 
@@ -187,38 +187,37 @@ class Files(Output):
         super().begin(run)
         if self.taken(run.number) == EVERYTHING:
             return
-        for path in self._names_at_risk(run):
-            self._require_free(run, path)
-        try:
-            files.require_writable(self.name_for(run))
-        except WriteError as error:  # The name is this pattern's own, so the others may still run.
-            raise FileError(error.message, error.place) from None
-        self._lock.enter_context(self.runner.owning(self.name_for(run)))
-
-    def _names_at_risk(self, run: Run) -> Iterator[Path]:
-        """The last of its names, and any other that has the number of a reserved file."""
-        yield self.name_for(run)
         if self.takes_series and not run.is_settling:
             numbers = {int(each) for path in self._reserved for each in re.findall("[0-9]+", path)}
-            for generation in numbers:
+            for generation in numbers:  # Only a name with one of these could be an input's.
                 if generation in range(run.first, run.last, run.every):
-                    yield named_by(self._template, run.item.name, generation, run.last)
+                    self._free(run, generation)
+        self._last = path, _ = self._free(run, run.last)
+        if not self.path:  # Or else the runner owns it.
+            try:
+                target = files.require_writable(path)
+            except WriteError as error:  # The name is this pattern's, so the others may still run.
+                raise FileError(error.message, error.place) from None
+            self._lock.enter_context(files.owning(path, target))
 
-    def _require_free(self, run: Run, path: Path) -> str:
-        identity, holder = files.identity(path), files.holder_of(path, self._reserved)
+    def _free(self, run: Run, generation: int) -> tuple[Path, str]:
+        """The name and the identity of a result's file, which must hold nothing that is needed."""
+        path = named_by(self._template, run.item.name, generation, run.last)
+        holder = files.holder_of(identity := files.identity(path), self._reserved)
         if (other := self._written.get(identity)) and other.number != run.number:
             holder = f"the result of {other.name}"
         if holder:
             raise occupied(path, holder, run.item.name)
-        return identity
+        return path, identity
 
     def take(self, run: Run, generation: int, result: Result) -> None:
-        path = named_by(self._template, run.item.name, generation, run.last)
-        identity = self._require_free(run, path)
-        with self.runner.owning(path):
+        path, identity = self._free(run, generation) if self.takes_series else self._last
+        # The run owns its last file. Any other is written in a moment, if no job owns that.
+        is_contested = identity != self._last[1] and atomic.may_be_owned(Path(identity))
+        with files.owning(path, Path(identity)) if is_contested else nullcontext():
             files.save(path, self._chunks(run, result))
-            facts = run.number, generation, generation == run.last, run.item.name
-            self._enter(identity, _Written(*facts, Snapshot(path)))
+        facts = run.number, generation, generation == run.last, run.item.name
+        self._enter(identity, _Written(*facts, Snapshot(path)))
 
     def _enter(self, identity: str, written: _Written) -> None:
         self._written[identity] = written
@@ -257,8 +256,8 @@ def fixed_folder(template: str) -> Path:
 
 
 def named_by(template: str, name: str, generation: int, last: int) -> Path:
-    fields = {"{name}": name, "{gen}": str(generation).zfill(len(str(last)))}
-    return Path(re.sub("{name}|{gen}", lambda key: fields[key[0]], template))
+    number = str(generation).zfill(len(str(last)))
+    return Path(template.replace("{gen}", number).replace("{name}", name))
 
 
 def occupied(path: Path, holder: str, name: str) -> FileError:

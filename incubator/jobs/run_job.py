@@ -1,7 +1,7 @@
 """The main job: advance each pattern, and hand each sink the generations that it wants."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -27,7 +27,8 @@ from incubator.simulation.spacetime import Spacetime
 from incubator.storage import files
 
 _MOST_POINTS = 10_000  # In a chart, if nothing else takes a series.
-_SECONDS_TO_SAVE_A_SPAN = 3e-7  # Of a soup, as measured.
+_SECONDS_PER_STEP = 0.02  # Of a spacetime diagram.
+_SECONDS_TO_SAVE_A_SPAN = 4e-7  # As measured on a dense soup, which costs the most.
 
 
 class _State(NamedTuple):
@@ -67,7 +68,7 @@ class RunJob(InputJob):
     def do(self, index: int, item: Input) -> None:
         began = perf_counter()
         run = self.begin(index, item)
-        loaded, self._stepping = perf_counter(), 0.0
+        loaded, self._engines, self._stepping = perf_counter(), "", 0.0
         start = self._saved_state(run) or run.origin
         if run.is_settling:
             run, start = self._settle(run, start)
@@ -107,37 +108,43 @@ class RunJob(InputJob):
 
     def _step(self, run: Run, start: Pattern) -> None:
         """Take the run from `start` to each generation that a sink wants, until none wants more."""
-        by_state, wanted = self._asked.by_state, self._wanted(run)
+        by_state, wanted = self._asked.by_state, self._wanted(run, self.sinks)
         simulation, result = self._simulation(run, start, wanted)
-        self._reached = result
+        self._reached, first = result, run.first
         is_measured = any(sink.measures for sink in wanted)
         rows = simulation.measured_row(by_state) if is_measured else stats.NO_ROWS
-        with self.runner.progress(run.item.name, run.last - run.first) as after_step:
+        with self.runner.progress(run.item.name, run.last - first) as after_step:
             while True:
                 for sink, generation in wanted.items():
                     if sink.measures:
-                        if len(due := rows[rows[:, 0] >= generation]):
+                        if len(due := rows[rows[:, 0].searchsorted(generation) :]):
                             self._hand(sink, run, due.item(-1, 0), due)
                     elif generation == simulation.generation:
                         self._hand(sink, run, generation, result())
-                if not (wanted := self._wanted(run)):
+                if not (wanted := self._wanted(run, wanted)):
                     break
-                after_step(simulation.progress - run.first)
-                stop = min((wanted[sink] for sink in wanted if not sink.measures), default=run.last)
+                after_step(simulation.progress - first)
+                stops = [wanted[sink] for sink in wanted if not sink.measures]
                 began = perf_counter()
-                if any(sink.measures for sink in wanted):
-                    rows = simulation.record_toward(stop, run.first, run.every, by_state)
+                if len(stops) < len(wanted):
+                    rows = simulation.record_toward(
+                        min([run.last, *stops]), first, run.every, by_state
+                    )
                 else:
-                    simulation.step_toward(stop)
+                    simulation.step_toward(min(stops))
                 self._stepping += perf_counter() - began
-                self._engines = simulation.engines_used
+        self._engines = self._engines or simulation.engines_used
 
     def _live_sinks(self) -> list[RunSink]:
-        return [sink for sink in self.sinks if not self.runner.has_dropped(sink)]
+        return [sink for sink in self.sinks if sink not in self.runner.failures]
 
-    def _wanted(self, run: Run) -> dict[RunSink, int]:
-        pairs = ((sink, sink.wanted(run)) for sink in self._live_sinks())
-        return {sink: generation for sink, generation in pairs if generation is not None}
+    def _wanted(self, run: Run, sinks: Iterable[RunSink]) -> dict[RunSink, int]:
+        """The next generation for each of these sinks that wants one."""
+        return {
+            sink: generation
+            for sink in sinks
+            if sink not in self.runner.failures and (generation := sink.wanted(run)) is not None
+        }
 
     def _hand(self, sink: RunSink, run: Run, generation: int, result: Any) -> None:
         """A table that cannot be written does not cost the result, nor the result a whole table."""
@@ -148,7 +155,7 @@ class RunJob(InputJob):
             is_refused = isinstance(failure, WriteError | BrokenPipeError)
             if not ((is_aside and is_refused) or (generation == run.last and not self.several)):
                 raise
-            self.runner.drop(sink, failure)
+            self.runner.failures[sink] = failure
 
     def _simulation(
         self, run: Run, start: Pattern, wanted: dict[RunSink, int]
@@ -165,7 +172,6 @@ class RunJob(InputJob):
             start, self._engines = end, "tiles"
             self._stepping += perf_counter() - began
         simulation = Simulation(start, engine=engine, threads=threads)
-        self._engines = self._engines or simulation.engines_used
         return simulation, simulation.pattern
 
     def _settle(self, run: Run, start: Pattern) -> tuple[Run, Pattern]:
@@ -288,13 +294,16 @@ class _Drawing(Simulation):
         self.history.add(self.history.row)
 
     def step_toward(self, generation: int) -> None:
-        before = self.generation
-        super().step_toward(before + 1)
-        if self.generation > before:
-            self.history.add(self.pattern())
+        ends = perf_counter() + _SECONDS_PER_STEP
+        while (before := self.generation) < generation:
+            super().step_toward(before + 1)
+            if self.generation > before:
+                self.history.add(self.pattern())
+            if perf_counter() >= ends:
+                return
 
     def record_toward(self, last: int, first: int, every: int, by_state: bool) -> stats.Rows:
-        self.step_toward(last)
+        self.step_toward(self.generation + 1)
         return self.measured_row(by_state)
 
 

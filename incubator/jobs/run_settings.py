@@ -122,7 +122,11 @@ def _output(settings: RunSettings, reporter: Reporter, reserved: dict[str, str])
     path = regular_file(name)
     is_template = not settings.in_place and ("{name}" in name or "{gen}" in name)
     is_its_input = bool(path and not is_template and inputs.is_only(path))
-    if path and not (is_template or is_its_input) and (holder := files.holder_of(path, reserved)):
+    if (
+        path
+        and not (is_template or is_its_input)
+        and (holder := files.holder_of(files.identity(path), reserved))
+    ):
         raise ArgumentError(f"`output` would overwrite {path}, which holds {holder}")
     if is_its_input and chosen and not chosen.is_text and not _is_an_array(settings):
         kind = "a picture" if chosen.is_picture else "an array"
@@ -141,7 +145,8 @@ def _output(settings: RunSettings, reporter: Reporter, reserved: dict[str, str])
             "`output`: several results would overwrite one file; put {name} in its name"
         )
     for stem in () if "{gen}" in name else inputs.stems:
-        if holder := files.holder_of(path := outputs.named_by(name, stem, 0, 0), reserved):
+        path = outputs.named_by(name, stem, 0, 0)
+        if holder := files.holder_of(files.identity(path), reserved):
             raise outputs.occupied(path, holder, stem)
     return Files(name, chosen, settings.style, reserved)
 

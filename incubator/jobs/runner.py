@@ -110,25 +110,28 @@ def run_job(job: Job, reporter: Reporter = SILENT) -> None:
 
 
 class Runner:
+    """A job may go on without a sink that has failed, by putting that in `failures`. The runner
+    raises the failure once it has finished the others.
+    """
+
     def __init__(self, job: Job, reporter: Reporter, held: ExitStack) -> None:
         self._job, self.reporter, self._held = job, reporter, held
         self._parts: dict[str, Part] = {type(part).__name__: part for part in (job, *job.sinks)}
-        self._owned: set[str] = set()
-        self._failures: dict[Sink, BaseException] = {}
+        self.failures: dict[Sink, BaseException] = {}
         self._is_finished = False
         self._began = working_seconds()
         self._first_save, self._between_saves = SECONDS_WORTH_SAVING, SECONDS_BETWEEN_SAVES
         self._next_save: float | None = None
 
-        has_stream = any(sink.is_stream for sink in job.sinks)
+        self._has_stream = any(sink.is_stream for sink in job.sinks)
         self._beside = next((sink.beside for sink in reversed(job.sinks) if sink.beside), None)
-        may_go_on = job.settings is not None and not has_stream
+        may_go_on = job.settings is not None and not self._has_stream
         self.checkpoint = Checkpoint(self._beside if may_go_on else None, job.settings, job.reads)
 
     def run(self) -> None:
         job, checkpoint = self._job, self.checkpoint
         for path in filter(None, [*(sink.path for sink in job.sinks), checkpoint.path]):
-            self._held.enter_context(self.owning(path))
+            self._held.enter_context(files.owning(path, files.require_writable(path)))
         checkpoint.load(lambda parts: not parts or job.accepts(parts[type(job).__name__]))
         if checkpoint.is_finished:
             self.reporter.note("this job had written its result when it was stopped")
@@ -161,19 +164,6 @@ class Runner:
 
     # What a job calls.
 
-    @contextmanager
-    def owning(self, path: Path) -> Iterator[None]:
-        """No other job may write this file meanwhile."""
-        if (identity := files.identity(path)) in self._owned:
-            yield
-            return
-        with files.owning(path):
-            self._owned.add(identity)
-            try:
-                yield
-            finally:
-                self._owned.remove(identity)
-
     def results(self, work: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
         """From the job's workers, in order."""
         return interrupts.interruptible(self.pool.results(work, tasks))
@@ -183,8 +173,7 @@ class Runner:
         self, label: str, total: int, unit: str = "generations"
     ) -> Iterator[Callable[[int], None]]:
         """Gives the function to call after each step, with the number done."""
-        prints = any(sink.is_stream for sink in self._job.sinks)
-        with self.reporter.progress(label, total, unit, prints=prints) as show:
+        with self.reporter.progress(label, total, unit, prints=self._has_stream) as show:
 
             def after_step(done: int) -> None:
                 show(done)
@@ -205,27 +194,20 @@ class Runner:
             seconds = (end := working_seconds() - self._began) - now
             self._next_save = end + max(self._between_saves, seconds / SHARE_FOR_SAVING)
 
-    def drop(self, sink: Sink, failure: BaseException) -> None:
-        """The job goes on without a sink, and fails for its sake once the others are finished."""
-        self._failures[sink] = failure
-
-    def has_dropped(self, sink: Sink) -> bool:
-        return sink in self._failures
-
     def finish(self) -> None:
         """Finish each sink, even if another fails."""
         if self._is_finished:
             return
         for sink in self._job.sinks:
-            needs_input_again = self._failures and self.checkpoint.path
-            if not (sink in self._failures or (sink.replaces_input and needs_input_again)):
+            needs_input_again = self.failures and self.checkpoint.path
+            if not (sink in self.failures or (sink.replaces_input and needs_input_again)):
                 try:
                     sink.finish()
                 except (IncubatorError, BrokenPipeError) as failure:
-                    self.drop(sink, failure)
+                    self.failures[sink] = failure
         self._is_finished = True
-        if self._failures:  # A closed pipe is no error, so it must not hide one.
-            raise min(self._failures.values(), key=lambda each: isinstance(each, BrokenPipeError))
+        if self.failures:  # A closed pipe is no error, so it must not hide one.
+            raise min(self.failures.values(), key=lambda each: isinstance(each, BrokenPipeError))
         self._held.enter_context(interrupts.deferred())  # All that is left is to clear up.
 
     # Saving.

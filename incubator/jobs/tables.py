@@ -27,14 +27,14 @@ if TYPE_CHECKING:
 _FORMULA_STARTS = ("=", "+", "-", "@")
 _PIECE_BYTES = 2**20
 _CUT = "rows have gone from it while the job ran"
-_SECONDS_TO_WAIT, _MOST_WAITING_BYTES = 1, 2**24
+_SECONDS_TO_WAIT, _MOST_WAITING_BYTES = 2, 2**24
 
 
 class Table(Sink):
     """`columns` may change until the first row, or at any time in JSON.
 
     A file's rows go to a partial file beside it, and replace it only when all have come. They wait
-    in memory for the first second, so a short job makes no partial file. `place` is for the job to
+    in memory for the first seconds, so a short job makes no partial file. `place` is for the job to
     note where the latest row came from, and is saved with the rows.
     """
 
@@ -63,7 +63,7 @@ class Table(Sink):
                 self._hash = hash_of(file, saved["size"])
 
     def add(self, rows: Sequence[Sequence[object]]) -> None:
-        self._put(self._lines(rows), len(rows))
+        self._put(self._lines(rows).encode(errors="replace"), len(rows))
 
     def add_numbers(self, name: str | None, rows: NDArray[Any]) -> None:
         """Many rows of integers, each after the same name if one is given."""
@@ -76,7 +76,8 @@ class Table(Sink):
             template = f"{{{', '.join(pairs)}}}\n"
         else:
             template = f"{','.join(values)}\n"
-        self._put(template * len(rows) % tuple(rows.ravel().tolist()), len(rows))
+        row = template.encode(errors="replace")
+        self._put(row * len(rows) % tuple(rows.ravel().tolist()), len(rows))
 
     def rows_so_far(self) -> Iterator[list[Any]]:
         """Those that an earlier process left. From CSV, each value is text."""
@@ -121,9 +122,10 @@ class Table(Sink):
         csv.writer(text := StringIO(), lineterminator="\n").writerows(cells)
         return text.getvalue()
 
-    def _put(self, lines: str, count: int) -> None:
-        header = "" if self.count or self.is_json else self._lines([self.columns])
-        self._waiting += (header + lines).encode(errors="replace")
+    def _put(self, lines: bytes, count: int) -> None:
+        if not (self.count or self.is_json):
+            self._waiting += self._lines([self.columns]).encode()
+        self._waiting += lines
         self.count += count
         if not self.is_stream:
             if len(self._waiting) > _MOST_WAITING_BYTES or working_seconds() >= self._wait_ends:

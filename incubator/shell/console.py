@@ -146,7 +146,7 @@ class Bar:
         self, label: str, total: int, wanted: bool = True, unit: str = "generations"
     ) -> None:
         self._unit, self._first = unit, 0
-        self._label = printable(label)
+        self._label = label
         self._total = total
         self._wanted = wanted and verbosity > QUIET and is_terminal(sys.stderr)
         self._due: float | None = None
@@ -185,7 +185,7 @@ class Bar:
             transient=True,
             redirect_stdout=False,
         )
-        bar.add_task(self._label, total=self._total or None, rate=0)
+        bar.add_task(printable(self._label), total=self._total or None, rate=0)
         bar.start()
         return bar
 

@@ -26,7 +26,7 @@ _LOCK, _OWN_SCRATCH, _SCRATCH = ".incubator-lock", ".incubator-tmp", ".incubator
 _ABANDONED_SECONDS = 3600  # A scratch file is written without a pause.
 _OPEN_FILES = Path("/proc/self/fd")
 
-_owners: dict[Path, int] = {}  # The thread that owns each file.
+_owners: dict[Path, int] = {}  # The thread that owns each file, by the name of its scratch file.
 
 
 def named(folder: Path, stem: str, ending: str) -> Path:
@@ -41,17 +41,21 @@ def _hidden(path: Path, ending: str) -> Path:
     return named(path.parent, f".{path.name}", ending)
 
 
+def may_be_owned(path: Path) -> bool:
+    return os.path.lexists(_hidden(path, _LOCK))
+
+
 @contextmanager
 def owning(path: Path) -> Iterator[None]:
     """Be the only writer of the file at this real path. `BlockingIOError` means that another is."""
-    lock = _hidden(path, _LOCK)
+    lock, scratch = _hidden(path, _LOCK), _hidden(path, _OWN_SCRATCH)
     descriptor = _locked(lock)
     try:
-        _owners[path] = threading.get_ident()
-        _hidden(path, _OWN_SCRATCH).unlink(missing_ok=True)
+        _owners[scratch] = threading.get_ident()
+        scratch.unlink(missing_ok=True)
         yield
     finally:
-        del _owners[path]
+        del _owners[scratch]
         _unlock(lock, descriptor)
 
 
@@ -126,10 +130,10 @@ def replacing(path: Path, inspect: Inspector | None = None) -> Iterator[BinaryIO
 
 def _own_scratch(folder: Path) -> Path | None:
     """A free name that belongs to a file which this thread owns, so the next owner clears it."""
-    thread = threading.get_ident()
-    owned = [path for path, owner in [*_owners.items()] if (owner, path.parent) == (thread, folder)]
-    names = (_hidden(path, _OWN_SCRATCH) for path in reversed(owned))
-    return next((name for name in names if not os.path.lexists(name)), None)
+    for name, thread in reversed([*_owners.items()]):
+        if (thread, name.parent) == (threading.get_ident(), folder) and not os.path.lexists(name):
+            return name
+    return None
 
 
 def _nameless_file(folder: Path) -> BinaryIO | None:

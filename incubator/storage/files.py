@@ -2,6 +2,7 @@
 
 import errno
 import os
+import stat
 import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
@@ -142,38 +143,48 @@ def _require_room(size: int, name: str, is_held: bool = True) -> None:
 
 def is_stream(path: Path) -> bool:
     """Whether this is a device or a pipe, which is written through and never replaced."""
-    with reporting("write", path):
-        special = path.exists() and not path.is_file() and not path.is_dir()
-    return special or str(path.absolute()).startswith(_OWN_STREAMS)
+    mode = _mode(path)
+    is_special = bool(mode) and not (stat.S_ISREG(mode) or stat.S_ISDIR(mode))
+    return is_special or os.path.abspath(path).startswith(_OWN_STREAMS)  # noqa: PTH100
 
 
-def require_writable(path: Path) -> None:
-    """Raise now what writing would raise after the run."""
+def _mode(path: Path) -> int:
+    """That of whatever the path leads to, or 0 if that is nothing."""
+    try:
+        return path.stat().st_mode
+    except OSError as error:
+        if error.errno in (errno.ENOENT, errno.ENOTDIR, errno.ELOOP):
+            return 0
+        with reporting("write", path):
+            raise
+
+
+def require_writable(path: Path) -> Path | None:
+    """Raise now what writing would raise after the run. Give its real path, if no stream."""
     if is_stream(path):
-        return
-    target = Path(os.path.realpath(path))
-    if target.is_dir():
+        return None
+    target, mode = Path(os.path.realpath(path)), _mode(path)
+    if stat.S_ISDIR(mode):
         reason = "it is a folder"
-    elif not target.parent.is_dir():
-        reason = f"the folder {target.parent if path.is_symlink() else path.parent} does not exist"
-    elif not os.access(target.parent, os.W_OK):
+    elif not (folder := target.parent).is_dir():
+        reason = f"the folder {folder if path.is_symlink() else path.parent} does not exist"
+    elif not os.access(folder, os.W_OK):
         reason = "its folder is read-only"
-    elif target.exists() and not os.access(target, os.W_OK):
+    elif mode and not os.access(target, os.W_OK):
         reason = "it is read-only"
     elif target.is_symlink():
         reason = "it is a link that leads back to itself"
     else:
-        return
+        return target
     raise WriteError(f"cannot write it: {reason}", Place(str(path)))
 
 
 @contextmanager
 def writing(path: Path, inspect: atomic.Inspector | None = None) -> Iterator[IO[bytes]]:
     """Open a file that appears, zipped if it is named `.gz`, only when the block ends well."""
-    require_writable(path)
+    target = require_writable(path)
     with reporting("write", path), ExitStack() as stack:
-        target = Path(os.path.realpath(path))
-        opened = path.open("ab") if is_stream(path) else atomic.replacing(target, inspect)
+        opened = atomic.replacing(target, inspect) if target else path.open("ab")
         file: IO[bytes] = stack.enter_context(opened)
         if path.suffix.lower() == ".gz":
             import gzip
@@ -196,15 +207,15 @@ def reserved(reads: Iterable[Path], outputs: dict[str, Path | None]) -> dict[str
     holders = dict.fromkeys(map(identity, reads), "an input")
     for option, path in outputs.items():
         if path:
-            if holder := holder_of(path, holders):
+            if holder := holder_of(identity(path), holders):
                 raise ArgumentError(f"`{option}` would overwrite {path}, which holds {holder}")
             holders[identity(path)] = f"the result of `{option}`"
     return holders
 
 
-def holder_of(path: Path, holders: dict[str, str]) -> str | None:
-    """Any pattern may name any rule file, so each of those counts as read."""
-    is_a_rule = (own := identity(path)).lower().endswith(_RULE_ENDINGS) and os.path.lexists(own)
+def holder_of(own: str, holders: dict[str, str]) -> str | None:
+    """By a file's identity. A pattern may name any rule file, so each of those counts as read."""
+    is_a_rule = own.lower().endswith(_RULE_ENDINGS) and os.path.lexists(own)
     return holders.get(own, "a rule" if is_a_rule else None)
 
 
@@ -222,13 +233,13 @@ def save(path: Path, chunks: Iterable[bytes], inspect: atomic.Inspector | None =
 
 
 @contextmanager
-def owning(path: Path) -> Iterator[None]:
-    """Be the only job that writes this regular file, or raise at once."""
-    require_writable(path)
+def owning(path: Path, target: Path | None) -> Iterator[None]:
+    """Be the only job that writes a file, or raise at once. `require_writable` gives `target`."""
     with ExitStack() as stack:
         with reporting("write", path):
             try:
-                stack.enter_context(atomic.owning(Path(os.path.realpath(path))))
+                if target:
+                    stack.enter_context(atomic.owning(target))
             except BlockingIOError:
                 raise FileError("another job is writing it", Place(str(path))) from None
         yield

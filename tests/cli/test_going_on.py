@@ -86,6 +86,7 @@ def run(incubate, enter, monkeypatch):
 
     monkeypatch.setattr(Simulation, "step_toward", short_step)
     monkeypatch.setattr("incubator.simulation._ROWS_AT_A_TIME", 18)
+    monkeypatch.setattr("incubator.jobs.run_job._SECONDS_PER_STEP", 0)
     monkeypatch.setattr("incubator.jobs.bulk._CELLS_PER_THREAD", 0)
     monkeypatch.setattr("incubator.jobs.analyze_job._PROBED_AT_A_TIME", 2)
     monkeypatch.setattr("incubator.analysis.tally._LARGEST_BATCH", 3)
