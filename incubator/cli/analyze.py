@@ -72,7 +72,12 @@ def command(
         rules = _rules(start, many_rules)
         inputs = _inputs(start, many_rules)
         settings = AnalyzeSettings(
-            inputs, arguments.generations(limit), rules, values.engine(engine), threads
+            inputs,
+            arguments.generations(limit),
+            rules,
+            values.engine(engine),
+            threads,
+            is_a_sample=bool(many_rules.sample),
         )
         if output is not None:
             sink: FindingSink = FindingTable(output, TERMINAL)

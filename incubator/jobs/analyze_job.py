@@ -73,6 +73,7 @@ class AnalyzeSettings(NamedTuple):
     rules: Callable[[int], RuleList] | None = None
     engine: str = "auto"
     threads: int | None = None
+    is_a_sample: bool = False
 
 
 class FindingSink(Sink):
@@ -106,6 +107,11 @@ class AnalyzeJob(InputJob):
     def is_done(self, index: int) -> bool:
         return self._sink.place[0] > index
 
+    def work(self) -> None:
+        if self._asked.is_a_sample and self.inputs.seed is None:
+            self.runner.reporter.note(f"the seed is {self.seed}")
+        super().work()
+
     def do(self, index: int, item: Input) -> None:
         if self._asked.rules:
             self._under_rules(index, item, self._asked.rules(self.seed))
@@ -116,7 +122,7 @@ class AnalyzeJob(InputJob):
 
     def _alone(self, item: Input, start: Pattern) -> Finding:
         """With a note on anything that could not be told."""
-        _, limit, _, engine, threads = self._asked
+        limit, engine, threads = self._asked.limit, self._asked.engine, self._asked.threads
         reporter = self.runner.reporter
         note_b0(start.rule, start.topology, reporter)
         with self.runner.progress(item.name, limit) as after_step, interrupts.allowed():

@@ -116,6 +116,8 @@ class Output(RunSink):
         chosen = self._format_for(run.item, start)
         if chosen.is_picture and start.topology.is_finite:
             registry.check_picture(start, self.style, is_gif=chosen is registry.GIF)
+        if chosen is registry.NPY:
+            require_memory(start.topology.width * start.topology.height, "the array")
         if not chosen.holds_anything:  # On the plane a pattern may shrink until it fits.
             chosen.check(start if start.topology.is_finite else with_cells(start, NO_CELLS))
 
@@ -420,6 +422,12 @@ class Film(RunSink):
     def begin(self, run: Run) -> None:
         self._format.check_series(run.origin, run.origin)
         require_memory(run.length * _BYTES_PER_FRAME, f"keeping {run.length:,} frames")
+        if self._format is registry.NPY:
+            size = run.length * run.origin.topology.width * run.origin.topology.height
+            if isinstance(self._output, Stack):
+                require_memory(size, "the array of frames")
+            elif (path := self._output.name_for(run)) and path.parent.is_dir():
+                files.require_space(path, size)
         if self.place[0] != run.number:
             self.place, self._texts = (run.number, NOTHING), []
         self._frames = Frames(self._format)

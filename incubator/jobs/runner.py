@@ -236,13 +236,14 @@ class Runner:
             try:
                 if isinstance(failure, FormatError | LimitError) and not is_short_of_memory:
                     self.checkpoint.abandon()  # The same command would fail again.
-                said = self._save()
+                is_saved = bool(said := self._save())
             except (IncubatorError, MemoryError) as error:
+                is_saved = False
                 said = [
                     f"the work could not be saved here: {_cause(error)}",
                     *self._save_elsewhere(),
                 ]
-            if self.checkpoint.exists or (said and self._job.is_its_own_checkpoint):
+            if self.checkpoint.exists or (is_saved and self._job.is_its_own_checkpoint):
                 said.append("the same command goes on")
             if said:
                 failure.add_note("; ".join(said))

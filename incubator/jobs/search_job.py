@@ -89,16 +89,22 @@ class CensusFile(Sink):
     def flush(self) -> str | None:
         if not (self.path or self.census.soups):
             return None
-        path = self.path or files.beside(Path(), "census", ".partial", ".json")
+        return self.save_as(self.path or _spare_name())
+
+    def save_as(self, path: Path) -> str:
         self.census.put_rarest_first()
         census_file.save(path, self.census)
-        advice = "" if self.path else f"; the same command goes on with -o {path}"
+        advice = "" if path == self.path else f"; the same command goes on with -o {path}"
         return f"saved {self.census.soups:,} soups in {path}{advice}"
 
     def finish(self) -> None:
         if self.path:
             with uncounted():
                 self.flush()
+
+
+def _spare_name() -> Path:
+    return files.beside(Path(), "census", ".partial", ".json")
 
 
 class SearchJob(Job):
@@ -181,6 +187,9 @@ class SearchJob(Job):
             reporter.note(
                 f"{done:,} soups in {seconds:.1f} s, {done / seconds:,.0f} soups a second"
             )
+
+    def rescue(self) -> str | None:
+        return self._file.save_as(_spare_name())
 
     def _tasks(self) -> Iterator[Task]:
         first, given = self.census.soups, self._given

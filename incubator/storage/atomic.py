@@ -121,11 +121,38 @@ def replacing(path: Path, inspect: Inspector | None = None) -> Iterator[BinaryIO
                 inspect(file)
             if nameless:  # Python follows the link only when it is given some folder.
                 os.link(place, scratch, src_dir_fd=file.fileno())
-        scratch.replace(path)
+        _put_in_place(scratch, path)
     except BaseException:
         with suppress(OSError):
             scratch.unlink()
         raise
+
+
+def _put_in_place(scratch: Path, path: Path) -> None:
+    """Some files can be written but not replaced: a mount point, as from `docker -v`; another
+    user's in /tmp; and on Windows, one that another program has open.
+
+    Such a file is overwritten. Until that is done, the new content has an ordinary name beside it.
+    """
+    try:
+        scratch.replace(path)
+        return
+    except OSError as error:
+        if error.errno not in (errno.EBUSY, errno.EXDEV, errno.EPERM, errno.EACCES):
+            raise
+    import shutil
+
+    with path.open("r+b") as old:
+        whole = scratch.rename(named(path.parent, path.stem, f".{os.getpid()}{path.suffix[:20]}"))
+        try:
+            with whole.open("rb") as new:
+                shutil.copyfileobj(new, old)
+            old.truncate()
+            old.flush()
+            os.fsync(old.fileno())
+        except OSError as error:
+            raise OSError(error.errno, f"{error.strerror}; the result is in {whole}") from error
+    whole.unlink()
 
 
 def _own_scratch(folder: Path) -> Path | None:

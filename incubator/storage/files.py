@@ -15,7 +15,7 @@ from typing import IO, cast
 
 from incubator.errors import ArgumentError, FileError, FormatError, LimitError, Place, WriteError
 from incubator.limits import MAX_INPUT_BYTES
-from incubator.memory import require_memory
+from incubator.memory import in_units, require_memory
 from incubator.storage import atomic
 from incubator.storage.source import NUMPY_MAGIC, ZIP_MAGIC, Source
 
@@ -38,7 +38,8 @@ def reporting(action: str, name: object) -> Iterator[None]:
     except OSError as error:
         if sys.platform == "win32" and (error.errno, name) == (errno.EINVAL, "stdout"):
             raise BrokenPipeError from error  # That is how Windows reports one.
-        reason = (error.strerror or str(error)).lower()
+        reason = error.strerror or str(error)
+        reason = reason[:1].lower() + reason[1:]
         kind = WriteError if action == "write" else FileError
         raise kind(f"cannot {action} it: {reason}", Place(str(name))) from error
 
@@ -177,6 +178,17 @@ def require_writable(path: Path) -> Path | None:
     else:
         return target
     raise WriteError(f"cannot write it: {reason}", Place(str(path)))
+
+
+def require_space(path: Path, size: int) -> None:
+    """Raise now if a file of this size cannot fit on its disk."""
+    import shutil
+
+    with reporting("write", path):
+        free = shutil.disk_usage(Path(os.path.realpath(path)).parent).free
+    if size > free and path.suffix.lower() != ".gz":
+        message = f"it would take {in_units(size)}, and its disk has {in_units(free)} free"
+        raise FileError(message, Place(str(path)))
 
 
 @contextmanager

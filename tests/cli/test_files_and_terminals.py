@@ -1,6 +1,9 @@
 """What only a real process, file system or terminal shows."""
 
+import errno
 import os
+import shlex
+import shutil
 import signal
 import stat
 import subprocess
@@ -114,3 +117,39 @@ def test_a_file_whose_rule_is_beside_it_can_be_run_in_place(incubate):
     Path("a.mc").write_text("[M2]\n#R Majority\n$$$$***$\n4 1 0 0 0\n")
     assert incubate("-f a.mc -n 1").status == 0
     assert read("a.mc").bounds[2:] == (1, 3)
+
+
+def test_a_file_that_is_a_mount_point_is_overwritten(tmp_path):
+    """As with `docker -v`. The mount is in a namespace of its own."""
+    for name in ("outside.rle", "out.rle"):
+        (tmp_path / name).write_text("old" * 1000)
+    alone = ["unshare", "--mount", "--map-root-user", "sh", "-c"]
+    mount = "mount --bind outside.rle out.rle"
+    if not shutil.which("unshare") or subprocess.run([*alone, mount], cwd=tmp_path).returncode:
+        pytest.skip("no mount can be made here")
+    job = shlex.join([*INCUBATE, "-p", "glider", "-o", "out.rle"])
+    subprocess.run([*alone, f"{mount} && {job}"], cwd=tmp_path, check=True)
+    assert ((tmp_path / "outside.rle").read_text(), len([*tmp_path.iterdir()])) == (GLIDER, 2)
+
+
+@pytest.mark.parametrize("may_write", [True, False])
+def test_a_census_that_another_program_has_open_does_not_end_a_search(
+    incubate, monkeypatch, may_write
+):
+    """As on Windows, where such a file cannot be replaced, and may not be writable either."""
+    job, opened, replace = "search --seed spring --soups", Path.open, os.replace
+    incubate(f"{job} 200 -o whole.json")
+    incubate(f"{job} 1 -o c.json")
+
+    def refuse(path):
+        if Path(path).name == "c.json":
+            raise PermissionError(errno.EACCES, "Access is denied")
+
+    def open_unless_held(path, mode="r", **options):
+        return (mode == "r+b" and not may_write and refuse(path)) or opened(path, mode, **options)
+
+    monkeypatch.setattr(os, "replace", lambda old, new: refuse(new) or replace(old, new))
+    monkeypatch.setattr(Path, "open", open_unless_held)
+    assert incubate(f"{job} 200 -o c.json").status == (not may_write)
+    kept = Path("c.json" if may_write else "census.partial.json")
+    assert kept.read_text() == Path("whole.json").read_text()

@@ -184,7 +184,6 @@ def test_killed_at_each_change_to_the_folder(run, saving_always, tmp_path, monke
 @every_job
 def test_a_disk_that_fills(run, enter, saving_always, tmp_path, monkeypatch, job):
     status, expected = run(job).status, contents()
-    monkeypatch.setattr("incubator.jobs.run_job.RunJob.rescue", lambda _: None)  # No other disk.
     for room in (0, 2, 5, 11):
         enter()
         writes = itertools.count()

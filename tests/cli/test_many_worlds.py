@@ -118,6 +118,12 @@ def test_both_commands_draw_the_sample_of_the_library(incubate):
     assert (heading[0], heading[-1], [line[-1] for line in lines]) == ("Kind", "Rule", rules)
 
 
+def test_a_sample_names_the_seed_that_it_drew(incubate):
+    job = "analyze -p glider -n 9 --rule-range B3a/S2a B34/S234 --sample 4"
+    drawn = incubate(job)
+    assert incubate(job, "--seed", drawn.err.split("the seed is ")[1].split()[0]).out == drawn.out
+
+
 def test_each_analysis_is_that_of_its_rule_alone(incubate):
     Path("rules.txt").write_text("HighLife\n/2/3\nLife\nB3/S12345:T9,9")
     start = "analyze --random 0.4 --seed 1 -S 9 -n 300 --json -q"
