@@ -50,7 +50,7 @@ def rows() -> Iterator[Row]:
         rivals = [partial(_run, job, Path(name), source) for name, source in sources.items()]
         rivals[1]()  # It may have to compile.
         ours, theirs = medians(*rivals, rounds=15)
-        if _contents(Path("ours")) != _contents(Path("theirs")):
+        if not _same_files(Path("ours"), Path("theirs")):
             sys.exit(f"the files of `{job}` differ from the release's")
         yield within(work, ours, theirs, NOISE, RELEASE)
 
@@ -83,5 +83,17 @@ def _run(job: str, folder: Path, source: Path) -> None:
         )
 
 
-def _contents(folder: Path) -> dict[str, bytes]:
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
+def _same_files(ours: Path, theirs: Path) -> bool:
+    names = {path.name for path in ours.iterdir()}
+    return names == {path.name for path in theirs.iterdir()} and all(
+        _same_content(ours / name, theirs / name) for name in names
+    )
+
+
+def _same_content(ours: Path, theirs: Path) -> bool:
+    """A table may have new columns after those of the release."""
+    if ours.suffix != ".csv":
+        return ours.read_bytes() == theirs.read_bytes()
+    new, old = (path.read_bytes().splitlines() for path in (ours, theirs))
+    pairs = zip(new, old, strict=False)
+    return len(new) == len(old) and all((a + b",").startswith(b + b",") for a, b in pairs)

@@ -13,20 +13,23 @@ from incubator.simulation import advance, many
 from incubator.soups import random_states, soup
 from incubator.topology import Topology
 
-Result: TypeAlias = Sequence[Any]  # The columns of a row from `final_density` on.
+Result: TypeAlias = Sequence[Any]  # A row's columns from `final_density` to `final_population`.
 SETTING_UP = 2**32  # The work that Python does for a trial that is run alone.
 
 
 class Row(NamedTuple):
-    """`final_density` is the last generation's population over the soup's area."""
+    """Any columns for states come after `period`. An infinite surface has no densities."""
 
     rule: str
     density: float
     seed: int
     generations: int
-    final_density: float
+    final_density: float | None
     settled_at: int | None
     period: int | None
+    final_population: int
+    grid: str
+    name: str
 
 
 class Space(NamedTuple):
@@ -54,7 +57,7 @@ class Trials(NamedTuple):
     trials: list[Trial]
     space: Space
     generations: int
-    states: int  # A result ends with the final density of each state from 1 up to below this.
+    states: int  # A result has the final density of each state from 1 up to below this.
     per_rule: int  # How many trials each rule has in the whole sweep.
 
     def run(self) -> list[Result]:
@@ -80,9 +83,12 @@ class Trials(NamedTuple):
         settled = (end.generation, proof.period) if proof else (None, None)
         if proof:
             end = advance(end, (self.generations - end.generation) % proof.period, threads=1)
-        area, counts = width * height, end.counts() if self.states else {}
-        by_state = (counts.get(state, 0) / area for state in range(1, self.states))
-        return end.population / area, *settled, *by_state
+        counts = end.counts() if self.states else {}
+        final, *by_state = (
+            count / (width * height) if grid.is_finite else None
+            for count in (end.population, *(counts.get(each, 0) for each in range(1, self.states)))
+        )
+        return final, *settled, *by_state, end.population
 
     def _run_together(
         self, trials: list[Trial], family: TableFamily, may_compile: bool
@@ -97,9 +103,10 @@ class Trials(NamedTuple):
         ending = worlds.ending(self.generations, longest_period_proved(self.generations))
         starts, periods = worlds.cycle_starts(ending).tolist(), ending.periods.tolist()
 
-        densities = (ending.cells.sum(axis=1, dtype=np.uint32) / area).tolist()
+        populations = ending.cells.sum(axis=1, dtype=np.uint32).tolist()
         results: list[Result] = []
-        for density, start, period in zip(densities, starts, periods, strict=True):
+        for population, start, period in zip(populations, starts, periods, strict=True):
+            density, settled = population / area, (start, period) if period else (None, None)
             by_state = (density, *[0.0] * (self.states - 2)) if self.states else ()
-            results.append((density, start if period else None, period or None, *by_state))
+            results.append((density, *settled, *by_state, population))
         return results

@@ -11,7 +11,7 @@ from incubator.jobs.runner import run_job
 from incubator.jobs.setup import Setup, note_b0
 from incubator.jobs.streams import STANDARD_STREAM
 from incubator.jobs.sweep_job import SweepJob
-from incubator.jobs.sweeps import Sweep, checked_space
+from incubator.jobs.sweeps import DEFAULT_SURFACE, Sweep, checked_space
 from incubator.jobs.workers import Workers
 from incubator.memory import confined
 from incubator.rules.parser import LIFE
@@ -69,7 +69,8 @@ def command(
     request, sample, spaces = grid.request(), many.sample_size(), {}
 
     def check(entry: Entry) -> None:
-        space = checked_space(*Setup(entry.rule, entry.suffix, request).soup_space())
+        asked = request if entry.suffix else request._replace(kind=request.kind or DEFAULT_SURFACE)
+        space = checked_space(*Setup(entry.rule, entry.suffix, asked).soup_space())
         note_b0(entry.rule, space.grid, TERMINAL)
         spaces[entry.suffix] = space
 

@@ -123,7 +123,7 @@ class RuleList:
         """Things whose `repr` tells this list from any other, but for the seed of a sample."""
         yield self.range, self._range_suffix, self._indexes, self._seed is None
         for each in self._listed:
-            yield each if isinstance(each, str) else (*each[:2], each.rule.fingerprint)
+            yield each if isinstance(each, str) else (*each, each.rule.fingerprint)
 
     def __len__(self) -> int:
         return len(self._indexes)

@@ -15,7 +15,7 @@ from incubator.rules.ranges import RuleRange
 _MOST_MAP_BITS = 10  # More births or survivals than this would not each get a pixel.
 _BINS, _MOST_COLUMNS = 50, 200
 _LONGEST_ENDS = 40  # The letters of a range's two rules that fit on one line of a title.
-_FIRST_STATE = 3  # The place of `state_1` in a result.
+_STATES = slice(3, -1)  # The states' densities in a result, which ends with the population.
 
 
 class Chart(Protocol):
@@ -33,7 +33,15 @@ def chart_for(job: Sweep) -> Chart:
 
 
 def _final_density(job: Sweep) -> str:
-    return f"Density at generation {job.generations:,}"
+    if all(space.grid.is_finite for space in job.spaces.values()):
+        return f"Density at generation {job.generations:,}"
+    return f"Population at generation {job.generations:,} / soup's area"
+
+
+def _finals(job: Sweep, part: Part) -> list[float]:
+    """Each run's population over its soup's area, which on a finite grid is its density."""
+    areas = {suffix: space.width * space.height for suffix, space in job.spaces.items()}
+    return [result[-1] / areas[run.entry.suffix] for run, result in zip(*part, strict=True)]
 
 
 class _Lines:
@@ -46,9 +54,10 @@ class _Lines:
         self._finals = defaultdict(lambda: defaultdict(list))
 
     def add(self, part: Part) -> None:
-        for (entry, density, _), result in zip(part.runs, part.results, strict=True):
-            by_state = result[_FIRST_STATE:][: entry.rule.states - 1]
-            for state, final in [*enumerate(by_state, 1)] or [(0, result[0])]:
+        for (entry, density, _), result, total in zip(*part, _finals(self._job, part), strict=True):
+            states = result[_STATES][: entry.rule.states - 1]
+            by_state = [each for each in states if each is not None]
+            for state, final in [*enumerate(by_state, 1)] or [(0, total)]:
                 self._finals[printable(entry.typed.strip()), state][density].append(final)
 
     def draw(self, path: Path) -> None:
@@ -72,7 +81,7 @@ class _Map:
 
     def add(self, part: Part) -> None:
         numbers = (self._done + np.arange(len(part.results))) // self._job.per_rule
-        np.add.at(self._sums, numbers, [result[0] for result in part.results])
+        np.add.at(self._sums, numbers, _finals(self._job, part))
         self._done += len(numbers)
 
     def draw(self, path: Path) -> None:
@@ -95,7 +104,7 @@ class _Histogram:
         self._counts = np.zeros((_BINS, min(len(self._densities), _MOST_COLUMNS)))
 
     def add(self, part: Part) -> None:
-        finals = np.array([result[0] for result in part.results])
+        finals = np.array(_finals(self._job, part))
         ranks = np.searchsorted(self._densities, [run.density for run in part.runs])
         columns = ranks * self._counts.shape[1] // len(self._densities)
         np.add.at(self._counts, (np.minimum(finals * _BINS, _BINS - 1).astype(int), columns), 1)

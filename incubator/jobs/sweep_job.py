@@ -16,7 +16,7 @@ from incubator.render import plots
 from incubator.soups import checked_seed
 from incubator.storage import files
 
-_RESULT_STARTS = Row._fields.index("final_density")
+_RESULT = slice(Row._fields.index("final_density"), Row._fields.index("grid") - len(Row._fields))
 _ROWS_AT_A_TIME = 4096
 
 
@@ -68,7 +68,7 @@ class SweepJob(Job):
                 self._chart.chart.add(part)
         with runner.progress("Sweeping", sweep.total, "runs") as after_step:
             for part in sweep.parts(runner.results, runner.pool.threads(), table.count):
-                table.add(part.rows())
+                table.add(sweep.rows(part))
                 if self._chart:
                     self._chart.chart.add(part)
                 after_step(table.count)
@@ -76,8 +76,11 @@ class SweepJob(Job):
     def _parts_so_far(self) -> Iterator[Part]:
         rows, runs = self._table.rows_so_far(), self._sweep.runs()
         while some := [*islice(rows, _ROWS_AT_A_TIME)]:
-            results = [[float(value or 0) for value in row[_RESULT_STARTS:]] for row in some]
-            yield Part([*islice(runs, len(some))], self._sweep.generations, [*results])
+            results = (
+                [None if value in ("", None) else float(value) for value in row[_RESULT]]
+                for row in some
+            )
+            yield Part([*islice(runs, len(some))], [*results])
 
     def saved(self) -> Any:
         return {"seed": self._sweep.seed}

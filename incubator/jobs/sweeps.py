@@ -20,6 +20,8 @@ from incubator.simulation.stats import state_columns
 from incubator.soups import DEFAULT_SIDE, checked_seed, checked_size
 from incubator.topology import PLANE, Topology
 
+DEFAULT_SURFACE = "bordered"
+
 
 def sweep(
     rules: Rule | str | Iterable[Rule | str],
@@ -37,7 +39,8 @@ def sweep(
 ) -> Iterator[Any]:
     """Run soups under each rule at each density, and give a named tuple for each run, in order.
 
-    Trial t uses the seed `seed` + t. `progress` is called with the number of rows done.
+    The grid is bordered, unless `topology` or a rule's suffix names another. Trial t uses the seed
+    `seed` + t. `progress` is called with the number of rows done.
     """
     workers, report = Workers(threads, scheduler), checked_progress(progress)
     chosen = listed(rules)
@@ -62,7 +65,7 @@ def sweep(
         done = 0
         with workers.started() as pool:
             for part in job.parts(pool.results, pool.threads()):
-                for values in part.rows():
+                for values in job.rows(part):
                     report(done := done + 1)
                     yield _row(values)
 
@@ -70,6 +73,7 @@ def sweep(
 
 
 def _space(entry: Entry, topology: Topology | str | None, size: tuple[int, int]) -> Space:
+    topology = DEFAULT_SURFACE if topology is None and not entry.suffix else topology
     rule, grid = rule_and_topology(entry.rule, topology, entry.suffix or PLANE, size)
     return checked_space(rule, grid, grid.width or size[0], grid.height or size[1])
 
@@ -95,14 +99,7 @@ class Part(NamedTuple):
     """Some consecutive runs of a sweep, with their results."""
 
     runs: list[SweepRun]
-    generations: int
     results: list[Result]
-
-    def rows(self) -> list[tuple[Any, ...]]:
-        return [
-            (f"{entry.rule}{entry.suffix or ''}", density, seed, self.generations, *result)
-            for (entry, density, seed), result in zip(self.runs, self.results, strict=True)
-        ]
 
 
 class Sweep(NamedTuple):
@@ -130,7 +127,22 @@ class Sweep(NamedTuple):
 
     @property
     def columns(self) -> tuple[str, ...]:
-        return Row._fields + state_columns(self.states)
+        return _columns(self.states)
+
+    def rows(self, part: Part) -> list[tuple[Any, ...]]:
+        grids = {suffix: str(space.grid) for suffix, space in self.spaces.items()}
+        return [
+            (
+                f"{rule}{suffix or ''}",
+                density,
+                seed,
+                self.generations,
+                *result,
+                grids[suffix],
+                typed.strip(),
+            )
+            for ((rule, suffix, typed), density, seed), result in zip(*part, strict=True)
+        ]
 
     def identity(self) -> object:
         """All that decides the rows, but for the seed."""
@@ -149,7 +161,7 @@ class Sweep(NamedTuple):
             return Trials(trials, space, self.generations, states, self.per_rule)
 
         for results in results_of(Trials.run, map(task, self._split(runs, threads))):
-            yield Part(waiting.popleft(), self.generations, results)
+            yield Part(waiting.popleft(), results)
 
     def runs(self, first: int = 0) -> Iterator[SweepRun]:
         rules, others = divmod(first, self.per_rule or 1)
@@ -179,6 +191,11 @@ class Sweep(NamedTuple):
                     yield from ([run] for run in part)
 
 
+def _columns(states: int) -> tuple[str, ...]:
+    at = Row._fields.index("final_population")
+    return Row._fields[:at] + state_columns(states) + Row._fields[at:]
+
+
 def _row(values: tuple[Any, ...]) -> Any:
     return _row_type(len(values) - len(Row._fields))(*values)
 
@@ -187,6 +204,6 @@ def _row(values: tuple[Any, ...]) -> Any:
 def _row_type(live_states: int) -> Any:
     if not live_states:
         return Row
-    base = namedtuple("Row", Row._fields + state_columns(live_states + 1))  # type: ignore[misc]
+    base = namedtuple("Row", _columns(live_states + 1))  # type: ignore[misc]
     # Pickle cannot find this class by its name.
     return type("Row", (base,), {"__slots__": (), "__reduce__": lambda row: (_row, (tuple(row),))})

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 from incubator.errors import ArgumentError
 from incubator.jobs.sources import read_text
+from incubator.pattern import widened_for
 from incubator.shell import values
 from incubator.shell.options import GRID, flag
 from incubator.shell.start import typed_rule
@@ -43,7 +44,8 @@ class ManyRules(NamedTuple):
         from incubator.jobs.rule_lists import Entry, RuleList, range_between
 
         def parse(text: str, beside: str | None = None) -> Entry:
-            return Entry(*typed_rule(text, beside), text)
+            rule, suffix = typed_rule(text, beside)
+            return Entry(rule, suffix and widened_for(rule, suffix), text)
 
         if self.rules_file == "":
             raise ArgumentError("a file name is empty")

@@ -37,7 +37,7 @@ def test_a_sweep_agrees_with_the_oracle(surface, generations):
     assert len(rows) == 306
     for row in rows[::-5]:
         start = soup(row.density, 4, 3, seed=7, rule=row.rule, topology=surface)
-        assert row[4:] == row_by_oracle(row, start, surface)
+        assert row[4:7] == row_by_oracle(row, start, surface)
 
 
 def test_a_sweep_together_gives_the_rows_of_trials_run_alone(monkeypatch):

@@ -397,10 +397,11 @@ def test_files_that_only_have_the_same_names_are_left(run, stopped):
     assert [path.read_text() for path in Path().glob("t.partial*")] == ["mine"]
 
 
-def test_a_sweep_may_gain_a_chart_when_it_goes_on(run, stopped):
-    run(f"{SWEEP} -o whole.csv --plot whole.svg")
-    stopped(f"{SWEEP} -o t.csv")
-    assert "going on from row" in run(f"{SWEEP} -o t.csv --plot p.svg").err
+@pytest.mark.parametrize("sweep", [SWEEP, SWEEP.replace("-W", "-t infinite --by-state")])
+def test_a_sweep_may_gain_a_chart_when_it_goes_on(run, stopped, sweep):
+    run(f"{sweep} -o whole.csv --plot whole.svg")
+    stopped(f"{sweep} -o t.csv")
+    assert "going on from row" in run(f"{sweep} -o t.csv --plot p.svg").err
     assert Path("p.svg").read_bytes() == Path("whole.svg").read_bytes()
 
 

@@ -113,6 +113,8 @@ def test_search_gives_the_census_file(incubate):
     ("options", "settings"),
     [
         ("", {}),
+        ("-S 9", {"size": 9}),
+        ("-t infinite --by-state", {"topology": "infinite", "by_state": True}),
         ("-w 20 -h 12 -W --by-state", {"size": (20, 12), "topology": "torus", "by_state": True}),
     ],
 )
@@ -125,6 +127,29 @@ def test_sweep_gives_the_rows_of_the_table(incubate, options, settings):
     as_text = [["" if value is None else str(value) for value in row] for row in rows]
     assert [list(rows[0]._fields), *as_text] == list(csv.reader(table.out.splitlines()))
     assert (seen, pickle.loads(pickle.dumps(rows))) == (list(range(1, 9)), rows)
+
+
+@pytest.mark.parametrize(
+    ("rule", "topology", "grid", "area"),
+    [
+        ("gnarl", None, ":P64,64", 4096),
+        ("Gnarl:T8,9", None, ":T8,9", 72),
+        ("Gnarl", "infinite", "", None),
+        ("Gnarl", "T8,0", ":T8,0", None),
+    ],
+)
+def test_only_a_finite_grid_has_a_final_density(rule, topology, grid, area):
+    (row,) = sweep(rule, 0.5, seed=1, topology=topology, generations=30, by_state=True)
+    width, height = {":T8,9": (8, 9), ":T8,0": (8, 64)}.get(grid, (64, 64))
+    end = advance(soup(0.5, width, height, seed=1, rule="Gnarl", topology=grid or None), 30)
+    density = area and end.population / area
+    assert row._fields[6:] == ("period", "state_1", "final_population", "grid", "name")
+    assert (row.final_density, *row[7:]) == (density, density, end.population, grid, rule)
+
+
+def test_a_grid_is_widened_only_for_the_rule_that_needs_it(incubate):
+    table = csv.DictReader(incubate("sweep -R Life:T4 -R Bosco:T4 -n 1").out.splitlines())
+    assert [row["grid"] for row in table] == [":T4,4", ":T10,10"]
 
 
 def test_a_sweep_by_state_adds_up():

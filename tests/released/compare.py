@@ -25,3 +25,12 @@ def same_json_lines(new, old):
 def same_census(new, old):
     assert new["version"] >= old["version"]
     same_keys(new, old | {"version": new["version"]})
+
+
+def same_table(new, old):
+    """There may be more columns, after the others."""
+    if old.startswith("{"):
+        same_json_lines(new, old)
+        return
+    for new_line, old_line in zip(new.splitlines(), old.splitlines(), strict=True):
+        assert f"{new_line},".startswith(f"{old_line},")

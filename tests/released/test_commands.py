@@ -11,7 +11,7 @@ def comparison_for(words):
         return compare.same_json_lines
     if words[0] == "search" and "--show" not in words:
         return compare.same_start
-    return compare.same_text
+    return compare.same_table if words[0] == "sweep" else compare.same_text
 
 
 def test_no_recorded_line_has_been_dropped():
@@ -36,5 +36,7 @@ def test_command(line, incubate, tmp_path):
     for name, facts in old["files"].items():
         if name.endswith(".json"):
             compare.same_census(new["files"][name], facts)
+        elif line.startswith("sweep") and name.endswith((".csv", ".jsonl")):
+            compare.same_table(new["files"][name], facts)
         else:
             assert new["files"][name] == facts

@@ -71,7 +71,10 @@ def test_a_cluster(incubate):
     with distributed.LocalCluster(
         n_workers=1, processes=False, protocol="tcp", **options
     ) as cluster:
-        for line in ("search --soups 20 --seed spring", "sweep --seed 1"):
+        for line, same in (
+            ("search --soups 20 --seed spring", compare.same_start),
+            ("sweep --seed 1 -S 64", compare.same_table),
+        ):
             outcome = incubate(line, "--scheduler", cluster.scheduler_address)
             assert outcome.status == 0
-            compare.same_start(outcome.out, recorded_out(line))
+            same(outcome.out, recorded_out(line))
