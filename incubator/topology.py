@@ -124,6 +124,12 @@ class Topology:
         return bool(self.width and self.height)
 
     @property
+    def is_plain(self) -> bool:
+        """Whether it is a finite bordered grid, or a finite torus with no shift."""
+        is_shifted = self.shift_x or self.shift_y
+        return self.is_finite and self.kind in ("bordered", "torus") and not is_shifted
+
+    @property
     def size(self) -> str:
         return f"{self.width or 'infinite'}x{self.height or 'infinite'}"
 

@@ -37,7 +37,7 @@ from incubator.native import Ints, Ints2D, Ints3D, Ints4D, driver
 from incubator.native.primitives import address_of, call, highest_bit, lowest_bit, shift_down
 from incubator.pattern import Pattern
 from incubator.rules import Rule
-from incubator.topology import PLANE, WALLED, Edges, Topology
+from incubator.topology import PLANE, WALLED, Edges
 
 # The tiles that exist, and the box in each that the next pass must step.
 #
@@ -316,8 +316,7 @@ class WideTiles(Engine):
         if grid == PLANE:
             fills = f"{rule} brings empty space to life, so it needs a grid"
             return fills if rule.needs_finite_grid else None
-        is_plain = grid.kind == "bordered" or grid == Topology("torus", grid.width, grid.height)
-        if not (is_plain and grid.is_finite):
+        if not grid.is_plain:
             return (
                 f"{rule} runs only where Golly defines it: on the plane, or on a finite bordered "
                 f"grid or torus with no shift, and not on {grid}"
@@ -334,7 +333,7 @@ class WideTiles(Engine):
         self._size, self._planes = TileSize.of(rule.range), planes_for(rule.states - 1)
         self._wakes_all = rule.fills_empty_space and grid.has_edges
         rules = (rule, rule) if grid.has_edges else rule.relative_to_background()
-        kernels = wide_kernels(*rules, (grid.box.x + grid.box.y) % 2 == 1)
+        kernels = wide_kernels(*rules)
         self._kernels, self._progress = kernels, np.zeros(WORK + 1, np.int64)
         self._pool = ThreadPool(
             threads, partial(_workspace, self._size, self._planes, kernels.scratch_bytes)

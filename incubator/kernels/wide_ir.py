@@ -125,8 +125,8 @@ _EVEN_CELLS = 0x5555_5555_5555_5555
 class WideStep:
     """The kernel of one rule. `str` gives its IR, and `scratch_bytes` the space that it needs."""
 
-    def __init__(self, rule: WideRule, tile: TileSize, corner_is_odd: bool) -> None:
-        self._rule, self._tile, self._corner_is_odd = rule, tile, corner_is_odd
+    def __init__(self, rule: WideRule, tile: TileSize) -> None:
+        self._rule, self._tile = rule, tile
         self.plan = plan = plan_for(rule)
         self._column_bytes = 2 * len(plan.terms) * 8 * plan.count_bits
         self._ring_bits = plan.term_bits
@@ -253,7 +253,7 @@ class WideStep:
     def _decide(self, counts: list[Any], column: Any, y: Any) -> None:
         emit, rule, count = self._emit, self._rule, counts[0]
         if rule.is_triangular:
-            parity = emit.and_(emit.add(y, WORD(int(self._corner_is_odd))), WORD(1))
+            parity = emit.and_(y, WORD(1))
             count = emit.select(emit.bitcast(emit.shl(WORD(_EVEN_CELLS), parity), _FLAGS), *counts)
         is_born = _is_among(emit, count, rule.births, 0)
         survives = _is_among(emit, count, rule.survivals, self.plan.centre * rule.values[1])

@@ -31,18 +31,17 @@ class WideKernels(NamedTuple):
 
 
 @lru_cache(maxsize=256)
-def wide_kernels(even: Rule, odd: Rule, corner_is_odd: bool) -> WideKernels:
-    """The two rules differ only in their counts. A triangular one needs the parity of a corner."""
+def wide_kernels(even: Rule, odd: Rule) -> WideKernels:
+    """The two rules differ only in their counts."""
     assert isinstance(even, WideRule) and isinstance(odd, WideRule)
-    corner_is_odd = corner_is_odd and even.is_triangular
 
     def build(rule: WideRule) -> bytes:
         from incubator.kernels.wide_ir import WideStep
 
-        step = WideStep(rule, TileSize.of(rule.range), corner_is_odd)
+        step = WideStep(rule, TileSize.of(rule.range))
         cost = _COST_OF_A_VECTOR * (step.plan.cost + _COST_OF_THE_REST)
         return _SIZES.pack(step.scratch_bytes, cost) + processor.assemble(str(step))
 
-    codes = {rule: cached(rule, corner_is_odd, partial(build, rule)) for rule in (even, odd)}
+    codes = {rule: cached(rule, "wide", partial(build, rule)) for rule in (even, odd)}
     addresses = {rule: processor.load(code[_SIZES.size :]) for rule, code in codes.items()}
     return WideKernels(addresses[even], addresses[odd], *_SIZES.unpack_from(codes[even]))

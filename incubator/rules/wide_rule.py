@@ -44,6 +44,7 @@ class WideRule(Rule):
 
     `packed_weights` is a square of `int16` in reading order. Its centre and the value of state 0
     are 0. If `is_triangular`, a cell whose coordinates have an odd sum turns it upside down.
+    As in Golly, those count from a grid's top-left cell.
     State 0 is born and state 1 survives at these counts. Other live cells age as in Generations.
     """
 

@@ -34,7 +34,7 @@ def assert_agrees(text, weights, size, surface, values=(0, 1), flips=False, birt
     run = Simulation(start, threads=2)
     for generations in (1, n - 1):
         for _ in range(generations):
-            corner = (x, y) if flips else None
+            corner = ((0, 0) if start.topology.has_edges else (x, y)) if flips else None
             count = wide_oracle.counts(grid, weights, values, surface != "bordered", corner)
             grid = wide_oracle.step(grid, count, births, survivals, states)
         run.step(generations)
