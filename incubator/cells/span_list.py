@@ -246,7 +246,7 @@ def checked_rows(rows: ArrayLike) -> Ints:
 
     The rows that are given for one cell keep their order.
     """
-    table = _integers(list(rows) if isinstance(rows, Set | Iterator) else rows, "cells")
+    table = whole_numbers(list(rows) if isinstance(rows, Set | Iterator) else rows, "cells")
     if not table.size:
         return np.zeros((0, 3), np.int64)
     if table.ndim != 2 or table.shape[1] not in (2, 3):
@@ -293,10 +293,10 @@ def from_array(array: ArrayLike, left: int = 0, top: int = 0) -> SpanList:
 
 
 def checked_states(array: ArrayLike) -> NDArray[np.uint8]:
-    return _states(_integers(array, "an array of states"))
+    return _states(whole_numbers(array, "an array of states"))
 
 
-def _integers(values: ArrayLike, what: str) -> NDArray[Any]:
+def whole_numbers(values: ArrayLike, what: str) -> NDArray[Any]:
     try:
         array = np.asarray(values)
     except ValueError:

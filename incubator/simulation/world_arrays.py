@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from incubator import arguments
+from incubator.cells.span_list import whole_numbers
 from incubator.cells.spans import Batch
 from incubator.engines.worlds import BadStateError
-from incubator.errors import ArgumentError, ArgumentTypeError, GridError, RuleError
+from incubator.errors import ArgumentError, GridError, RuleError
 from incubator.kernels.rule_data import TableFamily
 from incubator.memory import new_array
 from incubator.native import Ints
@@ -91,9 +92,8 @@ def _checked_worlds(worlds: ArrayLike) -> NDArray[Any]:
         return array.reshape(0, 0, 0)
     if not array.ndim and not isinstance(worlds, np.ndarray):
         raise arguments.wrong_type("worlds", "an array", worlds)
-    if array.dtype.kind not in "biu" and array.size:
-        advice = "; compare it with a threshold, or use astype" * (array.dtype.kind == "f")
-        raise ArgumentTypeError(f"`worlds` must hold bools or integers, not {array.dtype}{advice}")
+    if array.size:
+        whole_numbers(array, "`worlds`")
     if array.ndim not in (2, 3):
         raise ArgumentError(
             f"`worlds` must have 3 dimensions, [n, y, x], or 2 for one world, not {array.ndim}"
@@ -134,7 +134,7 @@ def _rules_and_grid(
 
 
 def _require_states(stack: NDArray[Any], rules: Sequence[Rule]) -> None:
-    if stack.dtype.kind == "i" and (least := int(stack.min())) < 0:
+    if stack.dtype.kind in "if" and (least := int(stack.min())) < 0:
         raise RuleError(f"a cell is in state {least}, but states count from 0")
     if stack.dtype.kind == "b" or int(stack.max()) < min(rule.states for rule in rules):
         return

@@ -108,7 +108,7 @@ def test_any_layout_of_array_works_and_is_left_alone():
     wide, frozen = np.repeat(worlds, 2, axis=2), worlds.copy()
     frozen.flags.writeable = False
     for layout in (
-        *(worlds.astype(kind) for kind in ("?", "i1", ">i4", "u8")),
+        *(worlds.astype(kind) for kind in ("?", "i1", ">i4", "u8", "f2", "f8")),
         *(np.asfortranarray(worlds), wide[:, :, ::2], worlds[::-1].copy()[::-1]),
         *(frozen, worlds.tolist(), np.ma.array(worlds)),
     ):
@@ -133,7 +133,10 @@ ONES = np.ones((2, 4, 5), int)
 @pytest.mark.parametrize(
     ("worlds", "options", "error", "cause"),
     [
-        (ONES / 1, {}, TypeError, "bools or integers, not float64"),
+        (ONES / 2, {}, TypeError, "whole numbers"),
+        (ONES * np.nan, {}, TypeError, "whole numbers"),
+        (ONES * -1.0, {}, ValueError, "state -1"),
+        (ONES * 257.0, {}, ValueError, "state 257"),
         (ONES * [[[1]], [[2]]], {}, incubator.RuleError, "in world 1, a cell is in state 2"),
         (ONES * 2, {"rule": ["/2/3", "Life"]}, incubator.RuleError, "world 1.*B3/S23"),
         (np.tri(99, 20, -97, "u1").reshape(-1, 4, 5) * 128, {}, ValueError, "world 97.* 128"),
