@@ -31,6 +31,8 @@ from incubator.rules import Rule
 from incubator.rules.parser import LIFE, parse, split_suffix
 from incubator.topology import PLANE, GridRequest, Topology
 
+_MOST_WIDE_CELLS = 10**8  # In a grid of Golly 3's Larger than Life.
+
 
 @dataclass(frozen=True, repr=False, init=False)
 class Pattern:
@@ -96,6 +98,10 @@ class Pattern:
         """The least box around the live cells: x, y, width, height."""
         return self.packed.bounds
 
+    def __bool__(self) -> bool:
+        """Whether it has any cell."""
+        return self.population > 0
+
     def cells(self) -> Ints:
         """Rows of x, y, state for the live cells, in reading order."""
         return rows_of(self.packed)
@@ -148,8 +154,12 @@ class Pattern:
         return with_cells(self, self.packed.combined(cells, operation))
 
     def normalized(self) -> "Pattern":
-        """The shape alone: on the plane, with its box at (0, 0), generation 0 and no comments."""
-        return Pattern(at_origin(self.packed), self.rule, PLANE)
+        """The shape alone: on the plane, with its box at (0, 0), generation 0 and no comments.
+
+        Where the background strobes, an odd generation lists the dead cells, so it becomes 1.
+        """
+        generation = self.generation % 2 if background_alternates(self) else 0
+        return Pattern(at_origin(self.packed), self.rule, PLANE, generation)
 
     def orientations(self) -> list["Pattern"]:
         """The distinct normalized images under the eight transforms, starting with its own."""
@@ -239,6 +249,16 @@ def frame(pattern: Pattern) -> Box:
     return pattern.topology.frame(pattern.bounds)
 
 
+def rule_with_grid(pattern: Pattern) -> str:
+    """As a file says them. Golly would refuse or resize some grids under a wide spelling."""
+    rule, grid = pattern.rule, pattern.topology
+    if rule.narrow_spelling and grid.has_edges:
+        is_wide_enough = min(grid.width, grid.height) >= rule.least_side
+        if not (grid.is_plain and is_wide_enough and grid.width * grid.height <= _MOST_WIDE_CELLS):
+            return f"{rule.narrow_spelling}{grid}"
+    return f"{rule}{grid}"
+
+
 def missing_state(state: int, rule: Rule) -> RuleError:
     return RuleError(f"a cell is in state {state}, but {rule} has states 0 to {rule.states - 1}")
 
@@ -306,7 +326,10 @@ def turned(grid: Topology, cells: Cells, transform: Transform) -> tuple[Topology
         is_exact = grid.kind != "sphere" or sign_x == sign_y
         shift_x, shift_y = shift_x * sign_x * sign_y, shift_y * sign_x * sign_y
     if not is_exact:
-        warn(f"no grid has the joins of {grid} turned that way, so only the cells were turned")
+        raise GridError(
+            f"no grid has the joins of {grid} turned that way, so the image would run differently; "
+            "put the pattern on another surface first"
+        )
     twisted_sides = grid.kind == "klein" and grid.twisted_sides != swaps
     image = Topology(grid.kind, width, height, shift_x, shift_y, twisted_sides)
 

@@ -201,7 +201,7 @@ class SettlingRun:
     def _advance(self, pattern: Pattern, generations: int) -> Pattern:
         if not generations:
             return pattern
-        if later := short_run(pattern, generations, self._engine):
+        if (later := short_run(pattern, generations, self._engine)) is not None:
             return later
         run = self._run_from(pattern)
         run.step_to(pattern.generation + generations, self._on_progress)

@@ -10,6 +10,7 @@ from incubator.jobs.setup import Setup
 from incubator.jobs.sources import from_file
 from incubator.memory import confined
 from incubator.rules import Rule
+from incubator.rules.parser import is_rule_file
 from incubator.shell import console, values
 from incubator.shell.options import FILES, InputFormat, MaxMemory
 from incubator.shell.start import forced_format
@@ -32,7 +33,7 @@ def command(
 
 
 def _check(path: str, forced: Format | None) -> int:
-    if path.lower().endswith(".rule"):
+    if is_rule_file(path):
         parsers: list[Callable[[], object]] = [partial(Rule.parse, path)]
     else:
         parsers = [item.load for item in from_file(path, Setup(), format=forced, many=True)]

@@ -103,7 +103,7 @@ def _series(given: Any, chosen: Format, style: Style) -> Iterator[bytes]:
         for pattern in chain([first], patterns):
             frames.add(pattern)
         yield from frames.chunks(style)
-    elif next(patterns, None):
+    elif next(patterns, None) is not None:
         raise ArgumentError(f"{chosen.names[0]} holds one pattern; use .rle, .gif or .npy")
     else:
         yield from chosen.chunks(first, style)

@@ -22,7 +22,7 @@ from incubator.formats.parsed import Parsed
 from incubator.formats.style import Style
 from incubator.limits import MAX_STATES
 from incubator.memory import require_memory
-from incubator.pattern import Pattern
+from incubator.pattern import Pattern, rule_with_grid
 from incubator.storage.source import Source
 
 _NODE = re.compile(r"([0-9]{1,9})" + r"\s++([0-9]{1,18})" * 4)
@@ -155,7 +155,7 @@ def write(pattern: Pattern, style: Style) -> Iterator[bytes]:
         pattern.rule,
         Quadtree.of(at_origin(pattern.packed) if style.bare else pattern.packed),
     )
-    lines = [_OUR_FIRST_LINE, f"#R {rule}{pattern.topology}"]
+    lines = [_OUR_FIRST_LINE, f"#R {rule_with_grid(pattern)}"]
     if not style.bare:
         lines += [f"#G {pattern.generation}"] * bool(pattern.generation)
         lines += comments.tagged_lines(pattern.comments, _ORDERS)

@@ -16,7 +16,7 @@ from incubator.geometry import Box
 from incubator.limits import MAX_PLAINTEXT_CELLS
 from incubator.memory import require_memory
 from incubator.native import Ints, Ints2D, driver
-from incubator.pattern import Pattern, frame, is_plain_life
+from incubator.pattern import Pattern, frame, is_plain_life, rule_with_grid
 from incubator.rules.parser import built_in_or_none, split_suffix
 from incubator.storage.source import BLANKS, Source
 
@@ -128,7 +128,7 @@ def write(pattern: Pattern, style: Style) -> Iterator[bytes]:
         prose = comments.prose_lines(pattern.comments)
         # A space keeps a comment that looks like a fact from being read as one.
         lines = [f"! {text}" if re.fullmatch(_FACT, text) else f"!{text}" for text in prose]
-        lines.append(f"!Rule: {pattern.rule}{pattern.topology}")
+        lines.append(f"!Rule: {rule_with_grid(pattern)}")
         lines += [f"!Position: {box.x},{box.y}", f"!Generation: {pattern.generation}"]
         yield comments.encode(lines)
 

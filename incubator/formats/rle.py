@@ -35,7 +35,7 @@ from incubator.limits import MAX_COORDINATE, MAX_STATES
 from incubator.memory import require_memory
 from incubator.native import Array2D, Ints, Ints2D, driver
 from incubator.native.primitives import lowest_bit
-from incubator.pattern import Pattern
+from incubator.pattern import Pattern, rule_with_grid
 from incubator.rules import Rule
 from incubator.rules.parser import split_suffix
 from incubator.storage.source import BLANKS, Source, blanked
@@ -305,7 +305,7 @@ def write(pattern: Pattern, style: Style) -> Iterator[bytes]:
     cells, rule = pattern.packed.listed(), pattern.rule
     spans, box = cells.spans, cells.bounds
     # A small pattern is one chunk, with its header and its rule, so a pipe gets it whole.
-    before = header(box, pattern.generation, pattern.comments, f"{rule}{pattern.topology}", style)
+    before = header(box, pattern.generation, pattern.comments, rule_with_grid(pattern), style)
     letters, carried = symbols(rule.states > 2), np.array((box.x, box.x, box.y, 0, 0), np.int64)
     text = room_for(min(len(spans), _SPANS_AT_A_TIME) + 1)
     for start in range(0, len(spans) + 1, _SPANS_AT_A_TIME):

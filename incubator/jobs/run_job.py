@@ -69,7 +69,8 @@ class RunJob(InputJob):
         began = perf_counter()
         run = self.begin(index, item)
         loaded, self._engines, self._stepping = perf_counter(), "", 0.0
-        start = self._saved_state(run) or run.origin
+        saved = self._saved_state(run)
+        start = run.origin if saved is None else saved
         if run.is_settling:
             run, start = self._settle(run, start)
         self._run = run
@@ -168,7 +169,8 @@ class RunJob(InputJob):
             drawing = _Drawing(run, start, engine, threads)
             return drawing, drawing.history.diagram
         is_one_step = first_wanted == run.last
-        if is_one_step and (end := short_run(start, run.last - start.generation, engine)):
+        end = short_run(start, run.last - start.generation, engine) if is_one_step else None
+        if end is not None:
             start, self._engines = end, "tiles"
             self._stepping += perf_counter() - began
         simulation = Simulation(start, engine=engine, threads=threads)

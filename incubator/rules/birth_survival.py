@@ -10,7 +10,7 @@ from collections.abc import Iterable, Set
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from incubator.errors import excerpt, warn
+from incubator.errors import RuleError, excerpt
 from incubator.rules import hensel
 from incubator.rules.cursor import Cursor
 from incubator.rules.neighbourhood import CENTRE_BIT, NEIGHBOURHOODS, PATCHES, bits
@@ -189,9 +189,9 @@ def _take_conditions(cursor: Cursor, neighbourhood: str) -> set[int]:
     for count, (named, is_excluding) in written.items():
         ours = patches & _with_count(count, neighbourhood)
         if ours != _meant(count, named, is_excluding, neighbourhood):
-            warn(
-                f"the rule {excerpt(cursor.text)} repeats the count {count}; here it takes what "
-                "either mention allows, but Golly joins their letters, so write it once"
+            raise RuleError(
+                f"the rule {excerpt(cursor.text)} repeats the count {count}, which may mean what "
+                "either mention allows, or their letters joined, as in Golly; write it once"
             )
     return patches
 

@@ -18,7 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from incubator.arguments import shown
-from incubator.errors import LimitError, RuleError, RuleTypeError, warn
+from incubator.errors import LimitError, RuleError, RuleTypeError
 from incubator.limits import MAX_STATES
 from incubator.rules.neighbourhood import (
     CENTRE,
@@ -184,7 +184,7 @@ def tabulate(
         for cell in range(states)
     )
     if check_determinism:
-        _warn_if_nondeterministic(function, surroundings, answers, states)
+        _require_same_answers(function, surroundings, answers, states)
     return Diagram(levels | {CENTRE: np.frombuffer(answers, np.uint8).reshape(-1, states)})
 
 
@@ -200,15 +200,15 @@ def _evaluate(
     return int(answer)
 
 
-def _warn_if_nondeterministic(
+def _require_same_answers(
     function: Callable[[int, Any], int], surroundings: list[Any], answers: bytearray, states: int
 ) -> None:
     """Evaluate a fixed sample of cases again. In a small rule, each comes up many times."""
     for case in np.random.default_rng(0).integers(len(answers), size=_RECHECKED_CASES).tolist():
         neighbours, cell = surroundings[case // states], case % states
         if (answer := _evaluate(function, cell, neighbours, states)) != answers[case]:
-            warn(
+            raise RuleError(
                 f"for the cell {cell} with neighbours {neighbours} the function gave both "
-                f"{answers[case]} and {answer}; a rule is fixed, so it keeps the first answer"
+                f"{answers[case]} and {answer}; a rule is worked out once, so its function cannot "
+                "draw chances. For noise, edit a Simulation between steps"
             )
-            return

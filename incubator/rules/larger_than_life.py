@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from incubator.limits import MAX_STATES
+from incubator.rules.birth_survival import notation_for
 from incubator.rules.cursor import Cursor
 from incubator.rules.neighbourhood import PATCHES
 from incubator.rules.rule import Rule
@@ -85,6 +86,18 @@ class Notation(NamedTuple):
         survivals, births = ("{}..{}".format(*each[0]) for each in (self.survivals, self.births))
         return f"{start},M{self.middle},S{survivals},B{births},N{self.around.text}"
 
+    def for_golly(self) -> "Notation":
+        """The same rule with no `M1,S0..`, which Golly refuses, since a live cell counts itself."""
+        if self.middle != 1 or self.survivals[0][0]:
+            return self
+        if self.around.text[0] != "W" and (last := self.survivals[0][1]):
+            return self._replace(survivals=((1, last),))
+        # Only HROT can say that no cell survives, and under weights the middle means nothing.
+        most = sum_limits(self.around.weights, (0, *self.around.values))[1]
+        survivals = counts_within(self.survivals if self.around.text[0] == "W" else (), 0, most)
+        births = counts_within(self.births, 0, most)
+        return self._replace(middle=None, survivals=survivals, births=births)
+
 
 def runs_in(counts: Counts, dash: str = "-") -> list[str]:
     return [f"{first}{dash}{last}" if last > first else str(first) for first, last in counts]
@@ -92,7 +105,7 @@ def runs_in(counts: Counts, dash: str = "-") -> list[str]:
 
 def parse(text: str) -> Rule:
     """Read `R5,C0,M1,S34..58,B34..45,NM`, `5,34,45,34,58` or `R2,C2,S6-9,B7-8,NN`."""
-    written = read(text)
+    written = read(text).for_golly()
     around, states = written.around, written.states
     # Leave out what the centre and empty space add, so that rules that behave alike are equal.
     weights, middle = around.weights.copy(), len(around.weights) // 2
@@ -113,13 +126,17 @@ def parse(text: str) -> Rule:
 
     reach = int(abs(np.argwhere(weights) - middle).max(initial=1))
     is_triangular = around.tiling == "L" and not np.array_equal(weights, weights[::-1])
+    neighbourhood = "hexagonal" if around.tiling == "H" else "moore"
     rule: Rule
     if reach == 1 and not is_triangular and values == _only_state_1(states):
-        rule = TableRule(str(written), _table(_square(weights, 1), births, survivals))
+        square = _square(weights, 1)
+        table = _table(square, births, survivals)
+        drawn = "moore" if square[0, 2] or square[2, 0] else neighbourhood  # Hexagons lack those.
+        narrow = notation_for(TableRule("", table, states=states, neighbourhood=drawn))
+        rule = TableRule(str(written), table, narrow_spelling=narrow)
     else:
         packed = _square(weights, max(reach, 2)).astype("<i2").tobytes()
         rule = WideRule(str(written), packed, values, births, survivals, is_triangular)
-    neighbourhood = "hexagonal" if around.tiling == "H" else "moore"
     return replace(rule, states=states, neighbourhood=neighbourhood, least_side=2 * middle)
 
 

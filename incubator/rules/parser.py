@@ -2,8 +2,8 @@
 
 1. The rule that is written inside the pattern's file, which `formats/parsed.py` finds.
 2. A notation.
-3. `NAME.rule`: in the pattern's bundle, beside the pattern, in the current folder, or in
-   `INCUBATOR_RULES`.
+3. `NAME.rule`, `.table` or `.tree`: in the pattern's bundle, beside the pattern, in the current
+   folder, or in `INCUBATOR_RULES`.
 4. One of our names, from the catalogue.
 
 A result names its rule by its spelling, and the next reader looks that up in the same order. If
@@ -39,6 +39,12 @@ _NOTATIONS = {
     "numbered": r"(?:rule[\s_-]*|[wu]\s*)[0-9]",
 }
 _HISTORY_SUFFIXES = ("history", "super", "investigator")
+# Two lists of counts, with no B or S to say which is which, and any of those suffixes.
+_BARE_PAIR = (
+    r"(?i)((?:[0-9][^bs/_]*)?[/_][^bs/_]*?)" rf"([\s_-]*(?:{'|'.join(_HISTORY_SUFFIXES)}))?"
+)
+# Each kind of rule file, in the order of the search, and the heading that an older kind lacks.
+_HEADINGS = {".rule": "", ".table": "@TABLE", ".tree": "@TREE"}
 _NOT_GOLLYS = r"(?i)(?:rule[_-]*|u)[0-9]+"  # Golly would look for a file of such a name.
 
 
@@ -60,28 +66,17 @@ def parse(text: str, folder: Path | None = None, member: Member | None = None) -
     text = text.strip()
     if not _is_path(text):
         return _look_up(text, _Nearby(folder, member))
-    file = read_source(Path(text))
-    if text.lower().endswith(".tdsl"):
+    if not is_rule_file(text):
         from incubator.rules import game
 
-        return game.read_rule(file)
+        return game.read_rule(read_source(Path(text)))
+    file = _source_of(Path(text))
     return _with_text_if_needed(_read(file), file)
 
 
 def parse_as_typed(text: str, folder: Path | None = None) -> Rule:
     """Like `parse`, but for a person, who may mean `3/23` in either order."""
-    rule = parse(text, folder)
-    halves = re.fullmatch(r"\s*([0-8]*)\s*/\s*([0-8]*)\s*", text)
-    if not halves:
-        return rule
-    birth_first = parse(f"B{halves[1]}/S{halves[2]}")
-    classics = {entry.notation for entry in catalogue.CLASSICS}
-    if birth_first.spelling in classics or birth_first == rule:
-        return birth_first
-    if rule.spelling in classics:
-        return rule
-    warn(f"reading the rule {text.strip()} as {birth_first}; if you meant {rule}, write that")
-    return birth_first
+    return parse(_with_letters(text.strip()), folder)
 
 
 def split_suffix(text: str) -> tuple[str, str | None]:
@@ -135,8 +130,12 @@ def names_a_file(text: str, folder: Path | None) -> bool:
     return not _notation(text) and bool(_on_disk(text, _Nearby(folder)))
 
 
+def is_rule_file(path: str) -> bool:
+    return path.lower().endswith((*_HEADINGS,))
+
+
 def _is_path(text: str) -> bool:
-    return text.lower().endswith((".rule", ".tdsl"))
+    return text.lower().endswith((*_HEADINGS, ".tdsl"))
 
 
 def _look_up(text: str, nearby: _Nearby) -> Rule:
@@ -190,6 +189,27 @@ def _named(text: str) -> Rule | None:
 
         return models.build(entry.name)
     return replace(_parse_notation(entry.notation), name=entry.name)
+
+
+# A pair such as 23/3, which Golly reads as survival/birth, and many people as birth/survival.
+
+
+def _with_letters(text: str) -> str:
+    """The text with B and S in its pair, if only one order can be meant. Any other is unchanged."""
+    pair = len(text) <= _LONGEST and re.fullmatch(_BARE_PAIR, text)
+    if not (pair and _notation(text) and (rule := _notation(pair[1])) and rule.states == 2):
+        return text
+    gollys, suffix = rule.name or rule.spelling, (pair[2] or "").lstrip(" _-").title()
+    swapped = re.sub("B(.*)/S([^HV]*)", r"B\2/S\1", gollys)
+    classics = {entry.notation for entry in catalogue.CLASSICS}
+    if gollys == swapped or gollys in classics:
+        return text
+    if swapped in classics:
+        return swapped + suffix
+    raise RuleError(
+        f"{excerpt(text)} may mean {gollys}{suffix}, as it does in Golly, or {swapped}{suffix}; "
+        "write the one that you mean"
+    )
 
 
 # History and its like. On Life or a spelled rule they are notations, and on a name they are names.
@@ -252,25 +272,36 @@ def _in_bundle(name: str, nearby: _Nearby) -> Source | None:
 
 
 def _on_disk(name: str, nearby: _Nearby) -> Source | None:
-    """The first `NAME.rule` in the folders. Every use of a name comes here, and `Path` is slow."""
-    if not (file_name := _file_name(name)):
+    """The first file of a rule's name. Every use of a name comes here, and `Path` is slow."""
+    if not (stem := _file_stem(name)):
         return None
     listed = os.environ.get("INCUBATOR_RULES", "").split(os.pathsep)
     for folder in (nearby.folder, os.curdir, *listed):
-        is_there = folder and os.access(text := f"{folder}{os.sep}{file_name}", os.F_OK)
-        if is_there and (path := Path(text)).is_file():
-            return read_source(path)
+        for extension in _HEADINGS if folder else ():
+            is_there = os.access(text := f"{folder}{os.sep}{stem}{extension}", os.F_OK)
+            if is_there and (path := Path(text)).is_file():
+                return _source_of(path)
     return None
 
 
+def _source_of(path: Path) -> Source:
+    """A rule file's text. Golly once kept each section in a file of its own, with no heading."""
+    file = read_source(path)
+    if not (heading := _HEADINGS.get(path.suffix.lower())):
+        return file
+    colours = path.with_suffix(".colors")
+    after = f"\n@COLORS\n{read_source(colours).text}" if colours.is_file() else ""
+    return file._replace(text=f"{heading}\n{file.text}{after}", first_line=0)
+
+
 @lru_cache(maxsize=256)
-def _file_name(name: str) -> str | None:
-    """The name of a rule's file, unless no file here could have it."""
+def _file_stem(name: str) -> str | None:
+    """The stem of a rule's file, unless no file here could have it."""
     try:
         os.fsencode(stem := _stem_for(name))
     except UnicodeError:
         return None
-    return f"{stem}.rule" if re.fullmatch(FILE_STEM, stem) else None
+    return stem if re.fullmatch(FILE_STEM, stem) else None
 
 
 def _stem_for(name: str) -> str:
@@ -291,10 +322,7 @@ def _read(file: Source) -> Rule:
     assert file.path
     stem = file.path.stem
     name = stem if re.fullmatch(FILE_STEM, stem) else re.sub(r"[^\w+.-]", "_", stem)
-    rule = rule_file.read(file, name)
-    if file.path.name != f"{name}.rule":
-        warn(f"results will name this rule {name}; to read them, rename its file to {name}.rule")
-    return replace(rule, file=file.name)
+    return replace(rule_file.read(file, name), file=file.name)
 
 
 def _read_bundled(file: Source, name: str) -> Rule:
@@ -315,7 +343,9 @@ def _with_text_if_needed(rule: Rule, file: Source) -> Rule:
     """Only a rule that differs from a built-in one has both `file` and `text`, which jobs note."""
     if differs_from_built_in(rule):
         return replace(rule, text=renamed(file.text, rule.spelling))
-    if is_hidden(rule):
+    assert file.path
+    is_found_by_name = file.path.stem == rule.spelling and file.path.suffix in _HEADINGS
+    if is_hidden(rule) or not is_found_by_name:
         return replace(rule, text=renamed(file.text, rule.spelling), file=None)
     return rule
 

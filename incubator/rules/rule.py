@@ -43,7 +43,7 @@ class Rule(ABC):
     `file` is the rule file that it came from. `text` is a rule file that must go wherever its
     patterns go, since its name alone would find nothing, or another rule. A rule has both only if
     its file differs from the built-in rule of that name. Golly widens a grid whose side is below
-    `least_side`.
+    `least_side`. A 3×3 rule that is spelled as a wide one has a `narrow_spelling` too.
     """
 
     spelling: str = field(compare=False)
@@ -56,6 +56,7 @@ class Rule(ABC):
     text: str | None = field(default=None, compare=False)
     soup_states: tuple[int, ...] = field(default=(), compare=False)
     least_side: int = field(default=0, compare=False)
+    narrow_spelling: str | None = field(default=None, compare=False)
 
     engines: ClassVar[tuple[str, ...]]
     """The names of the engines that can run this kind of rule."""

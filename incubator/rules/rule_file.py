@@ -450,7 +450,8 @@ def _colours(section: Section, states: int) -> dict[int, Colour]:
     """As in Golly, a line that is neither a state's colour nor a gradient is ignored."""
     colours = {}
     for line in section.lines:
-        leading = re.match(r"(?:[0-9]{1,9}\b[\s,]*)*", line.text)
+        # A `.colors` file starts each line with a word.
+        leading = re.match(r"(?:(?:color|gradient)[\s=]*)?(?:[0-9]{1,9}\b[\s,]*)*", line.text)
         numbers = [int(number) for number in re.findall("[0-9]+", leading[0] if leading else "")]
         if len(numbers) >= 6:  # A gradient over the live states.
             ends = list(zip(numbers[:3], numbers[3:6], strict=True))

@@ -284,7 +284,8 @@ def advance(
     pattern, generations = with_rule(pattern, rule, topology), arguments.generations(generations)
     if threads is not None:
         checked_threads(threads)
-    if isinstance(engine, str) and (result := short_run(pattern, generations, engine)):
+    result = short_run(pattern, generations, engine) if isinstance(engine, str) else None
+    if result is not None:
         return result
     simulation = Simulation(pattern, engine=engine, threads=threads)
     simulation.step(generations)

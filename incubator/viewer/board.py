@@ -121,13 +121,14 @@ class Board:
             canvas.fill(colours[0], *_around(cells, grid))
         self._cells.draw(canvas, state.view, self._top)
         active = state.active and state.scene.editable(state.active)
-        ghost = active and state.stamp and _ghost(state.stamp, active, state.pattern.topology)
-        if ghost:
+        stamp, surface = state.stamp, state.pattern.topology
+        ghost = _ghost(stamp, active, surface) if active and stamp is not None else None
+        if ghost is not None:
             self._ghost.update(ghost, state.view, colours, timeout)
             self._ghost.draw(canvas, state.view, self._top)
         if view.gap and not view.hexagonal:
             canvas.fill(colours[GAP], *self._gaps(view, grid))
-        if active and not ghost:
+        if active and ghost is None:
             self._draw_active_cell(state.view, active)
 
     def _gaps(self, view: View, grid: pygame.Rect) -> list[pygame.Rect]:

@@ -20,7 +20,7 @@ from incubator.jobs.setup import Setup
 from incubator.jobs.sources import Input, from_name
 from incubator.pattern import Pattern
 from incubator.rules import Rule
-from incubator.rules.parser import built_in
+from incubator.rules.parser import built_in, is_rule_file
 from incubator.shell import console
 from incubator.shell.console import with_flags
 from incubator.shell.start import typed_rule
@@ -230,7 +230,7 @@ def write(scene: Scene) -> JobResult:
 
 def open_file(path: Path, scene: Scene) -> JobResult:
     """A rule file gives its rule to the cells that are there."""
-    if path.suffix.lower() == ".rule":
+    if is_rule_file(path.name):
         return change_rule(str(path), scene)
     return _open(file_input(path, Setup()), scene)
 

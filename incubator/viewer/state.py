@@ -215,7 +215,7 @@ class State:
         warning = _("The drawing is not saved. W writes it, and Esc again quits")
         if self.picker or self.shows_help:
             self.picker, self.shows_help = None, False
-        elif self.stamp:
+        elif self.stamp is not None:
             self.stamp = None
         elif self._has_drawn and self.pattern.population and self.message != warning:
             self.show_message(warning)
@@ -355,7 +355,7 @@ class State:
         self.brush, self.stamp = brush, None
 
     def turn_stamp(self, move: str) -> None:
-        if self.stamp:
+        if self.stamp is not None:
             self.stamp = turned(self.stamp, move, self.view.hexagonal)
 
     def point_at(self, pixel: Pixel) -> None:
@@ -375,14 +375,14 @@ class State:
 
     def use_active(self) -> None:
         """Put the stamp on the active cell, or with none, toggle that cell."""
-        if self.active and self.stamp:
+        if self.active and self.stamp is not None:
             self._has_drawn = True
             self.thread.edit(partial(Scene.stamped, stamp=self.stamp, cell=self.active))
         elif self.active:
             self._paint([self.active], PLAIN, Change())
 
     def begin_stroke(self, pixel: Pixel) -> None:
-        if self.stamp:
+        if self.stamp is not None:
             self.point_at(pixel)
             self.use_active()
         elif self.view.shrink > 1:

@@ -129,7 +129,7 @@ def buttons(state: State) -> list[Button]:
         shown.append(_STATE)
     elif state.scene.is_diagram or rule.neighbourhood == "one-dimensional":
         shown.append(_DIAGRAM)
-    if state.stamp and not (state.picker or state.shows_help):
+    if state.stamp is not None and not (state.picker or state.shows_help):
         shown += _WITH_A_STAMP
     return shown
 
@@ -160,7 +160,7 @@ def draw(canvas: Canvas, state: State, colours: list[list[int]], hovered: Button
     canvas.fill(BAR, (0, 0, canvas.rect.width, HEIGHT))
     history = state.thread.history
     is_lit = {
-        "stamp" if state.stamp else state.brush: True,
+        state.brush if state.stamp is None else "stamp": True,
         "play": state.is_running,
         "diagram": state.scene.is_diagram,
         "help": state.shows_help,

@@ -59,7 +59,6 @@ def test_grids_and_placement(incubate, options, text, grid, corner):
         ("-R B0/S", "alive at odd generations"),
         ("-R InverseLife", "alive always"),
         ("-R B0/S -S 5", "literally"),
-        ("-R 38/23", "warning: reading the rule 38/23 as B38/S23"),
         ("-R Seeds --to plain --bare", "does not record B2/S"),
         ("-R B03/S23 -n 1 --bare", "the generation is odd"),
         ("-n 1 -v", "engine tiles"),

@@ -177,12 +177,10 @@ def test_a_bare_minus_sign(text, tmp_path):
     assert str(read("in.rle").rule) == str(theirs.rule)
 
 
-@pytest.mark.parametrize(
-    ("text", "ours"), [("B2-c2-e/S", "B2/S"), ("B3/S2a32", "B3/S23"), ("B2c2-e/S", "B2-e/S")]
-)
-def test_a_repeated_count_that_golly_reads_otherwise_is_warned_of(text, ours):
-    with pytest.warns(incubator.IncubatorWarning, match="repeats the count 2"):
-        assert str(Rule.parse(text)) == ours
+@pytest.mark.parametrize("text", ["B2-c2-e/S", "B3/S2a32", "B2c2-e/S"])
+def test_a_repeated_count_that_golly_reads_otherwise_is_refused(text):
+    with pytest.raises(incubator.RuleError, match="repeats the count 2"):
+        Rule.parse(text)
     assert str(Rule.parse("B2c32e3/S")) == "B2ce3/S"
 
 

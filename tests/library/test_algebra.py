@@ -150,16 +150,42 @@ def test_no_cell_may_leave_another_grid(suffix):
 @pytest.mark.parametrize(
     "suffix", ["P8,5", "T8,5", "T7+2,6", "T8,5-1", "K8*,5", "K8,5*", "K8*+1,5", "C8,5", "S6", "S7"]
 )
-def test_a_grid_turns_with_its_cells(suffix, name, recwarn):
+def test_a_grid_turns_with_its_cells(suffix, name):
     grid = Topology.parse(suffix)
     cells = oracle.random_grid(3, grid.width, grid.height)
     pattern = Pattern.from_array(cells, topology=grid)
-    turned = pattern.transform(name)
     (xx, xy), (yx, yy) = IMAGES[name](1, 0), IMAGES[name](0, 1)
+    if (grid.kind == "sphere" and xx + xy != yx + yy) or (suffix == "K8*+1,5" and xx + xy < 0):
+        with pytest.raises(GridError, match="no grid has the joins"):
+            pattern.transform(name)
+        return
+    turned = pattern.transform(name)
     assert np.array_equal(turned.to_array(), (cells.T if yx else cells)[:: xy + yy, :: xx + yx])
-    has_no_image = any(each.category is incubator.IncubatorWarning for each in recwarn)
-    assert not has_no_image or grid.kind == "sphere" or suffix == "K8*+1,5"
-    assert (advance(turned, 4) == advance(pattern, 4).transform(name)) != has_no_image
+    assert advance(turned, 4) == advance(pattern, 4).transform(name)
+
+
+@pytest.mark.parametrize("rule", ["B03/S23", "B0123478/S34678", "Life", "R2,C0,S3-5,B0-1,NN"])
+@pytest.mark.parametrize("age", [2, 3])
+def test_a_shape_runs_as_its_pattern_does(rule, age):
+    pattern = advance(named("r-pentomino"), age, rule=rule)
+    assert pattern.normalized().generation == (age % 2 if rule[:3] in ("B03", "R2,") else 0)
+    later = advance(pattern, 3)
+    assert advance(pattern.normalized(), 3).normalized() == later.normalized()
+    for image in (pattern.canonical(), *pattern.orientations()):
+        assert advance(image, 3).canonical() == later.canonical()
+
+
+def test_on_a_grid_b0_is_literal_so_a_shape_has_no_parity():
+    assert advance(named("glider"), 1, rule="B03/S23:T8,8").normalized().generation == 0
+
+
+def test_an_empty_pattern_is_false_but_is_still_a_pattern(tmp_path):
+    cell = named("cell")
+    empty = advance(cell, 1)
+    assert (bool(cell), bool(empty), bool(cell - cell)) == (True, False, False)
+    assert advance(empty, 2).generation == 3
+    with pytest.raises(incubator.ArgumentError, match="holds one pattern"):
+        incubator.write([cell, empty], tmp_path / "two.mc")
 
 
 def test_the_first_pattern_decides_what_a_result_may_hold():

@@ -176,11 +176,10 @@ def test_numpy_integers_are_whole_numbers():
 
 
 @pytest.mark.parametrize(("states", "noise"), [(2, 0.5), (2, 0.001), (4, 0.001)])
-def test_a_noisy_function_is_warned_of(states, noise):
+def test_a_noisy_function_is_refused(states, noise):
     draw = random.Random(1).random
-    with pytest.warns(incubator.IncubatorWarning, match="gave both") as caught:
+    with pytest.raises(incubator.RuleError, match=r"gave both.*chances"):
         Rule.from_function(lambda cell, _: int(draw() < noise) or cell, states, name="Noisy")
-    assert caught[0].filename == __file__
 
 
 @pytest.mark.parametrize("shape", [(2**18,), (2**9, 2**9), (0, 2**70), (2**70, 2**70)])

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from incubator import IncubatorWarning, Rule, RuleError
+from incubator import Rule, RuleError
 from incubator.rules import catalogue, hensel
 from incubator.rules.parser import parse_as_typed
 
@@ -71,15 +71,49 @@ def test_a_rule_survives_being_spelled(births, survivals, states):
 
 @pytest.mark.parametrize(
     ("text", "meant"),
-    [("3/23", "B3/S23"), ("23/3", "B3/S23"), ("2/", "B2/S"), ("12/12", "B12/S12")],
+    [
+        ("3/23", "B3/S23"),
+        ("23/3", "B3/S23"),
+        ("2/", "B2/S"),
+        ("12/12", "B12/S12"),
+        ("3_23", "B3/S23"),
+        ("36/23 history", "B36/S23History"),
+        ("23/36Super", "B36/S23Super"),
+        ("2/2H", "B2/S2H"),
+        ("345/2/4", "345/2/4"),
+        ("23B38", "B38/S23"),
+    ],
 )
 def test_typed_without_letters(text, meant):
     assert str(parse_as_typed(text)) == meant
 
 
-def test_an_unknown_rule_without_letters_is_birth_first_with_a_warning():
-    with pytest.warns(IncubatorWarning, match="B38/S23.*B23/S38"):
-        assert str(parse_as_typed("38/23")) == "B38/S23"
+@pytest.mark.parametrize(
+    ("text", "gollys", "other"),
+    [
+        ("23/38", "B38/S23", "B23/S38"),
+        ("23_38", "B38/S23", "B23/S38"),
+        ("/1", "B1/S", "B/S1"),
+        ("34/2H", "B2/S34H", "B34/S2H"),
+        ("12/2-a", "B2-a/S12", "B12/S2-a"),
+        ("23/38History", "B38/S23History", "B23/S38History"),
+        ("23/38investigator", "B38/S23Investigator", "B23/S38Investigator"),
+    ],
+)
+def test_any_other_pair_is_refused_wherever_it_is_typed(incubate, tmp_path, text, gollys, other):
+    (tmp_path / "list.txt").write_text(f"Life\n{text}\n")
+    for words in (
+        f"-p glider -R {text}:T9,9",
+        f"rules {text}",
+        f"search --soups 1 -R {text}",
+        f"sweep --rule-range {text} {text}",
+        "analyze -p glider --rules list.txt",
+    ):
+        status, out, err = incubate(words)
+        assert (bool(status), out) == (True, "")
+        assert f"{gollys}, as it does in Golly, or {other};" in " ".join(err.split())
+    assert str(Rule.parse(text)) == gollys
+    assert f"rule = {gollys}\n" in incubate("", stdin=f"x = 1, y = 1, rule = {text}\no!").out
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from PIL import Image
 import incubator
 from incubator import Pattern, Rule, advance, analyze, named
 from tests.engines.test_against_bgolly import assert_agrees
-from tests.support.peers import needs_bgolly
+from tests.support.peers import algorithm_for, bgolly, needs_bgolly, shape
 
 
 @pytest.mark.parametrize(
@@ -17,7 +17,10 @@ from tests.support.peers import needs_bgolly
     [
         ("5,34,45,34,58", "R5,C0,M1,S34..58,B34..45,NM"),
         ("bosco", "R5,C0,M1,S34..58,B34..45,NM"),
-        ("r2, c1, m1, s0..9, b3..25, nm", "R2,C0,M1,S0..9,B3..25,NM"),
+        ("r2, c1, m1, s0..9, b3..25, nm", "R2,C0,M1,S1..9,B3..25,NM"),
+        ("2,3,4,0,9", "R2,C0,M1,S1..9,B3..4,NM"),
+        ("R2,C0,M1,S0..0,B3..25,NM", "R2,C0,S,B3-24"),
+        ("R1,C0,M1,S0..2,B1..1,NW010101010", "R1,C0,S0-2,B1,NW010101010"),
         ("R3,C2,S27,7-12,0,13,B8,N2", "R3,C0,S0,7-13,27,B8,N2"),
         ("R2,C3,S,B,NM", "R2,C3,S,B"),
         ("R2,C3,S1,B2,", "R2,C3,S1,B2"),
@@ -124,6 +127,32 @@ def test_on_triangles_a_shift_to_the_other_kind_of_cell_is_not_a_repeat():
     assert (found.period, found.displacement) == (2, (2, 0))
     pair = Pattern.from_cells([(0, 0), (-41, 30)], rule)
     assert analyze(pair).displacement == (2, 0)
+
+
+@pytest.mark.parametrize("suffix", ["T22,20", "P20,22", "P21,23", "T20,20", "P22,22"])
+def test_triangles_count_from_a_grids_corner(suffix):
+    cell = Pattern.from_cells([(0, 0)], f"R1,C0,S,B1,NL:{suffix}")
+    rows = "b3o$2ob2o$5o!" if sum(cell.topology.box[:2]) % 2 else "5o$2ob2o$b3o!"
+    assert shape(advance(cell, 1)) == shape(rows)
+
+
+@needs_bgolly
+@pytest.mark.parametrize("grid", ["K12*,10", "T12+3,10", "S10", "C12,10", "T12,0", "T12,10"])
+@pytest.mark.parametrize("rule", ["1,3,3,3,4", "R1,C3,M1,S0..2,B2..2,NN"])
+def test_golly_opens_a_wide_spelling_of_a_3x3_rule_on_any_grid(rule, grid, tmp_path):
+    start = incubator.soup(0.4, 10, seed=1, rule=rule, topology=grid)
+    incubator.write(start, path := tmp_path / "in.rle")
+    again = incubator.read(path)
+    assert again == start
+    assert ("," in str(again.rule)) == (grid == "T12,10")
+    assert shape(bgolly(path, 3, tmp_path, algorithm_for(again.rule))) == shape(advance(start, 3))
+
+
+@pytest.mark.parametrize("format", ["rle", "mc", "plain"])
+@pytest.mark.parametrize("rule", ["1,3,3,3,4", "R1,C0,S1,B2,NH", "R1,C0,S1,B1,N@21H"])
+def test_a_grid_that_a_wide_spelling_would_widen_is_kept(rule, format):
+    start = incubator.soup(0.5, 9, 1, seed=1, rule=rule, topology="T9,1")
+    assert incubator.loads(incubator.dumps(start, format)) == start
 
 
 def test_a_sweep():

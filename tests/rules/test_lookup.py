@@ -238,3 +238,39 @@ def test_a_function_whose_name_means_another_rule_travels(name):
 def test_a_name_that_no_file_can_have_is_unknown(name):
     with pytest.raises(RuleError, match="unknown rule"):
         Rule.parse(name)
+
+
+@pytest.mark.parametrize("extension", [".table", ".tree"])
+@pytest.mark.parametrize("folder", [".", "patterns", "listed"])
+def test_a_loose_table_or_tree_is_a_rule_file(incubate, monkeypatch, folder, extension):
+    put("Model", 5)
+    text = rule_text("Old", 5) if extension == ".table" else Rule.parse("Model").export()
+    for each in ("patterns", "listed"):
+        Path(each).mkdir()
+    monkeypatch.setenv("INCUBATOR_RULES", "listed")
+    (path := Path(folder, f"Old{extension}")).write_text(
+        text.split(f"@{extension[1:].upper()}\n")[1]
+    )
+    path.with_suffix(".colors").write_text("# Ours.\ncolor = 5 10 20 30\n")
+    Path("patterns/in.rle").write_text("x = 1, y = 1, rule = Old\nA!")
+    assert incubate("patterns/in.rle -n 1 --bare") == (0, "x = 1, y = 1, rule = Old\nE!\n", "")
+    assert incubate("-p cell -n 1 --bare -R", path).out == "x = 1, y = 1, rule = Old\nE!\n"
+    assert incubate("check", path).status == 0
+    assert Rule.parse(path).colours == ((5, (10, 20, 30)),)
+    put("Old", 6, folder)
+    assert "F!" in incubate("patterns/in.rle -n 1").out
+
+
+def test_a_fault_in_a_loose_table_has_its_own_line():
+    Path("Old.table").write_text("n_states:2\nneighborhood:Moore\nsymmetries:odd\n")
+    with pytest.raises(RuleError, match=r"Old.table(:|, line )3\b"):
+        Rule.parse("Old")
+
+
+@pytest.mark.parametrize("name", ["my rule.rule", "Mine.RULE"])
+def test_a_rule_travels_if_no_name_would_find_its_file(name):
+    Path(name).write_text(rule_text("Mine", 5))
+    start = incubator.Pattern.from_cells([(0, 0)], name)
+    text = incubator.dumps(start)
+    Path(name).unlink()
+    assert incubator.loads(text) == start

@@ -44,10 +44,7 @@ def test_a_rule_is_what_its_spelling_says(ends):
             assert (parsed, str(parsed)) == (rule, str(rule))
 
 
-@pytest.mark.filterwarnings("ignore:.*repeats the count")
-@pytest.mark.parametrize(
-    "text", ["B32/S", "B2aa/S1-ce", "B2a2c/S", "B2-aceikn/S2nkieca", "B4-a4a/S"]
-)
+@pytest.mark.parametrize("text", ["B32/S", "B2aa/S1-ce", "B2a2c/S", "B2-aceikn/S2nkieca"])
 def test_unusual_spellings_are_read_alike_by_both_parsers(text):
     plain, spaced = Rule.parse(text), Rule.parse(text.replace("/", " /"))
     assert (plain, str(plain)) == (spaced, str(spaced))
