@@ -60,7 +60,7 @@ def command(
     max_memory: options.MaxMemory = None,
     output: Annotated[
         str | None,
-        flag(OUTPUT, "-o --output-file", "A row for each result: CSV, or .jsonl.", "FILE"),
+        flag(OUTPUT, "-o --output-file", "A row for each result: CSV, .jsonl or .json.", "FILE"),
     ] = None,
     as_json: Annotated[bool, flag(OUTPUT, "--json", "An object a line for each result.")] = False,
     quiet: options.Quiet = False,

@@ -6,7 +6,7 @@ from typing import Annotated
 from incubator.errors import ArgumentError
 from incubator.formats import registry
 from incubator.formats.style import Style
-from incubator.jobs.run_job import RunJob
+from incubator.jobs.run_job import main_job
 from incubator.jobs.run_settings import RunSettings
 from incubator.jobs.runner import run_job
 from incubator.jobs.streams import STANDARD_STREAM
@@ -85,7 +85,9 @@ def command(
     ] = None,
     stats: Annotated[
         str | None,
-        flag(OUTPUT, "--stats", "Population and box, as CSV or .jsonl; - for stdout.", "FILE"),
+        flag(
+            OUTPUT, "--stats", "Population and box, as CSV, .jsonl or .json; - is stdout.", "FILE"
+        ),
     ] = None,
     plot: Annotated[
         str | None, flag(OUTPUT, "--plot", "Population against generation: PNG or SVG.", "FILE")
@@ -119,7 +121,7 @@ def command(
             threads=threads,
             inputs=start.inputs(start.setup(), one_row=spacetime),
         )
-        job = RunJob(settings, TERMINAL)
+        job = main_job(settings, TERMINAL)
         is_binary = chosen and not chosen.is_text
         if is_binary and settings.output == STANDARD_STREAM and console.is_terminal(sys.stdout):
             raise ArgumentError("a terminal cannot show that format; use -o, or `incubate watch`")

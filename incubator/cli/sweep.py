@@ -51,7 +51,7 @@ def command(
     scheduler: options.Scheduler = None,
     max_memory: options.MaxMemory = None,
     output: Annotated[
-        str, flag(OUTPUT, "-o --output-file", "CSV, or .jsonl. Default: stdout.", "FILE")
+        str, flag(OUTPUT, "-o --output-file", "CSV, .jsonl or .json. Default: stdout.", "FILE")
     ] = STANDARD_STREAM,
     plot: Annotated[
         str | None, flag(OUTPUT, "--plot", "A chart of the final densities: PNG or SVG.", "FILE")

@@ -15,7 +15,7 @@ written, so a short job pays for none of this.
 
 import os
 import zlib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache, cached_property
 from itertools import count
@@ -24,13 +24,14 @@ from typing import IO, TYPE_CHECKING, Any, NamedTuple
 
 import incubator
 from incubator import interrupts
-from incubator.errors import Place, warn
+from incubator.errors import FileError, Place, warn
 from incubator.storage import atomic, files
 
 if TYPE_CHECKING:
     from hashlib import _Hash as Hash
 
 _PIECE_BYTES = 2**20
+_SURE_LETTERS = 50  # Of an output's name, which are in its checkpoint's however that is cut.
 _LONGEST_GAP = 4  # Among the numbers of checkpoints whose jobs differ only in their inputs.
 
 
@@ -71,8 +72,10 @@ class Snapshot:
     def digest(self) -> str | None:
         """It is empty if the file cannot be read, and None if it has changed since."""
         digest = ""
-        with suppress(OSError), self.path.open("rb") as file:
-            digest = hash_of(file).hexdigest()
+        with suppress(OSError):
+            if self.path.is_file():  # To open a pipe is to wait.
+                with self.path.open("rb") as file:
+                    digest = hash_of(file).hexdigest()
         return digest if _status(self.path) == self._status else None
 
 
@@ -100,7 +103,9 @@ class Made(NamedTuple):
 
 def _paths_in(value: object) -> set[Path]:
     if isinstance(value, dict):
-        return {path for each in value.values() for path in _paths_in(each)}
+        value = [*value.values()]
+    if isinstance(value, list) and not (value and isinstance(value[0], float)):  # A chart's points.
+        return {path for each in value for path in _paths_in(each)}
     return {value} if isinstance(value, Path) else set()
 
 
@@ -124,16 +129,26 @@ class Checkpoint:
         """Take up this job's checkpoint, if it has one whose `parts` it `accepts`."""
         free: list[Path] = []
         for path in map(self._numbered, count(1)) if self.path else ():
-            if content := self._read(path):
-                self.is_finished = content["finished"] == (job := self._job_digest()) is not None
+            if not (content := _read(path)):
+                if os.path.lexists(path):
+                    warn("this checkpoint is damaged, so the job starts afresh", Place(path.name))
+                    with files.reporting("remove", path):
+                        path.unlink()
+                free.append(path)
+                if len(free) > _LONGEST_GAP:
+                    self.path = free[0]
+                    return
+            elif job := self._job_digest():
+                self.is_finished = content["finished"] == job
                 if self.is_finished or (content["job"] == job and accepts(content["parts"])):
                     self.path, self.exists, self.parts = path, True, content["parts"]
                     self._made = [Made(*each) for each in content["made"]]
                     self._remove({each.path for each in self._made} - _paths_in(self.parts))
                     return
-            elif len(free := [*free, path]) > _LONGEST_GAP:
-                self.path = free[0]
-                return
+
+    def may_be_in(self, path: Path) -> bool:
+        """Whether a checkpoint of that name is from a job with these settings."""
+        return bool(self.path) and path.name.startswith(self._numbered(1).stem)
 
     def keep(self, path: Path, chunks: Iterable[bytes], *, grows: bool = False) -> None:
         """Write a file that is needed only until the job ends."""
@@ -156,7 +171,7 @@ class Checkpoint:
         """Whether a file is still as this job kept it."""
         return any(each.is_intact() for each in reversed(self._made) if each.path == path)
 
-    def release(self, path: Path | None) -> None:
+    def retire(self, path: Path | None) -> None:
         """Remove a file that was kept, but not before the next checkpoint has been saved."""
         self._spent |= {path} if path else set()
 
@@ -228,28 +243,36 @@ class Checkpoint:
             files.save(self.path, [new_hash(data).hexdigest().encode(), b"\n", data])
             self.exists = True
 
-    def _read(self, path: Path) -> dict[str, Any] | None:
-        if not os.path.lexists(path):
-            return None
-        import json
-
-        with files.reporting("read", path):
-            seal, _, data = path.read_bytes().partition(b"\n")
-            if seal == new_hash(data).hexdigest().encode():
-                content: dict[str, Any] = json.loads(data, object_hook=self._decoded)
-                return content
-            warn("this checkpoint is damaged, so the job starts afresh", Place(path.name))
-            path.unlink()
-        return None
-
     def _encoded(self, path: Path) -> dict[str, str]:
         text = str(Path(os.path.realpath(path.parent), path.name))
         with suppress(ValueError):  # On Windows it may be on another drive.
             text = os.path.relpath(text, self._folder)
         return {"path": text}
 
-    def _decoded(self, value: dict[str, Any]) -> object:
+
+def _read(path: Path) -> dict[str, Any] | None:
+    """None if it is missing or damaged."""
+    if not os.path.lexists(path):
+        return None
+    import json
+
+    def decoded(value: dict[str, Any]) -> object:
         if value.keys() != {"path"}:
             return value
-        path, here = Path(os.path.normpath(self._folder / value["path"])), Path.cwd()
-        return path.relative_to(here) if path.is_relative_to(here) else path
+        found, here = Path(os.path.normpath(path.parent / value["path"])), Path.cwd()
+        return found.relative_to(here) if found.is_relative_to(here) else found
+
+    with files.reporting("read", path):
+        seal, _, data = path.read_bytes().partition(b"\n")
+    if seal != new_hash(data).hexdigest().encode():
+        return None
+    content: dict[str, Any] = json.loads(data, object_hook=decoded)
+    return content
+
+
+def written_by_stopped_jobs(beside: Path) -> Iterator[tuple[Path, set[str]]]:
+    """Each checkpoint that is named after this output, and the identities of its job's files."""
+    with suppress(OSError, FileError):
+        for path in Path(os.path.realpath(beside.parent)).glob("*.checkpoint"):
+            if path.name.startswith(beside.name[:_SURE_LETTERS]) and (content := _read(path)):
+                yield path, {*map(files.identity, _paths_in(content))}

@@ -20,7 +20,7 @@ from incubator.soups import checked_seed
 
 class InputJob(Job):
     """A pattern is known by its index among the inputs. `failed` has the message of each that was
-    bad, so that a job which goes on reports it again.
+    bad. A job that goes on tries it again, or if it is too late for that, reports it again.
 
     Only a pattern can say which rule file it needs. So the checkpoint has a digest of the rule of
     the first pattern to name each, and a job that goes on loads those patterns to compare them.
@@ -40,6 +40,10 @@ class InputJob(Job):
     def is_done(self, index: int) -> bool:
         """Whether the sinks have all that they want of this pattern."""
 
+    def is_passed(self, index: int) -> bool:
+        """Whether some sink has gone beyond this pattern, and so can no longer take it."""
+        return self.is_done(index)
+
     @abstractmethod
     def do(self, index: int, item: Input) -> None: ...
 
@@ -52,10 +56,11 @@ class InputJob(Job):
 
     def work(self) -> None:
         items = enumerate(self.inputs._replace(seed=self.seed).items(self.runner.reporter))
+        self.failed = {at: fault for at, fault in self.failed.items() if self.is_passed(at)}
         goes_on = self.runner.checkpoint.exists
         for index, item in self.left_of(self._not_done(items) if goes_on else items):
             if index in self.failed:
-                self._report(index, item, self.failed[index])
+                self._report(index, item, f"before the job was stopped, {self.failed[index]}")
             else:
                 self._attempt(index, item)
         for message, count in self._faults.items():
@@ -80,8 +85,9 @@ class InputJob(Job):
         try:
             with interrupts.allowed():
                 pattern = item.load()
-        except IncubatorError:
-            self._rules[index] = None
+        except IncubatorError as error:
+            if not isinstance(error, MemoryLimitError):  # The next process may have more.
+                self._rules[index] = None
             raise
         rule = pattern.rule
         if (key := (rule, rule.spelling, item.path and item.path.parent)) not in self._rules_seen:

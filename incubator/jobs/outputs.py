@@ -72,7 +72,7 @@ class RunSink(Sink):
     most: tuple[int, str] | None = None  # How many of what it takes, unless `every` is given.
 
     def begin(self, run: Run) -> None:
-        """Raise now, before the run, whatever can be foreseen."""
+        """Raise now whatever can be foreseen. A run that settles is begun again once it has."""
 
     def take(self, run: Run, generation: int, result: Any) -> None:
         raise NotImplementedError
@@ -107,6 +107,10 @@ class Output(RunSink):
     def wanted(self, run: Run) -> int | None:
         return None if self.has_film else super().wanted(run)
 
+    def has_written(self, number: int) -> bool:
+        """Whether this run's result is out of the job's hands."""
+        return self.taken(number) == EVERYTHING
+
     def name_for(self, run: Run) -> Path | None:
         """The file of a run's last generation."""
         return self.path
@@ -131,8 +135,8 @@ class Output(RunSink):
         return registry.RLE
 
     def _chunks(self, run: Run, result: Result) -> Iterable[bytes]:
-        if isinstance(result, Frames):  # Drawing them all may take long.
-            return interrupts.interruptible(result.chunks(self.style))
+        if isinstance(result, Frames):
+            return result.chunks(self.style)
         return self._format_for(run.item, result).chunks(result, self.style)
 
 
@@ -179,8 +183,8 @@ class Files(Output):
 
     @property
     def beside(self) -> Path | None:
-        folder, name = fixed_folder(self._template), Path(self._template).name
-        return folder / re.sub("[{}]", "", name) if os.access(folder, os.W_OK) else None
+        name = plain_name(self._template)
+        return name if os.access(name.parent, os.W_OK) else None
 
     def name_for(self, run: Run) -> Path:
         return named_by(self._template, run.item.name, run.last, run.last)
@@ -189,7 +193,10 @@ class Files(Output):
         super().begin(run)
         if self.taken(run.number) == EVERYTHING:
             return
-        if self.takes_series and not run.is_settling:
+        if self.takes_series and run.is_settling:  # Its names are not yet known.
+            return
+        self._lock.close()
+        if self.takes_series:
             numbers = {int(each) for path in self._reserved for each in re.findall("[0-9]+", path)}
             for generation in numbers:  # Only a name with one of these could be an input's.
                 if generation in range(run.first, run.last, run.every):
@@ -217,7 +224,7 @@ class Files(Output):
         # The run owns its last file. Any other is written in a moment, if no job owns that.
         is_contested = identity != self._last[1] and atomic.may_be_owned(Path(identity))
         with files.owning(path, Path(identity)) if is_contested else nullcontext():
-            files.save(path, self._chunks(run, result))
+            files.save(path, interrupts.interruptible(self._chunks(run, result)))
         facts = run.number, generation, generation == run.last, run.item.name
         self._enter(identity, _Written(*facts, Snapshot(path)))
 
@@ -255,6 +262,11 @@ class Files(Output):
 def fixed_folder(template: str) -> Path:
     """The folder that all the names from a template are in or under."""
     return Path(re.split("{name}|{gen}", template)[0] + "_").parent
+
+
+def plain_name(template: str) -> Path:
+    """A name in that folder that stands for the template."""
+    return fixed_folder(template) / re.sub("{(name|gen)}", r"\1", Path(template).name)
 
 
 def named_by(template: str, name: str, generation: int, last: int) -> Path:
@@ -296,6 +308,10 @@ class InPlace(Output):
     def finish(self) -> None:
         if self._result:
             self.runner.checkpoint.replace_input(self._path, self._result)
+            self._result = None
+
+    def has_written(self, number: int) -> bool:
+        return super().has_written(number) and self._result is None
 
 
 def require_alone(item: Input, path: Path, has_others: bool) -> None:
@@ -395,7 +411,7 @@ class Stack(Output):
         if saved and runner.checkpoint.holds(path := saved["file"]):
             states = array_in(files.read_bytes(path), str(path)).ravel()
             self.take_many(0, states[: math.prod(saved["shape"])].reshape(saved["shape"]))
-            self._partial, self.place = path, saved["place"]
+            self._partial, self.place = path, tuple(saved["place"])
 
     def _array(self) -> Iterator[bytes]:
         axis = [self._count] if self._has_axis or self._count != 1 else []
@@ -458,7 +474,7 @@ class Film(RunSink):
     def open(self, runner: Runner, saved: Any) -> None:
         super().open(runner, saved)
         if saved:
-            self.place, self._texts = saved["place"], saved["frames"]
+            self.place, self._texts = tuple(saved["place"]), saved["frames"]
 
 
 def _cells_as_text(pattern: Pattern) -> str:

@@ -13,13 +13,15 @@ from incubator.cells import SpanList
 from incubator.errors import FileError, IncubatorError, LimitError, WriteError, warn
 from incubator.formats import registry
 from incubator.formats.style import Style
+from incubator.jobs.checkpoint import written_by_stopped_jobs
 from incubator.jobs.input_job import InputJob
-from incubator.jobs.outputs import EVERYTHING, Output, Run, RunSink, restored
+from incubator.jobs.outputs import EVERYTHING, Output, Run, RunSink, plain_name, restored
 from incubator.jobs.reporter import Reporter, Timing
 from incubator.jobs.run_settings import RunSettings, sinks_for
 from incubator.jobs.runner import Runner, saving
 from incubator.jobs.setup import note_b0
 from incubator.jobs.sources import Input
+from incubator.jobs.streams import STANDARD_STREAM
 from incubator.pattern import Pattern
 from incubator.rules.parser import FILE_STEM
 from incubator.simulation import Simulation, checked_threads, short_run, stats
@@ -57,6 +59,9 @@ class RunJob(InputJob):
 
     def is_done(self, index: int) -> bool:
         return all(sink.taken(index) == EVERYTHING for sink in self._live_sinks())
+
+    def is_passed(self, index: int) -> bool:
+        return any(sink.taken(index) == EVERYTHING for sink in self.sinks)
 
     def left_of(self, items: Iterator[tuple[int, Input]]) -> Iterator[tuple[int, Input]]:
         if not self.several:
@@ -102,7 +107,7 @@ class RunJob(InputJob):
     def end(self, index: int, has_failed: bool) -> None:
         self._run = self._reached = None
         if self._state and self._state.number == index:
-            self.runner.checkpoint.release(self._state.file)
+            self.runner.checkpoint.retire(self._state.file)
             self._state = None
         for sink in self.sinks:
             sink.end(index, has_failed)
@@ -195,6 +200,8 @@ class RunJob(InputJob):
         every = self._stride(end.generation - run.first)
         self._reached = None
         run = run._replace(last=end.generation, every=every, is_settling=False)
+        for sink in self._live_sinks():
+            sink.begin(run)
         return run, run.origin if asked.spacetime else end
 
     def _stride(self, generations: int) -> int:
@@ -222,24 +229,29 @@ class RunJob(InputJob):
         run, output = self._run, self._output
         if not (run and self._reached):
             return None
-        if output and output.taken(run.number) == EVERYTHING and not output.replaces_input:
+        if output and output.has_written(run.number):
             return None
         pattern = self._reached()
         return (run, pattern) if pattern.generation > run.first else None
 
     def flush(self) -> str | None:
         checkpoint, old = self.runner.checkpoint, self._state
-        if new := self._new_state():
+        if (new := self._new_state()) and not self._old_state_serves(*new):
             run, pattern = new
-            facts = run.number, pattern.generation, None if run.is_settling else run.last
-            # A sink that has failed is behind, and could not go on from a later state.
-            is_behind = any((sink.wanted(run) or run.last) < facts[1] for sink in self.sinks)
-            is_needed = not (old and (old[1:] == facts or (is_behind and not run.is_settling)))
-            if is_needed or not (old and checkpoint.holds(old.file)):
-                path = _save_state(pattern, self._beside(run), checkpoint.keep)
-                checkpoint.release(old.file if old and old.file != path else None)
-                self._state = _State(path, *facts)
+            path = _save_state(pattern, self._beside(run), checkpoint.keep)
+            if old and old.file != path:
+                checkpoint.retire(old.file)
+            self._state = _State(path, run.number, pattern.generation, _known_end(run))
         return self._state and _where(self._state.generation, self._state.file)
+
+    def _old_state_serves(self, run: Run, reached: Pattern) -> bool:
+        """It does if the run has not moved since, or if a sink that failed must go on from it."""
+        if not (old := self._state):
+            return False
+        is_same = old == _State(old.file, run.number, reached.generation, _known_end(run))
+        wanted = () if run.is_settling else (sink.wanted(run) for sink in self.sinks)
+        is_behind = any(each is not None and each < reached.generation for each in wanted)
+        return (is_same or is_behind) and self.runner.checkpoint.holds(old.file)
 
     def rescue(self) -> str | None:
         import tempfile
@@ -250,7 +262,7 @@ class RunJob(InputJob):
                 if files.identity(folder) != files.identity(own.parent):
                     with suppress(FileError):
                         path = _save_state(new[1], folder / own.name, files.save)
-                        return _where(new[1].generation, path)
+                        return f"{_where(new[1].generation, path)}, which is yours to keep"
         return None
 
     def skip(self, index: int, item: Input, message: str) -> None:
@@ -285,6 +297,21 @@ class RunJob(InputJob):
             self.unsettled = saved["unsettled"]
 
 
+def main_job(settings: RunSettings, reporter: Reporter) -> RunJob:
+    """A wildcard that is expanded again may match what its own job wrote before it was stopped."""
+    paths = settings.inputs.paths
+    if len(paths) > 1 and settings.output != STANDARD_STREAM:
+        for checkpoint, written in written_by_stopped_jobs(plain_name(settings.output)):
+            others = tuple(path for path in paths if files.identity(path) not in written)
+            if 0 < len(others) < len(paths):
+                inputs = settings.inputs._replace(paths=others)
+                job = RunJob(settings._replace(inputs=inputs), reporter)
+                if job.new_checkpoint().may_be_in(checkpoint):
+                    reporter.note("the files that this job has written are not taken as its inputs")
+                    return job
+    return RunJob(settings, reporter)
+
+
 class _Drawing(Simulation):
     """The run of a single row, which adds each generation to a spacetime diagram."""
 
@@ -307,6 +334,10 @@ class _Drawing(Simulation):
     def record_toward(self, last: int, first: int, every: int, by_state: bool) -> stats.Rows:
         self.step_toward(self.generation + 1)
         return self.measured_row(by_state)
+
+
+def _known_end(run: Run) -> int | None:
+    return None if run.is_settling else run.last
 
 
 def _where(generation: int, path: Path) -> str:

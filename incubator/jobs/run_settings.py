@@ -80,17 +80,17 @@ class RunSettings(NamedTuple):
 def sinks_for(settings: RunSettings, reporter: Reporter) -> list[RunSink]:
     """The table, the chart, any film, and last the output. Raise for settings that cannot work."""
     _check(settings)
-    sinks: list[RunSink] = []
+    asides: dict[str, RunSink] = {}  # By their options.
     if settings.stats or settings.plot:
         from incubator.jobs.series import PopulationChart, StatsTable  # Most runs have neither.
 
         if settings.stats:
             is_named = settings.inputs.are_several
-            sinks.append(StatsTable(settings.stats, reporter, is_named, settings.by_state))
+            asides["stats"] = StatsTable(settings.stats, reporter, is_named, settings.by_state)
         if settings.plot:
-            sinks.append(PopulationChart(Path(settings.plot), settings.by_state))
-    own = zip(["stats"] * bool(settings.stats) + ["plot"], sinks, strict=False)
-    reserved = files.reserved(settings.inputs.files, {name: sink.path for name, sink in own})
+            asides["plot"] = PopulationChart(Path(settings.plot), settings.by_state)
+    paths = {option: sink.path for option, sink in asides.items()}
+    sinks, reserved = [*asides.values()], files.reserved(settings.inputs.files, paths)
 
     if not settings.stats == settings.output == STANDARD_STREAM:  # A table replaces the pattern.
         output = _output(settings, reporter, reserved)

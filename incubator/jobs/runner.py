@@ -11,6 +11,7 @@ import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -42,7 +43,7 @@ _SECONDS_BETWEEN_CENSUSES = 2
 SHARE_FOR_SAVING = 0.025  # Of a job's time, at most.
 
 
-class Part:
+class Resumable:
     """A job or a sink, either of which has an entry in the checkpoint."""
 
     def open(self, runner: "Runner", saved: Any) -> None:
@@ -50,7 +51,10 @@ class Part:
         self.runner = runner
 
     def flush(self) -> str | None:
-        """Put the work so far in ordinary files, and say where it is. None if there is none."""
+        """Put the work so far in ordinary files, and say where it is.
+
+        None means that it has no work. A job whose parts all have none writes no checkpoint.
+        """
         return None
 
     def saved(self) -> Any:
@@ -58,7 +62,7 @@ class Part:
         return None
 
 
-class Sink(Part):
+class Sink(Resumable):
     """Somewhere that results go."""
 
     path: Path | None = None  # A regular file that it writes, which the job owns throughout.
@@ -77,7 +81,7 @@ class Sink(Part):
         """The process is done with it, whether or not it was finished."""
 
 
-class Job(Part, ABC):
+class Job(Resumable, ABC):
     sinks: Sequence[Sink]
     settings: object = None  # Every option that can change a result. None means no checkpoint.
     reads: Sequence[Path] = ()
@@ -87,6 +91,22 @@ class Job(Part, ABC):
     @abstractmethod
     def work(self) -> None:
         """Hand the sinks all that they want."""
+
+    @property
+    def replaces_input(self) -> bool:
+        return any(sink.replaces_input for sink in self.sinks)
+
+    @property
+    def has_stream(self) -> bool:
+        return any(sink.is_stream for sink in self.sinks)
+
+    @cached_property
+    def beside(self) -> Path | None:
+        return next((sink.beside for sink in reversed(self.sinks) if sink.beside), None)
+
+    def new_checkpoint(self) -> Checkpoint:
+        may_go_on = self.settings is not None and not self.has_stream
+        return Checkpoint(self.beside if may_go_on else None, self.settings, self.reads)
 
     def accepts(self, saved: Any) -> bool:
         """Whether what was saved is from this job, in any way that `reads` does not show."""
@@ -105,7 +125,7 @@ def run_job(job: Job, reporter: Reporter = SILENT) -> None:
     with interrupts.polled():
         with ExitStack() as held:
             Runner(job, reporter, held).run()
-        if any(sink.replaces_input for sink in job.sinks):
+        if job.replaces_input:
             interrupts.dismiss()  # Whoever saw it die would run it again, on its own result.
 
 
@@ -116,17 +136,16 @@ class Runner:
 
     def __init__(self, job: Job, reporter: Reporter, held: ExitStack) -> None:
         self._job, self.reporter, self._held = job, reporter, held
-        self._parts: dict[str, Part] = {type(part).__name__: part for part in (job, *job.sinks)}
+        self._parts: dict[str, Resumable] = {
+            type(part).__name__: part for part in (job, *job.sinks)
+        }
         self.failures: dict[Sink, BaseException] = {}
         self._is_finished = False
         self._began = working_seconds()
         self._first_save, self._between_saves = SECONDS_WORTH_SAVING, SECONDS_BETWEEN_SAVES
         self._next_save: float | None = None
 
-        self._has_stream = any(sink.is_stream for sink in job.sinks)
-        self._beside = next((sink.beside for sink in reversed(job.sinks) if sink.beside), None)
-        may_go_on = job.settings is not None and not self._has_stream
-        self.checkpoint = Checkpoint(self._beside if may_go_on else None, job.settings, job.reads)
+        self.checkpoint = job.new_checkpoint()
 
     def run(self) -> None:
         job, checkpoint = self._job, self.checkpoint
@@ -173,7 +192,7 @@ class Runner:
         self, label: str, total: int, unit: str = "generations"
     ) -> Iterator[Callable[[int], None]]:
         """Gives the function to call after each step, with the number done."""
-        with self.reporter.progress(label, total, unit, prints=self._has_stream) as show:
+        with self.reporter.progress(label, total, unit, prints=self._job.has_stream) as show:
 
             def after_step(done: int) -> None:
                 show(done)
@@ -187,10 +206,11 @@ class Runner:
         if not self._can_go_on or (now := working_seconds() - self._began) < self._first_save:
             return
         if now >= (self._next_save or self._job.seconds_to_save() / SHARE_FOR_SAVING):
-            try:
-                self._save()
-            except (WriteError, MemoryLimitError, MemoryError) as failure:
-                warn(f"the work goes on, but cannot be saved for now: {_cause(failure)}")
+            with interrupts.deferred():
+                try:
+                    self._save()
+                except (WriteError, MemoryLimitError, MemoryError) as failure:
+                    warn(f"the work goes on, but cannot be saved for now: {_cause(failure)}")
             seconds = (end := working_seconds() - self._began) - now
             self._next_save = end + max(self._between_saves, seconds / SHARE_FOR_SAVING)
 
@@ -199,7 +219,7 @@ class Runner:
         if self._is_finished:
             return
         for sink in self._job.sinks:
-            needs_input_again = self.failures and self.checkpoint.path
+            needs_input_again = not all(map(_is_closed_pipe, self.failures.values()))
             if not (sink in self.failures or (sink.replaces_input and needs_input_again)):
                 try:
                     sink.finish()
@@ -207,7 +227,9 @@ class Runner:
                     self.failures[sink] = failure
         self._is_finished = True
         if self.failures:  # A closed pipe is no error, so it must not hide one.
-            raise min(self.failures.values(), key=lambda each: isinstance(each, BrokenPipeError))
+            raise min(self.failures.values(), key=_is_closed_pipe)
+        if self.checkpoint.path and not self._job.replaces_input:
+            interrupts.poll()  # Whoever sees a job die runs it again, and that must find it done.
         self._held.enter_context(interrupts.deferred())  # All that is left is to clear up.
 
     # Saving.
@@ -230,7 +252,7 @@ class Runner:
         if is_short_of_memory:
             failure.__traceback__ = None  # Its frames hold memory that saving needs.
         is_long = working_seconds() - self._began > SECONDS_WORTH_SAVING
-        if not (self._beside or (is_long and not isinstance(failure, BrokenPipeError))):
+        if not (self._job.beside or (is_long and not _is_closed_pipe(failure))):
             return
         with suppress(KeyboardInterrupt):  # The first request is being obeyed.
             try:
@@ -259,6 +281,10 @@ def saving() -> Iterator[None]:
     """Neither a signal nor the job's own memory limit may cost the work."""
     with interrupts.deferred(), uncounted(), memory_limit(usable_memory()):
         yield
+
+
+def _is_closed_pipe(failure: BaseException) -> bool:
+    return isinstance(failure, BrokenPipeError)
 
 
 def _cause(failure: BaseException) -> str:

@@ -95,7 +95,7 @@ class CensusFile(Sink):
         self.census.put_rarest_first()
         census_file.save(path, self.census)
         advice = "" if path == self.path else f"; the same command goes on with -o {path}"
-        return f"saved {self.census.soups:,} soups in {path}{advice}"
+        return f"saved the census, up to soup {self.census.soups:,}, in {path}{advice}"
 
     def finish(self) -> None:
         if self.path:

@@ -100,6 +100,6 @@ class PopulationChart(RunSink):
     def open(self, runner: Runner, saved: Any) -> None:
         super().open(runner, saved)
         if saved:
-            self.place, self._points = saved["place"], saved["points"]
+            self.place, self._points = tuple(saved["place"]), saved["points"]
             for number, name, states, columns in saved["curves"]:
                 self._curves.append(_Curves(number, name, states, [array("d", x) for x in columns]))

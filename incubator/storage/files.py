@@ -6,13 +6,14 @@ import stat
 import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from functools import partial
 from io import BufferedReader, BytesIO
 from itertools import chain, count
 from pathlib import Path
 from typing import IO, cast
 
+from incubator import interrupts
 from incubator.errors import ArgumentError, FileError, FormatError, LimitError, Place, WriteError
 from incubator.limits import MAX_INPUT_BYTES
 from incubator.memory import in_units, require_memory
@@ -239,7 +240,8 @@ def beside(path: Path, stem: str, middle: str, extension: str) -> Path:
 
 
 def save(path: Path, chunks: Iterable[bytes], inspect: atomic.Inspector | None = None) -> None:
-    with writing(path, inspect) as file:
+    waiting = interrupts.allowed if is_stream(path) else nullcontext  # A pipe may have no reader.
+    with waiting(), writing(path, inspect) as file:
         for chunk in chunks:
             file.write(chunk)
 

@@ -30,6 +30,7 @@ JOBS = [
     "-p acorn -n 50 --every 25 --plot p.svg --to plain -o o",
     "-p glider -n 10 --every 4 -o {name}.gif --theme dark -c 3",
     "in2.rle --until-stable --every 50 --stats s.csv -o out.mc",
+    "in2.rle --until-stable --every 50 -o g{gen}.rle",
     "-p cell -R Rule30 --spacetime -n 4 -o out.rle --stats s.csv",
     "-p cell -R Rule1 --spacetime -n 4 -o out.png",
     f"{SOUP} -R /2/3 -n 30 --every 9 -o out.npy --stats s.csv --by-state",
@@ -383,6 +384,62 @@ def test_a_seed_that_was_drawn_is_kept(run, stopped, job, seed_in):
     broken = Path("o").read_bytes()
     run(f"{job} --seed {seed}")
     assert Path("o").read_bytes() == broken
+
+
+@pytest.mark.parametrize("output", ["{name}.mc", "{name}-later.rle", "all.npy"])
+def test_a_wildcard_that_now_matches_what_the_job_wrote(run, enter, stopped, output):
+    job = f"in*.rle -S 99 -n 60 -o {output}"
+    expected = run(job).status, contents()
+    enter()
+    assert "saved generation" in stopped(job, 8).err
+    assert (run(job).status, contents()) == expected
+
+
+def test_a_pattern_that_failed_is_tried_again_if_no_sink_has_passed_it(run, stopped):
+    job = "in1.rle in2.rle -S 99 -n 60 -o {name}/x.rle"
+    Path("in2").mkdir()
+    assert "the folder in1 does not exist" in stopped(job, 4).err
+    assert "the folder in1 does not exist" in stopped(f"{job} --stats s.csv", 4).err
+    Path("in1").mkdir()
+    late = run(f"{job} --stats s.csv")
+    assert (late.status, "before the job was stopped" in late.err) == (1, True)
+    assert (run(job).status, Path("in1/x.rle").exists()) == (0, True)
+
+
+def test_a_batch_goes_on_after_a_pattern_that_was_too_large_to_read(run, stopped):
+    incubator.write(incubator.soup(0.5, 2000, seed=1), "big.rle")
+    job = "big.rle in1.rle -n 60 --engine hashlife -o out/{name}.rle --max-memory 6M"
+    assert "reading big.rle needs" in stopped(job, 4).err
+    again = run(job)
+    assert (again.status, "going on from generation" in again.err) == (1, True)
+
+
+def test_a_signal_after_the_last_write_does_not_cost_the_result(run, monkeypatch):
+    job, replace = "--random 0.5 -n 9 -o o.rle", os.replace
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "replace", lambda *names: replace(*names) or interrupts.request(15))
+        assert run(job).status == 143
+    result = Path("o.rle").read_text()
+    assert (run(job).status, Path("o.rle").read_text(), has_checkpoint(contents())) == (
+        0,
+        result,
+        False,
+    )
+
+
+@needs_unix
+def test_a_pattern_is_not_replaced_if_its_table_fails(run, monkeypatch):
+    before = contents()
+    assert run("-f in1.rle -n 4 --stats /dev/full").status == 1
+    assert contents()["in1.rle"] == before["in1.rle"]
+
+    def closed(*_):
+        raise BrokenPipeError
+
+    names = contents().keys()
+    monkeypatch.setattr(Reporter, "write", closed)
+    assert run("-f in1.rle -n 4 --stats -") == (0, "", "")
+    assert (incubator.read("in1.rle").generation, contents().keys()) == (4, names)
 
 
 def test_a_job_that_had_finished_starts_afresh(run):

@@ -88,6 +88,17 @@ def test_a_signal_ends_a_wait_for_input(tmp_path):
         assert process.wait(30) == -signal.SIGTERM
 
 
+@needs_unix
+def test_a_signal_ends_a_wait_for_a_pipes_reader(tmp_path):
+    os.mkfifo(tmp_path / "g1.rle")
+    command = [*INCUBATE, "-p", "glider", "-n", "2", "-o", "g{gen}.rle"]
+    with subprocess.Popen(command, cwd=tmp_path) as process:
+        wait_for(tmp_path, "g0.rle", process)
+        time.sleep(0.2)
+        process.terminate()
+        assert process.wait(30) == -signal.SIGTERM
+
+
 def test_a_run_that_outgrows_its_memory_is_saved_and_can_go_on(incubate):
     Path("s.csv").write_text("old")
     job = "-p cell -R B1/S1 -n 1000 -o out.rle --stats s.csv --every 500"
