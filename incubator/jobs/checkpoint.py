@@ -171,9 +171,9 @@ class Checkpoint:
         """Whether a file is still as this job kept it."""
         return any(each.is_intact() for each in reversed(self._made) if each.path == path)
 
-    def retire(self, path: Path | None) -> None:
-        """Remove a file that was kept, but not before the next checkpoint has been saved."""
-        self._spent |= {path} if path else set()
+    def retire(self, *paths: Path) -> None:
+        """Remove files that were kept, but not before the next checkpoint has been saved."""
+        self._spent.update(paths)
 
     def give_away(self, path: Path) -> None:
         """Leave a file that was kept to the user."""

@@ -23,7 +23,6 @@ from incubator.jobs.setup import note_b0
 from incubator.jobs.sources import Input
 from incubator.jobs.streams import STANDARD_STREAM
 from incubator.pattern import Pattern
-from incubator.rules.parser import FILE_STEM
 from incubator.simulation import Simulation, checked_threads, short_run, stats
 from incubator.simulation.spacetime import Spacetime
 from incubator.storage import files
@@ -34,12 +33,16 @@ _SECONDS_TO_SAVE_A_SPAN = 4e-7  # As measured on a dense soup, which costs the m
 
 
 class _State(NamedTuple):
-    """A file with a generation of one run. `last` is None if that had yet to settle."""
+    """A saved generation of one run. `last` is None if that had yet to settle."""
 
-    file: Path
+    files: list[Path]  # The pattern's, and any that holds its rule.
     number: int
     generation: int
     last: int | None
+
+    @property
+    def file(self) -> Path:
+        return self.files[0]
 
 
 class RunJob(InputJob):
@@ -107,7 +110,7 @@ class RunJob(InputJob):
     def end(self, index: int, has_failed: bool) -> None:
         self._run = self._reached = None
         if self._state and self._state.number == index:
-            self.runner.checkpoint.retire(self._state.file)
+            self.runner.checkpoint.retire(*self._state.files)
             self._state = None
         for sink in self.sinks:
             sink.end(index, has_failed)
@@ -238,17 +241,16 @@ class RunJob(InputJob):
         checkpoint, old = self.runner.checkpoint, self._state
         if (new := self._new_state()) and not self._old_state_serves(*new):
             run, pattern = new
-            path = _save_state(pattern, self._beside(run), checkpoint.keep)
-            if old and old.file != path:
-                checkpoint.retire(old.file)
-            self._state = _State(path, run.number, pattern.generation, _known_end(run))
+            paths = _save_state(pattern, self._beside(run), checkpoint.keep)
+            checkpoint.retire(*(path for path in (old.files if old else ()) if path not in paths))
+            self._state = _State(paths, run.number, pattern.generation, _known_end(run))
         return self._state and _where(self._state.generation, self._state.file)
 
     def _old_state_serves(self, run: Run, reached: Pattern) -> bool:
         """It does if the run has not moved since, or if a sink that failed must go on from it."""
         if not (old := self._state):
             return False
-        is_same = old == _State(old.file, run.number, reached.generation, _known_end(run))
+        is_same = old == _State(old.files, run.number, reached.generation, _known_end(run))
         wanted = () if run.is_settling else (sink.wanted(run) for sink in self.sinks)
         is_behind = any(each is not None and each < reached.generation for each in wanted)
         return (is_same or is_behind) and self.runner.checkpoint.holds(old.file)
@@ -261,7 +263,7 @@ class RunJob(InputJob):
             for folder in (Path(), Path(tempfile.gettempdir())):
                 if files.identity(folder) != files.identity(own.parent):
                     with suppress(FileError):
-                        path = _save_state(new[1], folder / own.name, files.save)
+                        path, *_ = _save_state(new[1], folder / own.name, files.save)
                         return f"{_where(new[1].generation, path)}, which is yours to keep"
         return None
 
@@ -270,7 +272,7 @@ class RunJob(InputJob):
         if (run := self._run) and self._output and self._output.name_for(run):
             with suppress(IncubatorError, MemoryError), saving():
                 if new := self._new_state():
-                    path = _save_state(new[1], self._beside(run), files.save)
+                    path, *_ = _save_state(new[1], self._beside(run), files.save)
                     self.runner.reporter.note(_where(new[1].generation, path))
         self.end(index, has_failed=True)
 
@@ -345,15 +347,16 @@ def _where(generation: int, path: Path) -> str:
 
 
 def _save_state(
-    pattern: Pattern, beside: Path, save: Callable[[Path, Iterator[bytes]], None]
-) -> Path:
-    """Under a new name, in a format that keeps all of it."""
+    pattern: Pattern, beside: Path, save: Callable[[Path, Iterable[bytes]], None]
+) -> list[Path]:
+    """Under a new name, in a format that keeps all of it. Give that file, then any rule file."""
     chosen, stem = registry.for_keeping(pattern), registry.stem_and_extension(beside)[0]
-    path = files.beside(beside, stem, f".gen{pattern.generation}", chosen.extensions[0])
-    rule, rule_file = pattern.rule, beside.with_name(f"{pattern.rule}.rule".replace("/", "_"))
+    rule, rule_files = pattern.rule, []
     if rule.text and chosen is not registry.RLE:  # No other format can carry the rule.
-        pattern = replace(pattern, rule=replace(rule, text=None))
-        if re.fullmatch(FILE_STEM, str(rule)) and not rule_file.exists():
-            save(rule_file, iter([rule.text.encode(errors="replace")]))
+        name = re.sub(r"[^\w+-]", "_", str(rule))[:100]
+        rule_files = [files.beside(beside, name, "-saved", ".rule")]
+        save(rule_files[0], [rule.text.encode(errors="replace")])
+        pattern = replace(pattern, rule=replace(rule, text=None, spelling=rule_files[0].stem))
+    path = files.beside(beside, stem, f".gen{pattern.generation}", chosen.extensions[0])
     save(path, chosen.chunks(pattern, Style()))
-    return path
+    return [path, *rule_files]

@@ -89,7 +89,7 @@ class Table(Sink):
 
     def flush(self) -> str | None:
         if self._is_finished and not self.runner.checkpoint.path:
-            self.runner.checkpoint.retire(self._partial)
+            self.runner.checkpoint.retire(*filter(None, [self._partial]))
             return None
         with suppress(WriteError):  # The rows that are missing will be made again.
             self._write_waiting()

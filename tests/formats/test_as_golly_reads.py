@@ -301,9 +301,10 @@ def test_an_error_in_an_embedded_rule_has_its_line_in_the_file():
 def test_no_format_drops_an_embedded_rule_in_silence(incubate):
     assert "does not record the definition of Mine" in incubate("--to mc", stdin=EMBEDDED).err
     spreading = EMBEDDED.replace(",3\n", ",1\n").replace("{1,2}", "{1}").replace("rotate4", "none")
-    stopped = incubate("-n 2^40 -o out.rle", stdin=spreading)
-    words = stopped.err.partition("to go on, run: incubate ")[2].strip()
-    assert (stopped.status, incubate(words).status) == (1, 0)
+    Path("Mine.rule").write_text(Rule.parse("Seeds").export())
+    assert incubate("-n 2^40 -o out.rle", stdin=spreading).status == 1
+    saved = incubator.read(f"out.gen{2**40}.mc")
+    assert saved == incubator.advance(loads(spreading), 2**40)
 
 
 def test_in_life_105_the_last_of_two_rules_wins():
