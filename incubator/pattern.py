@@ -24,7 +24,14 @@ from incubator.cells.cell_set import (
     Operation,
 )
 from incubator.cells.span_list import at_origin, from_array, from_rows, rows_of
-from incubator.errors import ArgumentError, ArgumentTypeError, GridError, RuleError, warn
+from incubator.errors import (
+    ArgumentError,
+    ArgumentTypeError,
+    FormatError,
+    GridError,
+    RuleError,
+    warn,
+)
 from incubator.geometry import TRANSFORMS, Box, Transform
 from incubator.native import Ints
 from incubator.rules import Rule
@@ -40,6 +47,7 @@ class Pattern:
 
     `==` compares the position, rule, grid, generation and comments too; `normalized` gives the
     shape alone. Each of `comments` is a line as RLE holds it, such as `#N Glider`.
+    `b0_is_undecided` says that its file did not tell whether these are the live cells or the dead.
     """
 
     packed: Cells
@@ -47,6 +55,7 @@ class Pattern:
     topology: Topology
     generation: int = 0
     comments: tuple[str, ...] = ()
+    b0_is_undecided: bool = False
 
     __array_ufunc__ = None  # So that NumPy refuses `array | pattern`, and makes no array of errors.
 
@@ -57,6 +66,7 @@ class Pattern:
         topology: Topology,
         generation: int = 0,
         comments: tuple[str, ...] = (),
+        b0_is_undecided: bool = False,
     ) -> None:
         try:
             if packed.highest_state >= rule.states:
@@ -68,6 +78,7 @@ class Pattern:
         fields = self.__dict__  # A frozen dataclass's own way to set them takes twice as long.
         fields["packed"], fields["rule"], fields["topology"] = packed, rule, topology
         fields["generation"], fields["comments"] = generation, comments
+        fields["b0_is_undecided"] = b0_is_undecided
 
     @classmethod
     def from_cells(
@@ -127,7 +138,7 @@ class Pattern:
         if not self.topology.has_edges:
             return with_cells(self, self.packed.transformed(transform))
         grid, cells = turned(self.topology, self.packed, transform)
-        return Pattern(cells, self.rule, grid, self.generation, self.comments)
+        return replace(self, packed=cells, topology=grid)
 
     def crop(self, x: int, y: int, width: int, height: int) -> "Pattern":
         """The cells in this box, where they were."""
@@ -216,7 +227,9 @@ def checked_pattern(value: Any, name: str = "pattern") -> Pattern:
 
 def with_cells(pattern: Pattern, cells: Cells, generation: int | None = None) -> Pattern:
     generation = pattern.generation if generation is None else generation
-    return Pattern(cells, pattern.rule, pattern.topology, generation, pattern.comments)
+    return Pattern(
+        cells, pattern.rule, pattern.topology, generation, pattern.comments, pattern.b0_is_undecided
+    )
 
 
 def with_rule(
@@ -235,7 +248,10 @@ def with_rule(
     if grid.has_edges and grid != pattern.topology:
         x, y = grid.centred(*size)
         cells = moved_within(grid, cells, x - box.x, y - box.y)
-    return Pattern(cells, rule, grid, pattern.generation, pattern.comments)
+    is_undecided = (
+        pattern.b0_is_undecided and grid.is_finite and background_is_alive(rule, pattern.generation)
+    )
+    return Pattern(cells, rule, grid, pattern.generation, pattern.comments, is_undecided)
 
 
 def cells_under(rule: Rule, cells: Cells, own_rule: Rule) -> Cells:
@@ -271,6 +287,21 @@ def is_plain_life(pattern: Pattern) -> bool:
 def background_alternates(pattern: Pattern) -> bool:
     """Whether the plane's background is alive at odd generations. On a grid, B0 is literal."""
     return pattern.rule.background_alternates and not pattern.topology.has_edges
+
+
+def background_is_alive(rule: Rule, generation: int) -> bool:
+    """Whether Golly lists the dead cells at this generation, as we do on the plane."""
+    has_a_background = rule.fills_empty_space and not rule.needs_finite_grid
+    return has_a_background and (generation % 2 == 1 or not rule.background_alternates)
+
+
+def require_true_states(pattern: Pattern) -> None:
+    if pattern.b0_is_undecided:
+        raise FormatError(
+            f"under {pattern.rule} the background is alive at generation {pattern.generation}, "
+            "and the file does not say which cells it lists; read it with `b0=literal` if they are "
+            "the live ones, as in our earlier files, or with `b0=golly` if they are the dead ones"
+        )
 
 
 # Shifting and turning cells on a surface.

@@ -20,7 +20,7 @@ from incubator.analysis.settling import Outcome, SettlingRun, traced_ash
 from incubator.cells.span_list import from_rows
 from incubator.formats.apgcode import EMPTY
 from incubator.limits import DEFAULT_SETTLING_LIMIT
-from incubator.pattern import Pattern, frame, with_rule
+from incubator.pattern import Pattern, frame, require_true_states, with_rule
 from incubator.rules import Rule
 from incubator.rules.history import BARRIER, HistoryRule
 from incubator.simulation import advance
@@ -83,6 +83,7 @@ def analyzed(
     gives_up: Callable[[Pattern], bool] = lambda _: False,
 ) -> tuple[Analysis, Pattern]:
     """The analysis, and the first settled generation or else the last that was reached."""
+    require_true_states(start)
     judged = without_notes(start)
     run = SettlingRun(judged, engine, threads, report)
     outcome = run.settle(

@@ -11,7 +11,7 @@ import numpy as np
 from incubator import arguments
 from incubator.errors import ArgumentError, FormatError, Place
 from incubator.formats import registry, shipped
-from incubator.formats.parsed import Parsed
+from incubator.formats.parsed import B0_READINGS, Parsed
 from incubator.formats.registry import Format, Frames
 from incubator.formats.style import Style
 from incubator.pattern import Pattern, checked_pattern, rule_and_suffix
@@ -25,27 +25,43 @@ from incubator.storage.source import Source
 FileName: TypeAlias = str | os.PathLike[str]
 
 
-def read(path: FileName, format: str | None = None, *, rule: Rule | str | None = None) -> Pattern:
-    """The pattern in a file, under `rule` if that is given. Its content gives the format."""
-    return _first_pattern(*_sources(path), format, rule)
+def read(
+    path: FileName,
+    format: str | None = None,
+    *,
+    rule: Rule | str | None = None,
+    b0: str | None = None,
+) -> Pattern:
+    """The pattern in a file, under `rule` if that is given. Its content gives the format.
+
+    `b0` is `literal` or `golly`, for a file on a finite grid that may list its dead cells.
+    """
+    return _first_pattern(*_sources(path), format, rule, b0)
 
 
 def read_many(
-    path: FileName, format: str | None = None, *, rule: Rule | str | None = None
+    path: FileName,
+    format: str | None = None,
+    *,
+    rule: Rule | str | None = None,
+    b0: str | None = None,
 ) -> Iterator[Pattern]:
     """Each pattern in a file. A bad one raises in its turn, and the iterator can then go on."""
-    found = registry.patterns_in(*_sources(path), _forced(format))
+    b0 = checked_b0(b0)
+    found = registry.patterns_in(*_sources(path), _forced(format), many=True)
     if isinstance(rule, str) and any(each.member or "@RULE" in each.text for _, each in found):
-        return starmap(lambda chosen, piece: _under(chosen.read(piece), rule), found)
+        return starmap(lambda chosen, piece: _under(chosen.read(piece), rule, b0), found)
     # No pattern has a rule of its own to offer, so one look-up serves them all.
     settings = rule_and_suffix(rule, partial(parse, folder=arguments.path("path", path).parent))
-    return starmap(lambda chosen, piece: chosen.read(piece).pattern(*settings), found)
+    return starmap(lambda chosen, piece: chosen.read(piece).pattern(*settings, b0=b0), found)
 
 
-def loads(text: str, format: str | None = None, *, rule: Rule | str | None = None) -> Pattern:
+def loads(
+    text: str, format: str | None = None, *, rule: Rule | str | None = None, b0: str | None = None
+) -> Pattern:
     """The pattern in a piece of text, whose content gives the format."""
     source = Source.of(arguments.text("text", text), "<text>")
-    return _first_pattern([source], source.name, format, rule)
+    return _first_pattern([source], source.name, format, rule, b0)
 
 
 def named(name: str) -> Pattern:
@@ -109,6 +125,10 @@ def _series(given: Any, chosen: Format, style: Style) -> Iterator[bytes]:
         yield from chosen.chunks(first, style)
 
 
+def checked_b0(b0: str | None) -> str | None:
+    return None if b0 is None else arguments.choice("b0", b0, B0_READINGS)
+
+
 def _is_given(format: str | None) -> TypeGuard[str]:
     return format is not None and arguments.text("format", format) != ""
 
@@ -123,17 +143,17 @@ def _sources(given: FileName) -> tuple[list[Source], str]:
 
 
 def _first_pattern(
-    sources: list[Source], name: str, format: str | None, rule: Rule | str | None
+    sources: list[Source], name: str, format: str | None, rule: Rule | str | None, b0: str | None
 ) -> Pattern:
-    if not (found := registry.patterns_in(sources, name, _forced(format))):
+    if not (found := registry.patterns_in(sources, name, _forced(format), many=False)):
         raise FormatError("this batch has no patterns", Place(name))
     (chosen, first), *others = found
     if others:
         registry.require_one_member(found, name, "read_many reads them all")
         message = "only the first of several patterns was read; read_many reads them all"
         others[0][1].warn(0, message)
-    return _under(chosen.read(first), rule)
+    return _under(chosen.read(first), rule, checked_b0(b0))
 
 
-def _under(parsed: Parsed, rule: Rule | str | None) -> Pattern:
-    return parsed.pattern(*rule_and_suffix(rule, parsed.rule_called))
+def _under(parsed: Parsed, rule: Rule | str | None, b0: str | None) -> Pattern:
+    return parsed.pattern(*rule_and_suffix(rule, parsed.rule_called), b0=b0)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from incubator.memory import require_memory
+from incubator.pattern import Pattern
 from incubator.rules.parser import is_known, split_suffix
 from incubator.storage.source import Source
 
@@ -14,6 +15,17 @@ _LINE = re.compile(r"[^\r\n]{1,2400}")  # Golly reads what is past 10,000 bytes 
 
 def require_room(count: int, source: Source) -> None:
     require_memory(count * _BYTES_PER_COMMENT, f"keeping the comments of {source.name}")
+
+
+def literal_mark(pattern: Pattern) -> list[str]:
+    """The line that says that the cells are the live ones, where Golly's might not be."""
+    rule = pattern.rule
+    is_due = pattern.topology.is_finite and rule.fills_empty_space and not rule.needs_finite_grid
+    return ["#C Cells=literal"] if is_due and not pattern.b0_is_undecided else []
+
+
+def is_literal_mark(comment: str) -> bool:
+    return "".join(comment.split()).lower() == "#ccells=literal"
 
 
 def unspaced_rule(line: str, tag: str, source: Source) -> str | None:

@@ -17,11 +17,15 @@ def claims(text: str) -> bool:
 
 
 def read(source: Source) -> Parsed:
-    scanned = runs.scan(source, 0, _rows(source.text), _DIALECT)
+    start = len(source.text) - len(source.text.lstrip())
+    scanned = runs.scan(source, start, _rows(source.text), _DIALECT)
     if not scanned.cells.population:
         raise source.error(0, "this is not a pattern: it has no live cells")
     lines = [comments.from_prose(line) for line in re.findall(_COMMENT, source.text)]
-    return Parsed(source, scanned.cells, comments=lines)
+    parsed = Parsed(source, scanned.cells, comments=lines)
+    if re.search(_CURSOR_MOVES, source.text):
+        parsed.leave_out("its cursor moves")
+    return parsed
 
 
 def _rows(text: str) -> str:

@@ -108,13 +108,17 @@ class _Tree:
 
 def read(source: Source) -> Parsed:
     require_memory(source.text.count("\n") * _BYTES_PER_LINE, f"reading {source.name}")
-    parsed, tree = Parsed(source, is_in_place=True), _Tree(source)
+    parsed, tree = Parsed(source, is_in_place=True, may_be_gollys=True), _Tree(source)
+    has_timeline = False
     lines = re.finditer(r"\S.*", source.text)
     next(lines)
     for match in lines:
         line, offset = match[0].rstrip(), match.start()
         if not line.startswith("#"):
             tree.take(line, offset)
+        elif re.match(r"#FRAMES?\s+[0-9]", line):
+            has_timeline = True
+            parsed.leave_out("its timeline")
         elif not (directive := _directive(line, offset, source)):
             parsed.comments.append(line)
         elif directive[1] == "R":
@@ -123,7 +127,8 @@ def read(source: Source) -> Parsed:
             parsed.generation = int(directive[2])
         else:
             raise source.error(offset, "#G must give a generation from 0 up")
-    if max(row[LEVEL] for row in tree.rows) > tree.rows[-1][LEVEL]:
+    *others, root = (row[LEVEL] for row in tree.rows)
+    if others and max(others) >= root and not has_timeline:  # Each frame has a root of its own.
         message = "the last node is not the largest, so the file has been cut short"
         raise source.error(len(source.text.rstrip()), message)
     parsed.cells = tree.cells()
@@ -155,7 +160,7 @@ def write(pattern: Pattern, style: Style) -> Iterator[bytes]:
         pattern.rule,
         Quadtree.of(at_origin(pattern.packed) if style.bare else pattern.packed),
     )
-    lines = [_OUR_FIRST_LINE, f"#R {rule_with_grid(pattern)}"]
+    lines = [_OUR_FIRST_LINE, f"#R {rule_with_grid(pattern)}", *comments.literal_mark(pattern)]
     if not style.bare:
         lines += [f"#G {pattern.generation}"] * bool(pattern.generation)
         lines += comments.tagged_lines(pattern.comments, _ORDERS)

@@ -15,6 +15,7 @@ _DIALECT = runs.dialect(
     "MCell's runs have counts, ., $ and letters",
     {b".": 0, b"$": runs.ROW_END, b"pqrstuvwxy": runs.PREFIX, **runs.CAPITALS},
 )
+_KEPT_TAGS = ("MCELL", "GAME", "RULE", "GOLLY", "BOARD", "WRAP", "L")
 _GAMES = ("life", "generations", "larger than life")
 
 # The two rules of the game "Rules table" that Golly knows.
@@ -38,6 +39,8 @@ def read(source: Source) -> Parsed:
         settings.setdefault(tag[1].upper(), tag)
         if tag[1].upper() in ("D", "N"):
             parsed.comments.append(comments.from_prose(tag[2]))
+        elif tag[1].upper() not in _KEPT_TAGS:
+            parsed.leave_out("its MCell settings")
     if not settings.keys() & {"MCELL", "L"}:
         raise source.error(0, "this is not MCell: it has no #MCell line and no #L lines")
     if rule := settings.get("GOLLY") or settings.get("RULE"):
@@ -53,6 +56,8 @@ def read(source: Source) -> Parsed:
         body = body.translate(_EXTENDED_STATES)
     parsed.rule = table or parsed.rule
     scanned = runs.scan(source, 0, body, _DIALECT)
+    if scanned.has_loose_count:
+        raise source.error(len(source.text.rstrip()), "this ends in a count, so it is cut short")
     parsed.cells, parsed.highest_state_offset = scanned.cells, scanned.highest_state_offset
     if board := settings.get("BOARD"):
         wraps = "WRAP" in settings and settings["WRAP"][2].strip() != "0"

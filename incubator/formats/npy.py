@@ -23,25 +23,39 @@ _BYTES_PER_PIECE = 400  # What Python spends on each world of a batch, however s
 def split(source: Source) -> list[Source]:
     """A piece for each world of a batch. What is wrong with the whole array is raised once."""
     array, place = _array(source), Place(source.name)
-    if array.ndim not in (2, 3):
-        message = "a pattern is [y, x], and a batch of them is [n, y, x]"
+    if array.ndim not in (1, 2, 3):
+        message = "a pattern is [x] or [y, x], and a batch of them is [n, y, x]"
         raise FormatError(f"this array's shape is {array.shape}, but {message}", place)
     try:
-        states = checked_states(array)
+        states = np.atleast_2d(checked_states(array))
     except ArgumentError as error:
         raise FormatError(error.message, place) from None
     if states.ndim == 2:
         return [source._replace(array=states)]
     require_memory(len(states) * _BYTES_PER_PIECE, f"a batch of {len(states):,} worlds")
+    _, name, path, _, member, *_, left_out = source
     return [
-        Source("", f"{source.name}[{index}]", source.path, 1, source.member, world, len(states))
+        Source("", f"{name}[{index}]", path, 1, member, world, len(states), left_out)
         for index, world in enumerate(states)
     ]
 
 
+def is_batch(shape: tuple[int, ...], many: bool) -> bool:
+    """A last axis of 1 could be the channel of one board."""
+    return len(shape) == 3 and (many or shape[2] != 1)
+
+
+def without_channel(source: Source) -> Source:
+    array = source.array
+    if array is None or array.ndim != 3 or is_batch(array.shape, many=False):
+        return source
+    return source._replace(array=array[:, :, 0])
+
+
 def read(source: Source) -> Parsed:
     height, width = (array := _array(source)).shape
-    return Parsed(source, from_array(array) if array.size else NO_CELLS, (width, height))
+    cells = from_array(array) if array.size else NO_CELLS
+    return Parsed(source, cells, (width, height), is_array=True)
 
 
 def _array(source: Source) -> NDArray[Any]:

@@ -4,11 +4,18 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from incubator.cells import NO_CELLS, Cells
-from incubator.cells.span_list import from_rows
-from incubator.errors import IncubatorError, Place, warn
-from incubator.formats.comments import from_prose
+from incubator.cells.span_list import from_array, from_rows
+from incubator.errors import GridError, IncubatorError, Place, RuleError, warn
+from incubator.formats.comments import from_prose, is_literal_mark
 from incubator.geometry import Box
-from incubator.pattern import Pattern, cells_under, missing_state, moved_within, widened_for
+from incubator.pattern import (
+    Pattern,
+    background_is_alive,
+    cells_under,
+    missing_state,
+    moved_within,
+    widened_for,
+)
 from incubator.rules import Rule
 from incubator.rules.parser import (
     LIFE,
@@ -18,10 +25,12 @@ from incubator.rules.parser import (
     parse_in_file,
     split_suffix,
 )
-from incubator.storage.source import Source
+from incubator.storage.source import LeftOut, Source
 from incubator.topology import PLANE, GridRequest, Topology
 
+B0_READINGS = ("literal", "golly")
 _AS_IT_IS = GridRequest()
+_MOST_LEFT_OUT = 100
 
 
 @dataclass
@@ -42,6 +51,14 @@ class Parsed:
     has_header: bool = False  # Whether `stated_size` is from an RLE header.
     has_colours: bool = False  # Whether a state that the rule lacks is a live cell's colour.
     is_shipped: bool = False  # If so, its rule is ours, whatever rule files there are.
+    is_array: bool = False  # If so, its box is meant as a whole grid.
+    may_be_gollys: bool = False  # If so, under B0 it may list the cells unlike the background.
+    left_out: tuple[LeftOut, ...] = ()  # Besides what its source left out.
+
+    def leave_out(self, what: str, is_remark: bool = False) -> None:
+        """Record that the file has something which its pattern will not."""
+        if (item := LeftOut(what, is_remark)) not in self.left_out[-1:]:
+            self.left_out = (*self.left_out[:_MOST_LEFT_OUT], item)
 
     @property
     def size(self) -> tuple[int, int]:
@@ -82,14 +99,18 @@ class Parsed:
         rule: Rule | None = None,
         grid: Topology | None = None,
         request: GridRequest = _AS_IT_IS,
+        b0: str | None = None,
     ) -> Pattern:
-        """The pattern. `rule` and `grid` replace the file's, and `request` then alters the grid."""
+        """The pattern. `rule` and `grid` replace the file's, and `request` then alters the grid.
+
+        `b0` says which cells a file lists, if its background would be alive and it does not say.
+        """
         remarks = tuple(self.comments)
         if rule and self.embedded_rule and rule.text != f"{self.embedded_rule.text.rstrip()}\n":
             # The file's own rule is not used, but the file may have the only copy of it.
             remarks += tuple(map(from_prose, self.embedded_rule.text.strip().split("\n")))
         cells = self._cells_under(rule) if rule else self.cells
-        rule = rule or self.own_rule()
+        is_own_rule, rule = not rule, rule or self.own_rule()
         if cells.highest_state >= rule.states:
             cells = self._without_colours(cells, rule)
         own_grid, size = self.own_grid(), self.size
@@ -103,14 +124,32 @@ class Parsed:
             else:
                 x, y = start if self.is_in_place else self.position or self._corner_on(own_grid)
             cells = moved_within(grid, cells, x - start[0], y - start[1])
+            is_marked = own_grid.is_finite and any(map(is_literal_mark, remarks))
+            if is_marked:
+                remarks = tuple(line for line in remarks if not is_literal_mark(line))
+            is_undecided = False
+            if grid.is_finite and self.may_be_gollys and not is_marked:
+                if b0 == "golly" and self._has_live_background(rule, is_own_rule):
+                    cells = _true_states(cells, rule, grid)
+                elif not b0 and own_grid.is_finite and background_is_alive(rule, self.generation):
+                    is_undecided = self._has_live_background(rule, is_own_rule)
         except IncubatorError as error:
             raise self._placed(error, None) from None
-        return Pattern(cells, rule, grid, self.generation, remarks)
+        return Pattern(cells, rule, grid, self.generation, remarks, is_undecided)
+
+    def _has_live_background(self, rule: Rule, is_own_rule: bool) -> bool:
+        """The file's own rule decides that. If it is unknown here, the one given stands for it."""
+        if not is_own_rule:
+            with suppress(IncubatorError):
+                rule = self.own_rule()
+        return background_is_alive(rule, self.generation)
 
     def _cells_under(self, rule: Rule) -> Cells:
         if rule.states == 2 <= self.cells.highest_state:
             with suppress(IncubatorError):  # The file's own rule need not be known.
-                return cells_under(rule, self.cells, self.own_rule())
+                cells = cells_under(rule, self.cells, self.own_rule())
+                self.leave_out("its states above 1")
+                return cells
         return self.cells
 
     def _without_colours(self, cells: Cells, rule: Rule) -> Cells:
@@ -119,6 +158,7 @@ class Parsed:
         if not self.has_colours:
             raise error
         warn(f"{error.message}; as in Golly, any higher state is read as 1", error.place)
+        self.leave_out("its cells' colours")
         rows = cells.listed().to_rows()
         rows[rows[:, 2] >= rule.states, 2] = 1
         return from_rows(rows)
@@ -142,3 +182,15 @@ class Parsed:
         here = Place(self.source.name, line) if offset is None else self.source.place(offset)
         error.place = error.place or here
         return error
+
+
+def _true_states(cells: Cells, rule: Rule, grid: Topology) -> Cells:
+    """From the cells that are unlike a live background."""
+    if grid.kind == "bordered":
+        message = "beyond a wall, Golly's cells follow the live background and ours are dead"
+        raise GridError(f"`b0=golly` needs a grid with no walls: {message}")
+    if rule.states > 2:
+        raise RuleError(f"`b0=golly` needs a rule of two states, and {rule} has {rule.states}")
+    states = cells.states(grid.box)
+    states ^= 1
+    return from_array(states, grid.box.x, grid.box.y)

@@ -20,13 +20,13 @@ from incubator.pattern import Pattern, frame, is_plain_life, rule_with_grid
 from incubator.rules.parser import built_in_or_none, split_suffix
 from incubator.storage.source import BLANKS, Source
 
-ALIVE_CHARS = "O@*o"
+ALIVE_CHARS = "O@*oX"
 _DOT, _NEWLINE, _SPACE = b".\n "
 _CELLS_AT_A_TIME = 2**22
 
 _COMMENT = rf"(?m)^{BLANKS}!(.*)\n?"
-_ROW = rf"(?m)^({BLANKS})[.O@*o]"
-_STRAY = rf"(?m)^{BLANKS}(?!!)[.O@*o]*+(?!{BLANKS}$)(.)"
+_ROW = rf"(?m)^({BLANKS})[.O@*oX]"
+_STRAY = rf"(?m)^{BLANKS}(?!!)[.O@*oX]*+(?!{BLANKS}$)(.)"
 _FACT = (
     r"(?i)rule: *+(\S.*)|position: *+(-?[0-9]{1,30}) *+, *+(-?[0-9]{1,30})"
     r"|generation: *+([0-9]{1,100})"
@@ -40,7 +40,7 @@ def claims(text: str) -> bool:
 def read(source: Source) -> Parsed:
     text = source.text
     if stray := re.search(_STRAY, text):
-        message = f"unexpected {excerpt(stray[1])}; a row of plaintext has only . and O, @ or *"
+        message = f"unexpected {excerpt(stray[1])}; a row of plaintext has only . and O, @, * or X"
         first_row = re.search(_ROW, text)
         if not (first_row and first_row.start() <= stray.start()):
             message = f"this is not a pattern: {message}"
@@ -58,7 +58,12 @@ def read(source: Source) -> Parsed:
     if not rows:
         raise FormatError("this is not a pattern: it has no rows of cells", Place(source.name))
     if len(used := [char for char in ALIVE_CHARS if char in rows]) > 1:
-        warn(f"live cells are written as both {' and '.join(used)}", Place(source.name))
+        both = " and ".join(used)
+        if "." not in rows:
+            message = f"one of {both} may stand for dead cells; write . for those"
+            raise FormatError(message, Place(source.name))
+        warn(f"live cells are written as both {both}", Place(source.name))
+        parsed.leave_out(f"which cells are {' and which are '.join(used)}")
 
     height = rows.count("\n") + 1
     most_spans = min(len(rows) // SPAN + height, len(rows) - rows.count(".") - height + 1)
@@ -67,7 +72,23 @@ def read(source: Source) -> Parsed:
     data = np.frombuffer(rows.encode("ascii", "ignore"), np.uint8)  # Only blanks are not ASCII.
     parsed.cells = SpanList(spans[: _scan(data, spans, width)])
     parsed.stated_size = int(width[0]), height
+    if counts and parsed.position and _is_cut_short(parsed, rows):
+        message = "this has fewer cells than were written with these facts, so it is cut short"
+        raise source.error(len(text.rstrip()), message)
     return parsed
+
+
+def _is_cut_short(parsed: Parsed, rows: str) -> bool:
+    """With the three facts we write a whole rectangle, which on a finite grid is all of it."""
+    (width, height), grid = parsed.stated_size, parsed.own_grid()
+    last = len(rows) - rows.rfind("\n") - 1
+    if not parsed.rule or len(rows) - last != (width + 1) * (height - 1):  # Someone has edited it.
+        return False
+    ends_in_a_row = not parsed.source.text.endswith("\n")
+    is_the_grid = grid.is_finite and parsed.position == grid.box[:2]
+    if is_the_grid and height < grid.height and (width == grid.width or ends_in_a_row):
+        return True
+    return ends_in_a_row and last < width
 
 
 def require_even_indents(rows: str, place: Callable[[], Place]) -> None:

@@ -7,9 +7,10 @@ that writes several as one whole.
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from importlib import import_module
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,7 +22,7 @@ from incubator.formats import dblife, life, mcell, npy, plaintext, rle, tdsl
 from incubator.formats.parsed import Parsed
 from incubator.formats.style import Style
 from incubator.memory import require_memory
-from incubator.pattern import Pattern, background_alternates
+from incubator.pattern import Pattern, background_alternates, require_true_states
 from incubator.storage.source import Source
 
 
@@ -39,6 +40,7 @@ class Format(NamedTuple):
     keeps_generation: bool = True
     keeps_comments: bool = True
     holds_anything: bool = False
+    is_array: bool = False  # If so, it is known to hold only states.
     # For a format that makes one whole of several patterns. Each is checked against the first.
     write_series: Callable[[Sequence[Pattern], Style], Iterator[bytes]] | None = None
     check_series: Callable[[Pattern, Pattern], None] = lambda first, later: None
@@ -55,6 +57,8 @@ class Format(NamedTuple):
 
     def loses(self, pattern: Pattern, style: Style) -> str | None:
         """What is left out that a later run would need."""
+        if self.is_array:
+            return None
         if pattern.rule.text and self.is_text and self is not RLE:
             return f"the definition of {pattern.rule}"
         if not self.keeps_rule(pattern, style):
@@ -69,9 +73,15 @@ class Format(NamedTuple):
             return "that the generation is odd, when the background is alive"
         return None
 
+    def check_b0(self, pattern: Pattern, style: Style) -> None:
+        """Golly's formats can leave open which cells are listed, and bare rows claim nothing."""
+        if not (self.holds_anything or (self is PLAINTEXT and style.bare)):
+            require_true_states(pattern)
+
     def chunks(self, pattern: Pattern, style: Style) -> Iterator[bytes]:
         """The pattern's text, a piece at a time. Any error is raised before the first."""
         assert self.write
+        self.check_b0(pattern, style)
         self.check(pattern)
         if self.lists_cells:
             require_listable(pattern)
@@ -80,7 +90,11 @@ class Format(NamedTuple):
         return self.write(pattern, style)
 
 
-# Macrocell and pictures. Their code, and Pillow, are imported only when one is read or written.
+# Boards, macrocell and pictures. Their code, and Pillow, are imported only when they are needed.
+
+
+def _from_board(name: str) -> Callable[..., Any]:
+    return lambda *given: getattr(import_module("incubator.formats.board"), name)(*given)
 
 
 def _claims_macrocell(text: str) -> bool:
@@ -166,6 +180,17 @@ LIFE_106 = Format(
 LIFE_105 = Format(("life105",), (".lif",), life.claims_105, life.read)
 DBLIFE = Format(("dblife",), (".lif",), dblife.claims, dblife.read)
 MCELL = Format(("mcell", "mcl"), (".mcl",), mcell.claims, mcell.read)
+BOARD = Format(
+    ("board", "csv"),
+    (".csv",),
+    _from_board("claims"),
+    _from_board("read"),
+    _from_board("write"),
+    _from_board("check"),
+    keeps_generation=False,
+    keeps_comments=False,
+    is_array=True,
+)
 NPY = Format(
     ("npy",),
     (".npy",),
@@ -175,6 +200,9 @@ NPY = Format(
     split=npy.split,
     write_series=npy.write_series,
     check_series=npy.check_series,
+    keeps_generation=False,
+    keeps_comments=False,
+    is_array=True,
     is_text=False,
 )
 PNG = Format(("png",), (".png",), lambda text: False, _refuse_picture, _write_png, is_text=False)
@@ -197,14 +225,21 @@ MACROCELL = Format(
     holds_anything=True,
 )
 
-FORMATS = (MACROCELL, TDSL, MCELL, PLAINTEXT, RLE, LIFE_106, LIFE_105, DBLIFE, NPY, PNG, GIF)
+FORMATS = (MACROCELL, TDSL, MCELL, PLAINTEXT, RLE, LIFE_106, LIFE_105, DBLIFE, BOARD, NPY, PNG, GIF)
 """The formats, in the order in which they may claim a text."""
 
 # An unknown extension gets plaintext, but these promise another kind of file.
 _FOREIGN_EXTENSIONS = (
-    ".apng .avi .bmp .csv .doc .docx .htm .html .jpeg .jpg .json .jsonl .mcl "
+    ".apng .avi .bmp .doc .docx .htm .html .jpeg .jpg .json .jsonl .mcl "
     ".mkv .mov .mp4 .npz .pbm .pdf .pgm .ppm .rule .svg .tif .tiff .webm .webp "
     ".xml .7z .bz2 .tar .xz .zip .zst"
+)
+
+
+# In a position, where a dash would otherwise make the line a comment, or in a cell of Life 1.06.
+_DASHED_NUMBER = (
+    r"(?im)^[^\S\n]*+(?:#CXRLE[\w =,-]*+|(?:#[PR]|!Position:)?[ \t]*+(?:-?[0-9]++[ \t,]++)?)"
+    r"(?=[\u2010-\u2015\u2212][0-9]++(?:[ \t,]++(?:\W?[0-9]++|Gen=.*))*+[ \t]*+$)"
 )
 
 
@@ -256,15 +291,21 @@ def stem_and_extension(path: Path) -> tuple[str, str]:
 
 
 def patterns_in(
-    sources: list[Source], name: str, format: Format | None
+    sources: list[Source], name: str, format: Format | None, many: bool
 ) -> list[tuple[Format, Source]]:
     """The format and the text of each pattern in a file, from the sources that it holds."""
-    wanted = [each for each in sources if not each.member or _by_content_or_name(each)]
+    kinds = [(each, _by_content_or_name(each) if each.member else RLE) for each in sources]
+    # Beside a bundle's patterns, a table of numbers is only data about them.
+    wanted = [each for each, kind in kinds if kind not in (None, BOARD)]
+    wanted = wanted or [each for each, kind in kinds if kind]
     if not wanted:
         raise FormatError("this zip bundle holds no pattern; scripts are not run", Place(name))
     for source in wanted:
         if source.array is not None and format not in (None, NPY):
             raise FormatError(f"this is a NumPy array, not {format.names[0]}", Place(source.name))
+        if not source.text.isascii() and (dash := re.search(_DASHED_NUMBER, source.text)):
+            raise source.error(dash.end(), "this is a word processor's dash; write - instead")
+    wanted = wanted if many else [*map(npy.without_channel, wanted)]
     chosen = ((format or for_input(source), source) for source in wanted)
     return [(each, piece) for each, source in chosen for piece in each.split(source)]
 
@@ -283,6 +324,8 @@ def _by_content_or_name(source: Source) -> Format | None:
         return NPY
     path = Path(source.member.name) if source.member else source.path
     extension = stem_and_extension(path)[1] if path else ""
+    if extension in LIFE_106.extensions and life.lists_pairs(source.text):  # And so is no board.
+        return LIFE_106
     claiming = (each for each in FORMATS if each.claims(source.text))
     named = (each for each in FORMATS if extension in each.extensions)
     return next(chain(claiming, named), None)
@@ -298,6 +341,9 @@ def for_input(source: Source) -> Format:
         raise FormatError(
             "this is a rule file, not a pattern; give it as `rule`", Place(source.name)
         )
+    if quote := re.match(r"(?:[^>\n].*\n|\n){0,5}+>", source.text):
+        message = "this is quoted, as in a mail; remove the > from the start of each line"
+        raise source.error(quote.end() - 1, message)
     # A header with something before it, as in a quoted message, should get RLE's error.
     is_quoted = re.search(r"x ?= ?[0-9]+, ?y ?=", source.text)
     return RLE if is_quoted or rle.resembles(source.text) else PLAINTEXT
@@ -328,6 +374,7 @@ class Frames:
         self._bytes = 0
 
     def add(self, pattern: Pattern) -> None:
+        require_true_states(pattern)
         self.patterns.append(pattern)
         self._format.check_series(self.patterns[0], pattern)
         self._bytes += pattern.packed.nbytes + _BYTES_PER_FRAME

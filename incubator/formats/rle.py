@@ -75,6 +75,7 @@ _RULE_HEADING = rf"(?m)^{BLANKS}@RULE[^\S\n]"
 # The description that opens an embedded rule file, which may show example patterns.
 _DESCRIPTION = rf"{_RULE_HEADING}.*(?:\n(?!{BLANKS}@).*)*+(?=\n{BLANKS}@)"
 _RULE = r"#r\s+(\S.*)|#(?:R\s+|r)([BbSs0-9]*/\S*)"
+_HIDDEN_ORDER = r"#CXRLE\s|#[PRr]\s*+[-+BbSs]?[0-9/]"  # In a title, after HTML or a quoting mark.
 ORDERS = re.compile(rf"#r|(?i:#CXRLE)|(?:{_POSITION}|{_RULE})\s*$")
 """The start of a line that we, or Golly, would obey. Golly takes any word after #r for a rule."""
 
@@ -97,7 +98,7 @@ def ends_whole(data: bytearray) -> bool:
 
     A rule file is due if an earlier pattern of that rule has brought its own.
     """
-    if not re.search(rb"[\r\n][0-9bo.$A-Xp-z ]*+!\r?\n\Z", data[-200:]):
+    if not re.search(rb"[\r\n][0-9bo.$A-Xp-z ]*+!(?i:\[/code\]|`*)\r?\n\Z", data[-200:]):
         return False
     name = re.compile(rb"=\s*([^\s:]+)").match(data, max(data.rfind(b"="), 0))
     return not (name and re.search(rb"@RULE\s+%b\s" % re.escape(bytes(name[1])), data))
@@ -124,11 +125,11 @@ def _headers(text: str) -> Iterator[re.Match[str]]:
 
 def split(source: Source) -> list[Source]:
     """A piece of text for each pattern. One starts at its header, or at the `#` lines above it."""
-    text, name, path, line, member, *_ = source
+    text, name, path, line, member, *_, left_out = source
     pieces, starts = [], _tidy_starts(text) or _starts(text)
     require_memory(len(starts) * _BYTES_PER_PIECE, f"a batch of {len(starts) - 1:,} patterns")
     for start, end in pairwise(starts):
-        pieces.append(Source(text[start:end], name, path, line, member))
+        pieces.append(Source(text[start:end], name, path, line, member, None, 0, left_out))
         line += text.count("\n", start, end) if end < len(text) else 0
     return pieces
 
@@ -170,8 +171,9 @@ def read(source: Source) -> Parsed:
         scanned = runs.scan(source, tidy.start("body"), text, DIALECT)
         parsed = around_body(source, tidy)
         parsed.cells, parsed.highest_state_offset = scanned.cells, scanned.highest_state_offset
+        _require_whole(parsed, scanned, tidy.start("body"))
         return parsed
-    parsed = Parsed(source)
+    parsed = Parsed(source, may_be_gollys=True)
     header = next(_headers(text), None)
     if (joined := text.find("\n!Generation: ", max(text.find("!") - 1, 0))) >= 0:
         raise source.error(
@@ -186,10 +188,6 @@ def read(source: Source) -> Parsed:
 
     body = header.end() if header else 0
     scanned = runs.scan(source, body, text, DIALECT)
-    if not header and not scanned.saw_cells:
-        raise source.error(0, "this is not a pattern: it has no header and no cells")
-    if scanned.end is None:
-        source.warn(len(text.rstrip()), "there is no final !, so the file may be cut short")
     parsed.cells, parsed.highest_state_offset = scanned.cells, scanned.highest_state_offset
 
     end = len(text) if scanned.end is None else scanned.end
@@ -198,8 +196,33 @@ def read(source: Source) -> Parsed:
         _take_comment(parsed, comment[0].rstrip(), comment.start())
     if header:
         _take_header(parsed, header)
+    _require_whole(parsed, scanned, body)
     _take_trailer(parsed, end)
     return parsed
+
+
+def _require_whole(parsed: Parsed, scanned: runs.Scanned, start: int) -> None:
+    """Much text that is not RLE can be scanned as runs, and so can a file that was cut short."""
+    source, height = parsed.source, parsed.stated_size[1]
+    if scanned.end is not None and scanned.cells.population:
+        return
+    body = blanked(_COMMENT, source.text[start : scanned.end]).strip()
+    is_empty, end = not scanned.cells.population, len(source.text.rstrip())
+    if is_empty and not (parsed.has_header or scanned.rows):
+        raise source.error(0, "this is not a pattern: it has no header and no cells")
+    if is_empty and re.fullmatch(r"[\s.]*+[01][\s01.]*+!?", body):
+        message = "these rows of digits are not RLE; a board has 0 and 1, and no header"
+        raise source.error(start, f"this is not a pattern: {message}")
+    if scanned.end is not None:
+        return
+    if not parsed.has_header and (is_empty or ("\n" in body and "$" not in body)):
+        raise source.error(0, "this is not a pattern: RLE has $ between its rows, and a final !")
+    if scanned.rows < height:
+        message = f"it has no final !, and {scanned.rows:,} of the {height:,} rows in its header"
+        raise source.error(end, f"the file was cut short: {message}")
+    if scanned.has_loose_count or (is_empty and not re.search(r"y\s*=", source.text[:start])):
+        raise source.error(end, "the file was cut short: it stops before its cells are whole")
+    source.warn(end, "there is no final !, so the file may be cut short")
 
 
 def _take_trailer(parsed: Parsed, start: int) -> None:
@@ -219,7 +242,9 @@ def _take_trailer(parsed: Parsed, start: int) -> None:
 def around_body(source: Source, tidy: re.Match[str]) -> Parsed:
     """All that a tidy pattern says, but for its cells."""
     prose, width, height, rule, _ = tidy.groups()
-    parsed = Parsed(source, NO_CELLS, (int(width), int(height)), has_header=True)
+    parsed = Parsed(
+        source, NO_CELLS, (int(width), int(height)), has_header=True, may_be_gollys=True
+    )
     if prose:
         _take_prose(parsed, 0, len(prose))
     if rule:
@@ -237,6 +262,9 @@ def as_comment(line: str) -> str:
 def _take_prose(parsed: Parsed, start: int, end: int) -> None:
     comments.require_room(parsed.source.text.count("\n", start, end), parsed.source)
     for line in re.compile(r"\S.*").finditer(parsed.source.text, start, end):
+        if line[0][0] != "#" and (hidden := re.search(_HIDDEN_ORDER, line[0])):
+            message = f"{excerpt(line[0][: hidden.start()])} hides this line; remove that"
+            raise parsed.source.error(line.start(), message)
         _take_comment(parsed, line[0].rstrip(), line.start())
 
 
@@ -245,6 +273,8 @@ def _take_comment(parsed: Parsed, line: str, offset: int) -> None:
         _take_extension(parsed, line, offset)
     elif position := re.fullmatch(_POSITION, line):
         parsed.position = parsed.position or (int(position[1]), int(position[2]))
+        if "#" in line[1:]:
+            parsed.leave_out("the remark on its position", is_remark=True)
     elif rule := re.fullmatch(_RULE, line):
         parsed.rule, parsed.rule_offset = rule[1] or rule[2], offset
     elif word := comments.unspaced_rule(line, "#r", parsed.source):
@@ -254,6 +284,8 @@ def _take_comment(parsed: Parsed, line: str, offset: int) -> None:
 
 
 def _take_extension(parsed: Parsed, line: str, offset: int) -> None:
+    if re.sub(r"(?i)\b(?:pos\s*=[^,]*,|gen\s*=)\s*\S+", "", line[6:]).strip():
+        parsed.leave_out("the rest of its #CXRLE line", is_remark=True)
     for key in re.finditer(r"(?i)\b(pos|gen)\s*=\s*", line):
         rest = line[key.end() :]
         if key[1].lower() == "gen":
@@ -283,12 +315,16 @@ def _take_header(parsed: Parsed, header: re.Match[str]) -> None:
         if name == "rule" and value:
             rule = re.sub(_REMARK, "", value) if value.endswith(")") else value
             parsed.rule, parsed.rule_offset = rule, offset
+            if rule != value:
+                parsed.leave_out("the remark on its rule", is_remark=True)
         elif name in size:
             digits = "".join(value.split())
             if not re.fullmatch("[0-9]{1,30}", digits):
                 message = f"{name} in the header must be a size, not {excerpt(value)}"
                 raise parsed.source.error(offset, message)
             size[name] = int(digits)
+        elif name != "rule":
+            parsed.leave_out(f"{excerpt(name)} in its header", is_remark=True)
     parsed.stated_size, parsed.has_header = (size["x"], size["y"]), True
 
 
@@ -305,7 +341,8 @@ def write(pattern: Pattern, style: Style) -> Iterator[bytes]:
     cells, rule = pattern.packed.listed(), pattern.rule
     spans, box = cells.spans, cells.bounds
     # A small pattern is one chunk, with its header and its rule, so a pipe gets it whole.
-    before = header(box, pattern.generation, pattern.comments, rule_with_grid(pattern), style)
+    space, mark = rule_with_grid(pattern), comments.literal_mark(pattern)
+    before = header(box, pattern.generation, pattern.comments, space, style, mark)
     letters, carried = symbols(rule.states > 2), np.array((box.x, box.x, box.y, 0, 0), np.int64)
     text = room_for(min(len(spans), _SPANS_AT_A_TIME) + 1)
     for start in range(0, len(spans) + 1, _SPANS_AT_A_TIME):
@@ -317,7 +354,12 @@ def write(pattern: Pattern, style: Style) -> Iterator[bytes]:
 
 
 def header(
-    box: Sequence[int], generation: int, remarks: Sequence[str], rule: str, style: Style
+    box: Sequence[int],
+    generation: int,
+    remarks: Sequence[str],
+    rule: str,
+    style: Style,
+    facts: Sequence[str] = (),
 ) -> bytes:
     x, y, width, height = box
     # Golly reads #CXRLE only as the first line.
@@ -326,7 +368,7 @@ def header(
         if style.bare
         else [f"#CXRLE Pos={x},{y} Gen={generation}", *_as_comments(tuple(remarks))]
     )
-    return comments.encode([*lines, f"x = {width}, y = {height}, rule = {rule}"])
+    return comments.encode([*lines, *facts, f"x = {width}, y = {height}, rule = {rule}"])
 
 
 @lru_cache(maxsize=1)  # Each generation of a series has the same ones.
@@ -451,7 +493,8 @@ def read_batch(sources: list[Source], rule: Rule | None) -> Patterns | None:
     bodies, corners = [""] * len(sources), [(0, 0)] * len(sources)
     for index, (tidy, parsed) in enumerate(zip(matches, surroundings, strict=True)):
         x, y = parsed.position or (0, 0)
-        if tidy and parsed.rule == first.rule and abs(x) + abs(y) <= MAX_COORDINATE:
+        is_alike = parsed.rule == first.rule and abs(x) + abs(y) <= MAX_COORDINATE
+        if tidy and is_alike and tidy["body"].strip("01.\n!"):  # Or else it needs an error.
             bodies[index], corners[index] = tidy["body"], (x, y)
     rule = rule or first.own_rule()
     cells = runs.scan_batch(bodies, np.array(corners, np.int64), DIALECT, rule.states)

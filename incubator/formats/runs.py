@@ -53,7 +53,8 @@ def dialect(hint: str, meanings: dict[bytes, int]) -> Dialect:
 class Scanned(NamedTuple):
     cells: Cells
     end: int | None  # The offset after the `!`.
-    saw_cells: bool  # Dead ones count.
+    rows: int  # Those that have a run or an end.
+    has_loose_count: bool  # Whether a count comes last, with nothing to count.
     highest_state_offset: int
 
 
@@ -92,10 +93,10 @@ def scan(source: Source, start: int, text: str, dialect: Dialect) -> Scanned:
             raise source.error(offset, "a run cannot have a count of 0")
         else:
             raise source.error(offset, f"unexpected {excerpt(source.text[offset])}; {dialect.hint}")
-    offset, x, y, _, count, _, highest_offset = state.tolist()
+    offset, x, y, run, count, _, highest_offset = state.tolist()
     spans.resize((count, spans.shape[1]), refcheck=False)
     end = start + offset + 1 if status == _FINISHED else None
-    return Scanned(SpanList(spans), end, bool(x or y or count), start + highest_offset)
+    return Scanned(SpanList(spans), end, y + (x > 0), run >= 0, start + highest_offset)
 
 
 def scan_batch(bodies: list[str], corners: Ints, dialect: Dialect, states: int) -> Batch:

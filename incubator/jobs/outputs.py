@@ -118,6 +118,7 @@ class Output(RunSink):
     def begin(self, run: Run) -> None:
         start = run.origin
         chosen = self._format_for(run.item, start)
+        chosen.check_b0(start, self.style)
         if chosen.is_picture and start.topology.is_finite:
             registry.check_picture(start, self.style, is_gif=chosen is registry.GIF)
         if chosen is registry.NPY:
@@ -291,7 +292,7 @@ class InPlace(Output):
 
     def begin(self, run: Run) -> None:
         item, start = run.item, run.origin
-        require_alone(item, self._path, item.shares_file)
+        require_alone(item, self._path, item.shares_file, self.style.bare)
         self.format = chosen = self.format or registry.rewritable(item.format)
         super().begin(run)
         # A rule file that was found from here will be found again.
@@ -300,6 +301,10 @@ class InPlace(Output):
             raise would_lose(self._path, lost)
         if start.comments and not (chosen.keeps_comments or self.style.bare):
             raise would_lose(self._path, "its comments")
+        if start.generation and not (chosen.keeps_generation or self.style.bare):
+            raise would_lose(self._path, "its generation")
+        if chosen.is_array and not item.format.is_array:
+            raise would_lose(self._path, "its rule, grid and position")
 
     def take(self, run: Run, generation: int, result: Result) -> None:
         self._result = self._chunks(run, result)
@@ -314,12 +319,15 @@ class InPlace(Output):
         return super().has_written(number) and self._result is None
 
 
-def require_alone(item: Input, path: Path, has_others: bool) -> None:
+def require_alone(item: Input, path: Path, has_others: bool, is_bare: bool = False) -> None:
     """Raise if an input's file holds more than its result would."""
     if item.source and item.source.member:
         raise occupied(path, "a zip bundle", item.name)
     if has_others:
         raise occupied(path, "other patterns too", item.name)
+    for what, is_remark in item.left_out:
+        if not (is_remark and is_bare):
+            raise would_lose(path, what)
 
 
 def would_lose(path: Path, what: str) -> FormatError:
@@ -409,7 +417,7 @@ class Stack(Output):
 
         super().open(runner, saved)
         if saved and runner.checkpoint.holds(path := saved["file"]):
-            states = array_in(files.read_bytes(path), str(path)).ravel()
+            states = array_in(files.read_bytes(path), str(path))[0].ravel()
             self.take_many(0, states[: math.prod(saved["shape"])].reshape(saved["shape"]))
             self._partial, self.place = path, tuple(saved["place"])
 

@@ -22,7 +22,8 @@ from incubator.jobs.runner import Runner, saving
 from incubator.jobs.setup import note_b0
 from incubator.jobs.sources import Input
 from incubator.jobs.streams import STANDARD_STREAM
-from incubator.pattern import Pattern
+from incubator.pattern import Pattern, require_true_states
+from incubator.rules.parser import FILE_STEM
 from incubator.simulation import Simulation, checked_threads, short_run, stats
 from incubator.simulation.spacetime import Spacetime
 from incubator.storage import files
@@ -101,9 +102,11 @@ class RunJob(InputJob):
             last, is_settling = state.last, False
         run = Run(index, item, origin, last, is_settling=is_settling)
         run = run if is_settling else run._replace(every=self._stride(last - run.first))
+        if last > run.first or asked.stats or asked.plot:
+            require_true_states(origin)
         for sink in self._live_sinks():
             sink.begin(run)
-        if not asked.spacetime:
+        if not (asked.spacetime or origin.b0_is_undecided):
             note_b0(origin.rule, origin.topology, self.runner.reporter)
         return run
 

@@ -51,7 +51,7 @@ class RunSettings(NamedTuple):
         if self.format or not (path := regular_file(self.output)):
             return self.format
         if self.in_place:
-            return registry.NPY if batch_shape(self.output) else None
+            return registry.NPY if batch_shape(self.output, self.inputs.many) else None
         return registry.for_output(path)
 
     def has_frames(self) -> bool:
@@ -158,7 +158,7 @@ def _is_an_array(settings: RunSettings) -> bool:
 
 
 def _batches(inputs: Inputs) -> list[tuple[int, ...]]:
-    return [*filter(None, map(batch_shape, inputs.paths))]
+    return [shape for path in inputs.paths if (shape := batch_shape(path, inputs.many))]
 
 
 def _stack(settings: RunSettings, path: Path | None, stream: Stream) -> Stack:

@@ -7,7 +7,7 @@ from incubator.errors import ArgumentError, GridError, Place, RuleError
 from incubator.formats.parsed import Parsed
 from incubator.geometry import Box
 from incubator.jobs.reporter import Reporter
-from incubator.pattern import Pattern, require_on_grid, widened_for
+from incubator.pattern import Pattern, require_on_grid, require_true_states, widened_for
 from incubator.rules import Rule
 from incubator.rules.parser import LIFE
 from incubator.soups import DEFAULT_SIDE, soup
@@ -33,6 +33,7 @@ class Setup(NamedTuple):
     shift: tuple[int, int] | None = None
     added: tuple[Parsed, ...] = ()
     rule_name: str | None = None
+    b0: str | None = None
 
     @property
     def has_edits(self) -> bool:
@@ -51,11 +52,11 @@ class Setup(NamedTuple):
 
     def pattern(self, parsed: Parsed, reporter: Reporter) -> Pattern:
         pattern, request = (
-            parsed.pattern(self.rule_for(parsed), self.grid, self.request),
+            parsed.pattern(self.rule_for(parsed), self.grid, self.request, self.b0),
             self.request,
         )
         is_unsized = request.kind and not (request.width or request.height or self.grid)
-        is_unsized = is_unsized and parsed.source.array is None  # An array is its whole grid.
+        is_unsized = is_unsized and not parsed.is_array
         if is_unsized and pattern.topology.has_edges and not parsed.own_grid().has_edges:
             size = pattern.topology.size
             reporter.note(f"the grid is the pattern's size, {size}; `square_size` sets another")
@@ -89,7 +90,9 @@ class Setup(NamedTuple):
         if self.shift:
             pattern = pattern.shift(*self.shift)
         for parsed in self.added:
-            added = parsed.pattern(pattern.rule)
+            added = parsed.pattern(pattern.rule, b0=self.b0)
+            if not pattern.b0_is_undecided:
+                require_true_states(added)
             try:
                 require_on_grid(added.bounds, pattern.topology)
             except GridError as error:

@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from io import BufferedReader
@@ -11,7 +11,7 @@ from typing import NamedTuple, NoReturn, cast
 
 from incubator import arguments, interrupts
 from incubator.errors import FileError, FormatError, IncubatorError, Place
-from incubator.formats import registry, rle, shipped
+from incubator.formats import npy, registry, rle, shipped
 from incubator.formats.parsed import Parsed
 from incubator.formats.registry import Format
 from incubator.jobs.reporter import SILENT, Reporter
@@ -20,7 +20,7 @@ from incubator.jobs.streams import STANDARD_STREAM
 from incubator.pattern import Pattern
 from incubator.soups import checked_seed
 from incubator.storage import files
-from incubator.storage.source import Source
+from incubator.storage.source import LeftOut, Source
 
 _LONGEST_NAME = 200  # An apgcode can be longer than a file name may be.
 
@@ -36,6 +36,7 @@ class Input(NamedTuple):
     source: Source | None = None  # Its text.
     is_followed: bool = False  # Whether the next input has already arrived.
     load_with: Callable[[Setup], Pattern] | None = None  # Under another rule, say.
+    left_out: Sequence[LeftOut] = ()  # What its file has and it lacks, once it has been loaded.
 
 
 class Inputs(NamedTuple):
@@ -133,8 +134,10 @@ def from_file(
     stem = _stem_of(path)
     uses: dict[str, int] = {}
 
-    def make(chosen: Format, piece: Source, setup: Setup) -> Pattern:
-        return setup.pattern(chosen.read(piece), reporter)
+    def make(chosen: Format, piece: Source, left_out: list[LeftOut], setup: Setup) -> Pattern:
+        pattern = setup.pattern(parsed := chosen.read(piece), reporter)
+        left_out[:] = *piece.left_out, *parsed.left_out
+        return pattern
 
     def name_for(piece: Source) -> str:
         name = _stem_in_bundle(piece.member.name) if piece.member and many else stem
@@ -148,7 +151,7 @@ def from_file(
                     message = "this came after the last pattern had been run, and is left out"
                     sources[0].warn(0, message)
                 continue
-            found = registry.patterns_in(sources, label, format)
+            found = registry.patterns_in(sources, label, format, many)
             if not (found or many):
                 raise FormatError("this batch has no patterns", Place(label))
             shares_file = len(found) > 1
@@ -157,20 +160,21 @@ def from_file(
                 del found[1:]
             for number, (chosen, piece) in enumerate(found, 1):
                 origin = chosen, piece.path, shares_file, piece, number < len(found)
-                maker = partial(make, chosen, piece)
-                yield Input(name_for(piece), partial(maker, setup), *origin, load_with=maker)
+                left_out: list[LeftOut] = []
+                maker = partial(make, chosen, piece, left_out)
+                yield Input(name_for(piece), partial(maker, setup), *origin, maker, left_out)
     except IncubatorError as error:
         yield Input(stem, partial(_raise, error), load_with=partial(_raise, error))
 
 
-def batch_shape(path: str) -> tuple[int, ...] | None:
+def batch_shape(path: str, many: bool = False) -> tuple[int, ...] | None:
     """The shape of the array in a `.npy` file, if that is a batch. Only its header is read."""
     if registry.stem_and_extension(Path(path))[1] not in registry.NPY.extensions:
         return None
     from incubator.storage.arrays import shape_in  # Most runs never need to import it.
 
     shape = shape_in(Path(path))
-    return shape if shape and len(shape) == 3 else None
+    return shape if shape and npy.is_batch(shape, many) else None
 
 
 def _stem_of(path: str) -> str:
@@ -193,7 +197,7 @@ def _note_second_pattern(found: list[tuple[Format, Source]], label: str) -> None
 
 def parsed_in(path: str) -> list[Parsed]:
     """Every pattern in a file, or on stdin."""
-    found = registry.patterns_in(next(_arrivals(path, many=False)), path, None)
+    found = registry.patterns_in(next(_arrivals(path, many=False)), path, None, many=False)
     return [chosen.read(piece) for chosen, piece in found]
 
 

@@ -6,7 +6,7 @@ from typing import Annotated, NamedTuple
 
 from incubator import arguments
 from incubator.errors import ArgumentError, FormatError
-from incubator.formats import registry
+from incubator.formats import checked_b0, registry
 from incubator.geometry import TRANSFORMS, Box
 from incubator.jobs import sources
 from incubator.jobs.setup import Setup, note_rule_file
@@ -92,6 +92,10 @@ class Start(NamedTuple):
         int | None, flag(START, "--seed", "Makes what is random repeatable.", "N", min=0)
     ] = None
     input_format: options.InputFormat = None
+    b0: Annotated[
+        str | None,
+        flag(START, "--b0", "Which cells a B0 file on a grid lists: literal or golly.", "READING"),
+    ] = None
     rule: Annotated[
         str | None,
         flag(GRID, "-R --rule --game-rule", "A name or notation: HighLife, B36/S23.", "RULE"),
@@ -148,7 +152,7 @@ class Start(NamedTuple):
         )
 
     def _rule_and_grid(self) -> Setup:
-        setup = Setup(request=self.grid.request())
+        setup = Setup(request=self.grid.request(), b0=checked_b0(self.b0))
         if self.rule is None:
             return setup
         with values.option("`rule`"):

@@ -29,7 +29,7 @@ from incubator.geometry import Box
 from incubator.limits import usable_cores
 from incubator.memory import new_array, require_memory
 from incubator.native import working_seconds
-from incubator.pattern import Pattern, with_cells, with_rule
+from incubator.pattern import Pattern, require_true_states, with_cells, with_rule
 from incubator.rules import Rule
 from incubator.simulation import stats
 from incubator.simulation.chooser import Chooser, first_engine, has_a_choice
@@ -215,6 +215,7 @@ class Simulation:
 
     def _load(self, generations: int) -> Engine:
         start, grid = self._pattern, self._pattern.topology
+        require_true_states(start)
         if self._named_engine:
             return self._switch_to(self._named_engine)
         self._chooser = Chooser(start) if has_a_choice(start) else None

@@ -12,7 +12,7 @@ from incubator.cells import SpanList
 from incubator.errors import EngineError
 from incubator.geometry import Box
 from incubator.memory import require_memory
-from incubator.pattern import Pattern, with_cells, with_rule
+from incubator.pattern import Pattern, require_true_states, with_cells, with_rule
 from incubator.rules import Rule
 from incubator.simulation import Simulation
 from incubator.topology import Topology
@@ -36,6 +36,7 @@ class Spacetime:
 
     def __init__(self, start: Pattern, generations: int) -> None:
         rule, grid, box = start.rule, start.topology, start.bounds
+        require_true_states(start)
         if not rule.looks_only_along_the_row:
             where = "beyond the cells beside it" if rule.range > 1 else "up or down"
             raise EngineError(

@@ -12,12 +12,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from incubator.errors import FormatError, Place, warn
+from incubator.storage.source import Source
 
 _BAD_HEADER = ValueError, TypeError, SyntaxError, TokenError, RecursionError, OverflowError
 
 
-def array_in(data: bytes, name: str) -> NDArray[Any]:
-    """A read-only view of the data."""
+def source_of(data: bytes, name: str, path: Path | None) -> Source:
+    array, rest = array_in(data, name)
+    source = Source("", name, path, array=array)
+    if not rest:
+        return source
+    warn(f"{rest:,} bytes after the array are left out", Place(name))
+    return source.leaving_out(f"the {rest:,} bytes after its array")
+
+
+def array_in(data: bytes, name: str) -> tuple[NDArray[Any], int]:
+    """A read-only view of the data, and how many bytes follow the array."""
     file, place = BytesIO(data), Place(name)
     try:
         shape, is_fortran, dtype = _header(file)
@@ -33,11 +43,9 @@ def array_in(data: bytes, name: str) -> NDArray[Any]:
     if found < needed:
         message = f"this .npy file is cut short: its array has {found:,} of {needed:,} bytes"
         raise FormatError(message, place)
-    if found > needed:
-        warn(f"{found - needed:,} bytes after the array are left out", place)
     flat = np.frombuffer(data, dtype, prod(shape), file.tell())
     try:
-        return flat.reshape(shape, order="F" if is_fortran else "C")
+        return flat.reshape(shape, order="F" if is_fortran else "C"), found - needed
     except ValueError:  # It is empty, and another side is absurd.
         raise FormatError("the header of this .npy file is damaged", place) from None
 

@@ -1,15 +1,13 @@
 """Golly's zip bundles: patterns with their rule files, read in memory."""
 
 import re
-import zlib
 from collections.abc import Callable, Iterator
 from functools import cache
 from io import BytesIO
-from lzma import LZMAError
 from pathlib import PurePosixPath
-from zipfile import BadZipFile, ZipFile
+from zipfile import ZipFile
 
-from incubator.errors import FormatError, Place, excerpt
+from incubator.errors import FormatError, IncubatorError, Place, excerpt
 from incubator.storage.source import Member, Source
 
 # Scripts, notes, pictures, and what macOS adds.
@@ -36,17 +34,9 @@ def files_in(
                 raise FormatError(f"{excerpt(entry.filename)} needs a password", Place(name))
             with archive.open(entry) as file:
                 yield entry.filename, file.read(entry.file_size + 1)  # The size may be false.
-    except FormatError:
+    except (IncubatorError, MemoryError):
         raise
-    except (
-        BadZipFile,
-        zlib.error,
-        LZMAError,
-        EOFError,
-        OSError,
-        ValueError,
-        RuntimeError,
-    ) as error:
+    except Exception as error:  # Each codec has its own, in a module that Python may lack.
         raise FormatError(f"the zip archive cannot be read: {error}", Place(name)) from error
 
 

@@ -85,9 +85,9 @@ def sources_in(data: bytes, name: str, path: Path | None = None) -> list[Source]
 def _text_or_array(data: bytes, name: str, path: Path | None) -> Source:
     if not data.startswith(NUMPY_MAGIC):
         return Source.decode(data, name, path)
-    from incubator.storage.arrays import array_in
+    from incubator.storage.arrays import source_of
 
-    return Source("", name, path, array=array_in(data, name))
+    return source_of(data, name, path)
 
 
 def read_as_it_comes(

@@ -24,12 +24,21 @@ _NOT_TEXT = {
         "a picture, and pictures are written but not read; give a pattern file, such as .rle",
     ),
 }
-_WEB_PAGE = r"(?i)\s*<(?:!doctype|html|head|body|\?xml|!--|meta|div|pre)"
+_WEB_PAGE = (
+    r"(?i)\s*<(?:!doctype|html|head|body|\?xml|!--|meta|div|pre|(?:code|span|textarea|p|br)\b)"
+)
 
 
 def blanked(pattern: str, text: str) -> str:
     """The text with spaces in place of each match, so that the rest keeps its offsets."""
     return re.sub(pattern, lambda match: " " * len(match[0]), text)
+
+
+class LeftOut(NamedTuple):
+    """Something that a file has and its pattern lacks, so that no result may replace the file."""
+
+    what: str
+    is_remark: bool = False  # If so, `bare` asks for it to go, as for comments.
 
 
 class Member(NamedTuple):
@@ -49,13 +58,17 @@ class Source(NamedTuple):
     member: Member | None = None  # If it is in a zip bundle, which `path` then names.
     array: "NDArray[Any] | None" = None  # In place of any text, from a .npy file.
     batch: int = 0  # If that is one of a batch, how many it has.
+    left_out: tuple[LeftOut, ...] = ()  # What its file has besides.
 
     @classmethod
     def decode(cls, data: bytes, name: str, path: Path | None = None) -> "Source":
         for start, what in _NOT_TEXT.items():
             if data.startswith(start):
                 raise FormatError(f"this is {what}", Place(name))
-        return cls.of(data.decode("utf-8-sig", errors="replace"), name, path)
+        source = cls.of(data.decode("utf-8-sig", errors="replace"), name, path)
+        if "\ufffd" in source.text and source.text.count("\ufffd") > data.count("\ufffd".encode()):
+            return source.leaving_out("its text that is not UTF-8", is_remark=True)
+        return source
 
     @classmethod
     def of(cls, text: str, name: str, path: Path | None = None) -> "Source":
@@ -68,7 +81,22 @@ class Source(NamedTuple):
         text = text.replace("\ufeff", "").rstrip("\x1a")
         if "\r" in text:
             text = text.replace("\r\n", "\n").replace("\r", "\n")
-        return cls(text, name, path)
+        source = cls(text, name, path)
+        is_marked = "`" in text or ("[" in text and re.search(r"(?i)\[(?:\[|/?code)", text))
+        return source._as_it_was_before_pasting() if is_marked else source
+
+    def _as_it_was_before_pasting(self) -> "Source":
+        from incubator.storage import pasted  # Most runs never need to import it.
+
+        source = self._replace(text=pasted.unwrapped(self.text))
+        if (offset := pasted.paste_offset(source.text)) is not None:
+            source.warn(offset, "only LifeViewer obeys this PASTE, so its cells are missing")
+        if (text := pasted.without_scripts(source.text)) == source.text:
+            return source
+        return source._replace(text=text).leaving_out("its LifeViewer script", is_remark=True)
+
+    def leaving_out(self, what: str, is_remark: bool = False) -> "Source":
+        return self._replace(left_out=(*self.left_out, LeftOut(what, is_remark)))
 
     @property
     def folder(self) -> Path | None:

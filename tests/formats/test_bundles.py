@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import sys
 import zipfile
 from pathlib import Path
 
@@ -95,3 +96,13 @@ def test_errors_name_the_cause(incubate):
 def test_the_limit_on_input_counts_all_the_files(incubate, monkeypatch, content):
     monkeypatch.setattr("incubator.storage.files.MAX_INPUT_BYTES", 10**6)
     assert "once unzipped" in incubate("-", stdin=zipped({"a.rle": content, "b.rle": content})).err
+
+
+def test_a_python_without_lzma(tmp_path, monkeypatch):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w", zipfile.ZIP_DEFLATED) as bundle:
+        bundle.writestr("a.rle", "3o!")
+        bundle.writestr("populations.csv", "0,3\n1,3\n")
+    monkeypatch.setitem(sys.modules, "lzma", None)
+    monkeypatch.delitem(sys.modules, "incubator.storage.bundles", raising=False)
+    monkeypatch.delattr("incubator.storage.bundles", raising=False)
+    assert incubator.read(tmp_path / "a.zip").population == 3

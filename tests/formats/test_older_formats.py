@@ -2,11 +2,14 @@ import gzip
 import re
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import given
 
 import incubator
 from incubator import Pattern, dumps, loads, named, read
+from incubator.formats import life
+from incubator.memory import memory_limit
 from tests.support.peers import shape
 from tests.support.strategies import patterns
 
@@ -102,5 +105,20 @@ def test_a_format_that_drops_the_rule_warns_and_cannot_be_rewritten_in_place(inc
         Path(name).write_text(GLIDERS[name])
         assert incubate(f"-f {name} -n 1 {options}").status == 1
         assert Path(name).read_text() == GLIDERS[name]
+    assert incubate("-f g105.lif -n 4").status == 1
+    Path("g105.lif").write_text(GLIDERS["g105.lif"].replace("#D A glider\n", ""))
     assert incubate("-f g105.lif -n 4").status == 0
     assert Path("g105.lif").read_text() == "#Life 1.06\n1 0\n2 1\n0 2\n1 2\n2 2\n"
+
+
+def test_a_long_list_of_cells_needs_little_memory():
+    places = np.random.default_rng(1).integers(-300, 300, (4 * life._CELLS_AT_A_TIME, 2))
+    text = "#Life 1.06\n" + "".join(f"{x} {y}\n" for x, y in places.tolist())
+    with memory_limit(30 * len(text)):
+        assert loads(text) == Pattern.from_cells(places)
+
+
+def test_a_block_of_many_rows():
+    rows = np.random.default_rng(1).integers(0, 2, (5000, 20))
+    text = "#Life 1.05\n#P 0 0\n" + "\n".join(map("".join, np.array([".", "*"])[rows]))
+    assert loads(text) == Pattern.from_array(rows)

@@ -40,8 +40,9 @@ def test_the_corpus():
 
 
 @needs_corpus
-def test_the_cases_that_other_programs_got_wrong(incubate):
-    for case in json.loads((CORPUS.parent / "cases.json").read_text()):
+@pytest.mark.parametrize("name", ["cases.json", "pasted.json"])
+def test_the_cases_that_other_programs_got_wrong(incubate, name):
+    for case in json.loads((CORPUS.parent / name).read_text()):
         result = incubate("--to rle", *case["options"], stdin=case["input"])
         if case["cells"] is None:
             assert (result.status, result.out) == (1, ""), case["name"]
