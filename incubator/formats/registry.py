@@ -64,12 +64,10 @@ class Format(NamedTuple):
         if not self.keeps_rule(pattern, style):
             return f"{pattern.rule}{pattern.topology}"
         drops_generation = style.bare or not self.keeps_generation
-        if (
-            drops_generation
-            and pattern.generation % 2
-            and background_alternates(pattern)
-            and self.is_text
-        ):
+        alternates = background_alternates(pattern) or (
+            pattern.b0_is_undecided and pattern.rule.background_alternates
+        )
+        if drops_generation and pattern.generation % 2 and alternates and self.is_text:
             return "that the generation is odd, when the background is alive"
         return None
 

@@ -23,7 +23,6 @@ from incubator.jobs.setup import note_b0
 from incubator.jobs.sources import Input
 from incubator.jobs.streams import STANDARD_STREAM
 from incubator.pattern import Pattern, require_true_states
-from incubator.rules.parser import FILE_STEM
 from incubator.simulation import Simulation, checked_threads, short_run, stats
 from incubator.simulation.spacetime import Spacetime
 from incubator.storage import files

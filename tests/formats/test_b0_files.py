@@ -50,7 +50,7 @@ def test_an_unmarked_file_opens_and_converts(incubate, text):
         "-o a.lif",
         "-o a.png",
         "analyze",
-        f"analyze --rules B3/S23,{ANTILIFE}",
+        f"analyze --rule-range B012347/S01234678 {ANTILIFE}",
     ],
 )
 def test_running_it_or_writing_it_literally_needs_a_reading(incubate, options):
@@ -59,6 +59,12 @@ def test_running_it_or_writing_it_literally_needs_a_reading(incubate, options):
     assert "--b0 literal" in result.err
     assert "--b0 golly" in result.err
     assert incubate(f"{options} --b0 literal", stdin=gollys()).status == 0
+
+
+def test_the_parity_that_makes_it_doubtful_is_kept(incubate):
+    Path("a.rle").write_text(gollys(STROBE, generation=3))
+    assert "the generation is odd" in incubate("-f a.rle --bare").err
+    assert Path("a.rle").read_text() == gollys(STROBE, generation=3)
 
 
 def test_the_library():
