@@ -103,8 +103,10 @@ def _rows(
         for a, b in pairwise(lines)
     ]
     least = min(gaps, default=(0, 0))[0]
-    for offset in (offset for gap, offset in gaps if gap > least):
-        raise source.error(offset, "an empty line parts these rows; only RLE holds several boards")
+    after_gap = next((offset for gap, offset in gaps if gap > least), 0)
+    if claims(text[:after_gap]):  # If a title comes before the gap, that is the first fault.
+        message = "an empty line parts these rows; remove it, or give each board its own file"
+        raise source.error(after_gap, message)
     indents = {len(line[0]) - len(line[0].lstrip()) for line in lines}
     if len(indents) > 1 and not separator and "0" not in text:
         message = "rows are indented unevenly; if spaces stand for dead cells, write 0 instead"

@@ -33,7 +33,7 @@ _CELLS_AT_A_TIME = 2**15
 
 
 def claims_105(text: str) -> bool:
-    start = r"(?i:#Life)|(?:#(?!P\b).*\s*+)*+#P\b.*\s*+(?:#.*\s*+)*+[.*]++[^\S\n]*+(?:\n|$)"
+    start = r"(?i:#Life)|(?:#(?!P\b).*\s*+)*+#P\b.*+\s*+(?:#.*\s*+)*+[.*]++[^\S\n]*+(?:\n|$)"
     return bool(re.match(rf"\s*+(?:{start})", text))
 
 

@@ -43,6 +43,7 @@ def test_as_people_and_spreadsheets_write_it(text):
         ("0,1\n0.5,1\n", "2:1: '0.5' is not a state"),
         ("0,1\n1,-1\n", "2:3: '-1' is not a state"),
         ("a,b\n0,1\n", "1:1: 'a' is not a state"),
+        ("Mine\n\n0,1\n1,0\n", "1:1: 'Mine' is not a state"),
         (",0,1\n0,1,0\n1,0,1\n", "1:1: a cell of this row is empty"),
         ("0,1,2,3\n0,1,0,0\n", "numbers the columns"),
         ("01\n10\n\n01\n10\n", "4:1: an empty line parts these rows"),

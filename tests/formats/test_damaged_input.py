@@ -17,6 +17,8 @@ SAMPLES = [
     *GLIDERS.values(),
     "#CXRLE Pos=-4,-4 Gen=7\nx = 9, y = 2, rule = 345/2/60:K80*+1,70\n2.A57pB$qA.C!\ntail",
     "!Rule: B2/S:T9,9\n!Position: -2,-2\n!Generation: 3\n.O\nO.\n",
+    "# mine\n0,1.0,0\n1,1,2\n",
+    "[code]x = 2, y = 1\n[[ ZOOM 4 ]]\n`2o!`[/code]",
     "#MCell 2.0\n#GAME Generations\n#RULE /2/30\n#BOARD 9x6\n#WRAP 1\n#L 2AaB$B",
 ]
 PIECES = [
@@ -67,7 +69,25 @@ def test_rule_files(tmp_path, data):
 
 @pytest.mark.parametrize(
     "piece",
-    [" ", "\n", "#\n", "=", "x=", "a=1\n", "!\n", "1", "1 ", "p ", "#P\n", "//", "(", ". ", "1h"],
+    [
+        " ",
+        "\n",
+        "#\n",
+        "=",
+        "x=",
+        "a=1\n",
+        "!\n",
+        "1",
+        "1 ",
+        "p ",
+        "#P\n",
+        "#P ",
+        "[[ A ",
+        "//",
+        "(",
+        ". ",
+        "1h",
+    ],
 )
 @pytest.mark.parametrize(
     "start",
