@@ -21,38 +21,76 @@ MAX_PLAINTEXT_CELLS = MAX_PIXELS = 2**30
 
 # The memory and the cores that this process may use.
 
-_CGROUPS = Path("/sys/fs/cgroup")
+_PROCESS = Path("/proc/self")
 
 
 @cache
 def usable_memory() -> int:
-    """The least of the machine's memory, its container's, and the address space allowed."""
+    """The least of the machine's memory, its control groups' limits, and the process's own."""
     import psutil
 
     caps: list[int] = [psutil.virtual_memory().total]
-    for setting in _cgroup_settings("memory.max", "memory/memory.limit_in_bytes"):
-        caps.append(setting[0])
+    for group in _control_groups("memory"):
+        caps += _numbers(group / "memory.max")
+        # In version 1. This is the least of the group's limit and those above, even hidden ones.
+        caps += _numbers(group / "memory.stat", "hierarchical_memory_limit ")
+        caps += _numbers(group / "memory.limit_in_bytes")
     if sys.platform != "win32":
         import resource
 
-        caps.append(resource.getrlimit(resource.RLIMIT_AS)[0])
+        caps += [resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA)]
     return min(cap for cap in caps if cap > 0)
 
 
 @cache
 def usable_cores() -> int:
-    """The cores that this process may run on, or its container's quota if that is less."""
+    """The cores that this process may run on, or its control groups' quota if that is less."""
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    quotas = [math.ceil(quota / period) for quota, period in _cgroup_settings("cpu.max")]
-    return min([cores, *quotas])
+    for group in _control_groups("cpu"):
+        files = "cpu.max", "cpu.cfs_quota_us", "cpu.cfs_period_us"  # Version 2, and version 1.
+        match [number for name in files for number in _numbers(group / name)]:
+            case [quota, period] if quota > 0:
+                cores = min(cores, math.ceil(quota / period))
+    return cores
 
 
-def _cgroup_settings(*names: str) -> Iterator[list[int]]:
-    """The numbers in each named file of this process's control group and of those above it."""
-    own = Path()
+def _control_groups(controller: str) -> Iterator[Path]:
+    """The folder of each group that holds this process, and of those above it.
+
+    Version 1 has a tree for each controller, version 2 has one tree, and a system may have both. A
+    container's mount shows only a part of a tree, from its `root` down.
+    """
+    groups = {}
+    for line in _lines(_PROCESS / "cgroup"):
+        _, controllers, group = line.split(":", 2)
+        if not controllers or controller in controllers.split(","):
+            groups["cgroup" if controllers else "cgroup2"] = Path(group)
+    for line in _lines(_PROCESS / "mountinfo"):
+        mount, _, system = (part.split(" ") for part in line.partition(" - "))
+        kind, options = system[0], system[-1].split(",")
+        if kind in groups and (kind == "cgroup2" or controller in options):
+            root, folder = map(_unescaped, mount[3:5])
+            if groups[kind].is_relative_to(root):
+                own = groups[kind].relative_to(root)
+                if ".." not in own.parts:  # Such a group is outside its namespace.
+                    yield from (Path(folder, each) for each in (own, *own.parents))
+
+
+def _unescaped(path: str) -> str:
+    """Linux lists a space or a backslash in a mount's path as an octal code."""
+    first, *rest = path.split("\\")
+    return first + "".join(chr(int(part[:3], 8)) + part[3:] for part in rest)
+
+
+def _numbers(path: Path, label: str = "") -> list[int]:
+    """Those after the label. There are none if the file is missing, or says "max" for no limit."""
+    lines = [line.removeprefix(label) for line in _lines(path) if line.startswith(label)]
+    with suppress(ValueError):
+        return [int(word) for line in lines for word in line.split()]
+    return []
+
+
+def _lines(path: Path) -> list[str]:
     with suppress(OSError):
-        own = Path(Path("/proc/self/cgroup").read_text().rpartition(":/")[2].strip())
-    for group in (own, *own.parents):
-        for name in names:
-            with suppress(OSError, ValueError):  # No such control, or "max" for no limit.
-                yield [int(word) for word in (_CGROUPS / group / name).read_text().split()]
+        return [os.fsdecode(line) for line in path.read_bytes().split(b"\n") if line]
+    return []
