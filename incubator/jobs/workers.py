@@ -26,6 +26,7 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 _IN_FLIGHT_PER_THREAD = 3
 _SECONDS_TO_CONNECT = 3
+_RECIPE = "'A cluster' in docs/analysis.md shows how to start one"
 _ATTEMPTS = 25  # Dask gives each four workers. A task that outlives them all is what kills them.
 
 
@@ -113,7 +114,7 @@ def _cluster(address: str) -> Iterator[Pool]:
 
     try:
         if not client.nthreads():
-            warn(f"the cluster has no workers yet; `dask worker {address}` adds one")
+            warn("the cluster has no workers yet, so the job waits for one")
         yield Pool(submit, threads, (distributed.KilledWorker,))
     except BrokenPipeError:  # That is our own stdout.
         raise
@@ -150,12 +151,22 @@ def _connect(address: str) -> Any:
     """On a thread, since Dask's own timeout misses a port that is open but silent."""
     import distributed
 
-    if address.startswith("tls:") and not distributed.Security().tls_ca_file:
-        raise EngineError("a tls:// scheduler needs certificates in Dask's configuration")
+    is_encrypted = address.startswith("tls:")
+    try:
+        security = distributed.Security()
+        certificates = security.get_connection_args("client")["ssl_context"]
+    except (OSError, ValueError) as error:
+        raise EngineError(
+            f"the certificates in Dask's configuration cannot be read: {error}; {_RECIPE}"
+        ) from None
+    if is_encrypted and not certificates:
+        raise EngineError(
+            f"a tls:// scheduler needs certificates in Dask's configuration; {_RECIPE}"
+        )
     clients = []
 
     def connect() -> None:
-        with suppress(OSError, TypeError, ValueError):
+        with suppress(OSError, RuntimeError, TypeError, ValueError):
             options = {"timeout": _SECONDS_TO_CONNECT, "set_as_default": False}
             clients.append(distributed.Client(address, **options))
 
@@ -163,8 +174,8 @@ def _connect(address: str) -> Any:
     attempt.start()
     attempt.join(2 * _SECONDS_TO_CONNECT)
     if not clients:
-        raise EngineError(
-            f"no Dask scheduler answers at {excerpt(address)}; `dask scheduler` starts one, and "
-            "prints an address such as tcp://127.0.0.1:8786"
-        )
+        how = " with our certificate" if is_encrypted else ""
+        if security.require_encryption and not is_encrypted:
+            how = ", since Dask's configuration allows only tls://"
+        raise EngineError(f"no Dask scheduler answers at {excerpt(address)}{how}; {_RECIPE}")
     return clients[0]

@@ -73,7 +73,7 @@ Threads: TypeAlias = Annotated[
     int | None, flag(RUN, "--threads", "Default: one for each core.", "N", min=1)
 ]
 Scheduler: TypeAlias = Annotated[
-    str | None, flag(RUN, "--scheduler", "Run on a Dask cluster: tcp://HOST:8786.", "ADDRESS")
+    str | None, flag(RUN, "--scheduler", "Run on a Dask cluster: tls://HOST:8786.", "ADDRESS")
 ]
 EngineName: TypeAlias = Annotated[str, flag(RUN, "--engine", f"{', '.join(ENGINE_NAMES)}.", "NAME")]
 MaxMemory: TypeAlias = Annotated[
