@@ -9,6 +9,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from incubator import forks  # noqa: F401  Its hooks must be in place before any lazy import.
 from incubator.errors import (
     ArgumentError,
     EngineError,

@@ -15,6 +15,8 @@ from contextlib import AbstractContextManager
 from contextvars import copy_context
 from typing import NoReturn, TypeVar
 
+from incubator import forks
+
 Result = TypeVar("Result")
 
 # Ctrl-C; kill; a closed terminal; a limit on CPU time; the warnings that batch schedulers send
@@ -121,6 +123,13 @@ class _Timed:
             poll()
 
 
+@forks.in_child
+def _forget_the_job() -> None:
+    """No runner polls for a child, and its parent's request is not its own."""
+    global _timing, _request
+    _timing, _request = _AT_ONCE, 0
+
+
 def _is_main_thread() -> bool:
     return threading.get_ident() == threading.main_thread().ident
 
@@ -136,7 +145,8 @@ def awaited(work: Callable[[], Result]) -> Result:
 
     def attempt() -> None:
         try:
-            results.append(work())
+            with forks.postponed():
+                results.append(work())
         except BaseException as failure:
             failures.append(failure)
         is_done.set()

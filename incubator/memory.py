@@ -9,7 +9,7 @@ refused before the first. A command is also `confined`, which catches the rest o
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from contextvars import ContextVar
 from math import prod
 from operator import sub
@@ -18,6 +18,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from incubator import forks
 from incubator.arguments import whole_number
 from incubator.errors import MemoryLimitError
 from incubator.limits import usable_cores, usable_memory
@@ -48,6 +49,7 @@ class _Process:
     """What all threads share. `before` is the footprint when the first running block began."""
 
     data_cap: int | None = None  # The kernel's limit, while the process is `confined`.
+    own_data_limit = -1  # The soft limit that it had before, which is negative if there was none.
     uncounted_bytes = uncounted_blocks = 0
     before = 0, 0
     lock = threading.Lock()
@@ -77,27 +79,43 @@ def confined(size: int | None, threads: int | None = None) -> Iterator[None]:
 
     That holds for the whole process, so only a program's main function should ask for it.
     """
-    with memory_limit(size):
+    with memory_limit(size), ExitStack() as stack:
         if size and size < usable_memory() and sys.platform == "linux":
             stacks = _STACK_BYTES * (threads or usable_cores())
-            _process.data_cap = _footprint()[1] + max(size - _CODE_BYTES, _LEAST_GROWTH) + stacks
-            _cap_data(_process.data_cap)
+            growth = max(size - _CODE_BYTES, _LEAST_GROWTH) + stacks
+            stack.enter_context(_capped(_footprint()[1] + growth))
         try:
             yield
         except MemoryError as failure:
             raise explained(failure) from None
-        finally:
-            if _process.data_cap:
-                _process.data_cap = None
-                _cap_data(None)
+
+
+@contextmanager
+def _capped(size: int) -> Iterator[None]:
+    import resource
+
+    _process.own_data_limit = resource.getrlimit(resource.RLIMIT_DATA)[0]
+    _process.data_cap = size
+    _cap_data(size)
+    try:
+        yield
+    finally:
+        _process.data_cap = None
+        _cap_data(None)
 
 
 @contextmanager
 def uncounted() -> Iterator[None]:
-    """Exempt a compiler or a library, which is no part of a job and cannot survive a refusal."""
-    if not (_budget.get() or _process.data_cap):
+    """Exempt a compiler or a library, which is no part of a job and cannot survive a refusal.
+
+    Nor can it survive being cut off by a fork, which therefore waits.
+    """
+    with forks.postponed(), _exempt() if _budget.get() or _process.data_cap else nullcontext():
         yield
-        return
+
+
+@contextmanager
+def _exempt() -> Iterator[None]:
     with _process.lock:
         if not _process.uncounted_blocks:
             _process.before = _footprint()
@@ -118,12 +136,16 @@ def uncounted() -> Iterator[None]:
 
 
 def _cap_data(size: int | None) -> None:
+    """The limit that the user set is never raised, and None goes back to it."""
     import resource
 
-    hard = resource.getrlimit(resource.RLIMIT_DATA)[1]
-    soft = hard if size is None or 0 <= hard < size else size
-    resource.setrlimit(resource.RLIMIT_DATA, (soft, hard))
+    soft = size if size and _is_below_own_limit(size) else _process.own_data_limit
+    resource.setrlimit(resource.RLIMIT_DATA, (soft, resource.getrlimit(resource.RLIMIT_DATA)[1]))
     threading.stack_size(_STACK_BYTES if size else 0)
+
+
+def _is_below_own_limit(size: int) -> bool:
+    return not 0 < _process.own_data_limit <= size
 
 
 def _footprint() -> tuple[int, int]:
@@ -184,7 +206,7 @@ def explained(failure: MemoryError) -> MemoryLimitError:
     """The system's refusal as an error of ours."""
     failure.__traceback__ = None  # Its frames hold the memory that is needed to report it.
     message = "the system has run out of memory"
-    if _process.data_cap:
+    if _process.data_cap and _is_below_own_limit(_process.data_cap):
         limit = in_units(_limit())
         message = f"the job needs more memory, and the limit is {limit}; `memory_limit` raises it"
     error = MemoryLimitError(message)

@@ -36,7 +36,7 @@ from incubator.kernels.gpu.recipes import (
     stage_for,
     wrapping,
 )
-from incubator.memory import in_units, require_memory
+from incubator.memory import in_units, require_memory, uncounted
 from incubator.native import Array3D, Ints2D, driver
 from incubator.native.primitives import highest_bit
 from incubator.pattern import Pattern
@@ -52,7 +52,8 @@ def find_device() -> Device:
             message += ". Also, no NVIDIA driver was found"
         raise EngineError(message)
     if os.environ.get("NUMBA_ENABLE_CUDASIM") == "1":
-        from incubator.engines.simulator import Simulator  # It imports numba.
+        with uncounted():
+            from incubator.engines.simulator import Simulator  # It imports numba.
 
         return Simulator()
     return Card()

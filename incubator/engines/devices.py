@@ -5,6 +5,7 @@ launch only what it has compiled or cached itself, and takes a second to import.
 in `simulator`.
 """
 
+import os
 import weakref
 from contextlib import suppress
 from ctypes import c_uint64
@@ -18,6 +19,7 @@ from numpy.typing import DTypeLike, NDArray
 from incubator.errors import EngineError, IncubatorError, LimitError
 from incubator.kernels.gpu.compiler import INSTALL_THE_EXTRA, compiled
 from incubator.kernels.gpu.recipes import BLOCK, Recipe
+from incubator.memory import uncounted
 
 Buffer: TypeAlias = Any  # A flat array on a device, in that device's own form.
 
@@ -50,6 +52,11 @@ class Device(Protocol):
 _OLDEST_CUDA = 12
 _NO_DRIVER = "no NVIDIA driver was found; install one, or use `engine=auto`"
 _NO_GPU = "the NVIDIA driver sees no GPU; check CUDA_VISIBLE_DEVICES, or use `engine=auto`"
+_FORKED = "CUDA cannot be used in a fork of a process that has used it; spawn the process instead"
+_NO_ROOM = (
+    "the NVIDIA driver has too little of the host's memory to start; "
+    "check ulimit -v and ulimit -d, or use `engine=auto`"
+)
 
 
 @dataclass
@@ -62,9 +69,15 @@ class _Allocation:
 
 
 class Card:
-    """The first GPU that the driver shows."""
+    """The first GPU that the driver shows.
 
+    The driver takes much of the host's memory to start, to load code and to map the card's memory.
+    That is `uncounted`, since the driver would report a refusal as the card's.
+    """
+
+    @uncounted()
     def __init__(self) -> None:
+        self._process = os.getpid()
         try:
             self._driver = import_module("cuda.bindings.driver")
             self._check("cuInit", 0)
@@ -88,6 +101,7 @@ class Card:
     def free_memory(self) -> float:
         return float(self._call("cuMemGetInfo")[0])
 
+    @uncounted()
     def allocate(self, count: int, kind: DTypeLike) -> _Allocation:
         item_size = np.dtype(kind).itemsize
         allocation = _Allocation(int(self._call("cuMemAlloc", count * item_size)[0]), item_size)
@@ -113,9 +127,10 @@ class Card:
 
     def load(self, recipe: Recipe) -> object:
         if recipe not in self._functions:
-            entry, cubin = compiled(recipe, self._capability)
-            (module,) = self._call("cuModuleLoadData", cubin)
-            (self._functions[recipe],) = self._call("cuModuleGetFunction", module, entry)
+            with uncounted():
+                entry, cubin = compiled(recipe, self._capability)
+                (module,) = self._call("cuModuleLoadData", cubin)
+                (self._functions[recipe],) = self._call("cuModuleGetFunction", module, entry)
         return self._functions[recipe]
 
     def _free(self, address: int) -> None:
@@ -124,6 +139,8 @@ class Card:
 
     def _call(self, name: str, *arguments: object) -> list[Any]:
         """Each thread has a current context of its own, and any thread may step an engine."""
+        if os.getpid() != self._process:
+            raise EngineError(_FORKED)
         self._check("cuCtxSetCurrent", self._context)
         return self._check(name, *arguments)
 
@@ -136,6 +153,8 @@ class Card:
                 raise EngineError(_NO_DRIVER)
             case "ERROR_NO_DEVICE":
                 raise EngineError(_NO_GPU)
+            case "ERROR_OUT_OF_MEMORY" if name == "cuInit":  # It puts nothing on a card.
+                raise LimitError(_NO_ROOM)
             case "ERROR_OUT_OF_MEMORY":
                 raise LimitError("the GPU has run out of memory; free some, or use `engine=auto`")
         raise EngineError(

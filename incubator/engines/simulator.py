@@ -7,6 +7,7 @@ import numpy as np
 from numba import cuda
 from numpy.typing import DTypeLike, NDArray
 
+from incubator import forks
 from incubator.engines.devices import Buffer
 from incubator.errors import EngineError
 from incubator.kernels.gpu import shim
@@ -38,6 +39,7 @@ class Simulator:
     def load(self, recipe: Recipe) -> Any:
         return cuda.jit(recipe.kernel(shim))
 
+    @forks.postponed()
     def launch(self, recipe: Recipe, blocks: int, *arguments: Buffer | int) -> None:
         usual = sys.getswitchinterval()
         sys.setswitchinterval(_SWITCH_SECONDS)

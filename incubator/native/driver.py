@@ -39,6 +39,7 @@ from typing import (
 import numpy as np
 from numpy.typing import NDArray
 
+from incubator import forks
 from incubator.errors import EngineError, warn
 from incubator.native import cache, processor
 from incubator.native.processor import FAILED
@@ -75,13 +76,14 @@ def driver(function: Callable[Arguments, int]) -> Callable[Arguments, int]:
                 raise IndexError(f"an index is out of bounds in the driver {function.__name__}")
 
         key = _mode, types_of(arguments)
-        with _loading:
+        with forks.postponed(), _loading:
             if key not in by_types:
                 by_types[key] = loaded = _load(source, arguments)
                 versions[_mode] += (loaded,) if loaded else ()
         if by_types[key]:
             return call(*arguments)
 
+        processor.require_executable_memory()
         from incubator.native.linking import call_as_numba
 
         return call_as_numba(source, arguments)
@@ -124,6 +126,7 @@ def _key(function: FunctionType, arguments: tuple[Any, ...]) -> object:
 
 def _compile(function: FunctionType, arguments: tuple[Any, ...]) -> bytes:
     processor.target()  # A wrong INCUBATOR_SIMD is no fault of numba's.
+    processor.require_executable_memory()  # numba cannot be imported without it.
     for listener in compile_listeners:
         listener()
     try:

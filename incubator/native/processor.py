@@ -5,8 +5,10 @@ small job, so on x86-64 Linux the loader at the end of this file takes its place
 """
 
 import ctypes
+import errno
 import mmap
 import os
+import platform
 import struct
 import sys
 import threading
@@ -16,6 +18,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from incubator import forks
 from incubator.errors import EngineError
 from incubator.memory import uncounted
 
@@ -44,11 +47,28 @@ class _Extension(NamedTuple):
     feature: str
     lanes: int
     plainest_cpu: str
+    others: frozenset[str] = frozenset()  # What else LLVM may use on that processor.
 
+    def missing_from(self, features: set[str]) -> list[str]:
+        return sorted({self.feature, *self.others} - features - {""})
+
+
+_X86_64_V2 = frozenset({"cx16", "popcnt", "sahf", "sse3", "sse4.1", "sse4.2", "ssse3"})
+_X86_64_V3 = _X86_64_V2 | {"avx", "avx2", "bmi", "bmi2", "f16c", "fma", "lzcnt", "movbe", "xsave"}
+_X86_64_V4 = _X86_64_V3 | {"avx512bw", "avx512cd", "avx512dq", "avx512vl"}
+_IN_LLVM = {  # The features that Linux has other names for.
+    "abm": "lzcnt",
+    "bmi1": "bmi",
+    "lahf_lm": "sahf",
+    "pni": "sse3",
+    "sse4_1": "sse4.1",
+    "sse4_2": "sse4.2",
+}
+_CPU_INFO = Path("/proc/cpuinfo")
 
 _EXTENSIONS = {  # Widest first.
-    "avx512": _Extension("avx512f", 8, "x86-64-v4"),
-    "avx2": _Extension("avx2", 4, "x86-64-v3"),
+    "avx512": _Extension("avx512f", 8, "x86-64-v4", _X86_64_V4),
+    "avx2": _Extension("avx2", 4, "x86-64-v3", _X86_64_V3),
     "sse2": _Extension("sse2", 2, "x86-64"),
     "neon": _Extension("neon", 2, "generic"),
     "none": _Extension("", 1, "generic"),
@@ -83,14 +103,19 @@ def target() -> Target:
     present = {name for name, on in features.items() if on} | {""}
     if triple.startswith(("aarch64", "arm64")):
         present.add("neon")
-    available = [name for name, extension in _EXTENSIONS.items() if extension.feature in present]
 
     simd = os.environ.get("INCUBATOR_SIMD", "").lower()
     if not simd:
-        cpu, widest = llvm().get_host_cpu_name(), available[0]
+        widest = next(name for name, each in _EXTENSIONS.items() if each.feature in present)
+        cpu = llvm().get_host_cpu_name()
         return Target(triple, cpu, features.flatten(), widest, _EXTENSIONS[widest].lanes)
+    available = [name for name, each in _EXTENSIONS.items() if not each.missing_from(present)]
     if simd not in available:
-        raise EngineError(f"INCUBATOR_SIMD is {simd!r}; this processor has {', '.join(available)}")
+        missing = _EXTENSIONS[simd].missing_from(present) if simd in _EXTENSIONS else []
+        needs = f", which needs {', '.join(missing)}" if missing else ""
+        raise EngineError(
+            f"INCUBATOR_SIMD is {simd!r}{needs}; this processor has {', '.join(available)}"
+        )
     return Target(triple, _EXTENSIONS[simd].plainest_cpu, "", simd, _EXTENSIONS[simd].lanes)
 
 
@@ -103,15 +128,22 @@ def identity() -> object:
     import llvmlite
 
     described = []
-    with suppress(OSError), Path("/proc/cpuinfo").open() as lines:
+    with suppress(OSError), _CPU_INFO.open() as lines:
         first_core = takewhile(str.strip, lines)
         described = [line for line in first_core if line.startswith(("model", "flags"))]
-    flags = [flag for line in described if line.startswith("flags") for flag in line.split()]
+    words = [word for line in described if line.startswith("flags") for word in line.split()]
+    flags = {_IN_LLVM.get(word, word) for word in words}
     simd = os.environ.get("INCUBATOR_SIMD", "").lower()
-    if simd in _EXTENSIONS and _EXTENSIONS[simd].feature in flags:
-        return llvmlite.__version__, simd  # The same code suits any processor that has this.
-    processor = (described, simd) if flags else target()
-    return llvmlite.__version__, processor
+    processor: object
+    if not flags:
+        processor = target()
+    elif simd in _EXTENSIONS and not _EXTENSIONS[simd].missing_from(flags):
+        processor = simd  # The same code suits any processor that has this.
+    else:
+        processor = described, simd
+    # Under an emulator, Linux describes the host's processor.
+    architecture = sys.platform, platform.machine(), sys.maxsize
+    return llvmlite.__version__, architecture, processor
 
 
 def target_machine(processor: Target) -> Any:
@@ -125,7 +157,7 @@ def target_machine(processor: Target) -> Any:
 
 def assemble(ir_text: str) -> bytes:
     """Object code for this processor, from IR that needs no optimising."""
-    with llvm_lock:
+    with forks.postponed(), llvm_lock:
         module = llvm().parse_assembly(ir_text)
         module.triple = target().triple
         return bytes(target_machine(target()).emit_object(module))
@@ -136,7 +168,22 @@ def load(code: bytes) -> int:
     return load_elf(code, ENTRY) or load_with_llvm(code)
 
 
+def require_executable_memory() -> None:
+    """LLVM ignores the system's refusal when it loads code, and calling that code would crash."""
+    try:
+        with uncounted():
+            llvm().check_jit_execution()
+    except OSError as refusal:
+        if refusal.errno == errno.ENOMEM:
+            raise MemoryError from None
+        raise EngineError(
+            "this system denies executable memory, which Incubator needs for the code that it "
+            "compiles; allow it, as with MemoryDenyWriteExecute=no in systemd or execmem in SELinux"
+        ) from None
+
+
 def load_with_llvm(code: bytes) -> int:
+    require_executable_memory()
     with uncounted(), llvm_lock:
         engine = llvm().create_mcjit_compiler(llvm().parse_assembly(""), target_machine(target()))
         engine.add_object_file(llvm().ObjectFileRef.from_data(code))
@@ -212,6 +259,6 @@ def load_elf(code: bytes, entry: str) -> int | None:
     memory.write(image)
     place = ctypes.c_void_p(base), ctypes.c_size_t(len(image))
     if library.mprotect(*place, mmap.PROT_READ | mmap.PROT_EXEC):
-        return None
+        return None  # The other loader says why.
     _mapped.append(memory)
     return found

@@ -18,6 +18,8 @@ from functools import cache
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
 
+from incubator import forks
+
 Inspector: TypeAlias = Callable[[BinaryIO], None]
 """It is shown a whole scratch file from its start, and may raise to keep the old file."""
 
@@ -27,6 +29,7 @@ _ABANDONED_SECONDS = 3600  # A scratch file is written without a pause.
 _OPEN_FILES = Path("/proc/self/fd")
 
 _owners: dict[Path, int] = {}  # The thread that owns each file, by the name of its scratch file.
+_locks: dict[Path, int] = {}  # The descriptor of each lock that this process holds.
 
 
 def named(folder: Path, stem: str, ending: str) -> Path:
@@ -49,14 +52,26 @@ def may_be_owned(path: Path) -> bool:
 def owning(path: Path) -> Iterator[None]:
     """Be the only writer of the file at this real path. `BlockingIOError` means that another is."""
     lock, scratch = _hidden(path, _LOCK), _hidden(path, _OWN_SCRATCH)
-    descriptor = _locked(lock)
+    process = os.getpid()
+    with forks.postponed():
+        _locks[lock] = _locked(lock)
     try:
         _owners[scratch] = threading.get_ident()
         scratch.unlink(missing_ok=True)
         yield
     finally:
-        del _owners[scratch]
-        _unlock(lock, descriptor)
+        if os.getpid() == process:
+            with forks.postponed():
+                del _owners[scratch]
+                _unlock(lock, _locks.pop(lock))
+
+
+@forks.in_child
+def _disown() -> None:
+    """A child's copy of a descriptor would keep the lock after its owner had died."""
+    _owners.clear()
+    while _locks:
+        os.close(_locks.popitem()[1])
 
 
 if sys.platform == "win32":

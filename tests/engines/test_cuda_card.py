@@ -10,6 +10,7 @@ from unittest.mock import Mock
 import numpy as np
 import pytest
 
+from incubator import EngineError
 from incubator.engines.cuda import find_device
 from incubator.engines.devices import Card
 from incubator.kernels.gpu.compiler import Compiled
@@ -134,6 +135,7 @@ def test_an_old_driver(incubate, driver):
         ("cuInit", 100, "sees no GPU"),
         ("cuInit", 34, "no NVIDIA driver"),
         ("cuDevicePrimaryCtxRetain", 2, "run out of memory"),
+        ("cuInit", 2, "too little of the host's memory"),
         ("cuMemAlloc", 2, "run out of memory"),
         ("cuCtxSynchronize", 719, "failed in cuCtxSynchronize (CUDA_ERROR_LAUNCH_FAILED)"),
     ],
@@ -141,6 +143,34 @@ def test_an_old_driver(incubate, driver):
 def test_what_the_driver_reports(incubate, driver, call, status, reason):
     driver.statuses[call] = status
     assert reason in complaint(incubate(JOB))
+
+
+@pytest.mark.parametrize(
+    "call", ["cuInit", "cuDevicePrimaryCtxRetain", "cuMemAlloc", "cuModuleLoadData"]
+)
+def test_the_drivers_own_memory_is_outside_the_limit(incubate, driver, call):
+    held, usual = [], getattr(driver, call)
+
+    def hungry(*arguments):
+        try:
+            held.append(np.empty(2**28, np.uint8))
+        except MemoryError:
+            return Status.CUDA_ERROR_OUT_OF_MEMORY, None
+        return usual(*arguments)
+
+    setattr(driver, call, hungry)
+    result = incubate(f"{JOB} --max-memory 64M")
+    assert (result.status, bool(held)) == (0, True), result.err
+
+
+def test_a_fork_does_not_touch_its_parents_card(driver, monkeypatch):
+    device = Card()
+    buffer = device.allocate(6, np.uint32)
+    monkeypatch.setattr("os.getpid", lambda: -1)
+    with pytest.raises(EngineError, match="spawn"):
+        device.wait()
+    del buffer
+    assert driver.memory
 
 
 def test_a_grid_too_large_is_refused_before_it_is_allocated(incubate, driver):
