@@ -65,14 +65,15 @@ def _logging_lock() -> Any:
 
 
 def _holds_a_lock(frame: FrameType | None) -> bool:
-    """Whether a thread is in a compiler, or in one of our imports, which are too many to mark."""
-    callee = ""
+    """Whether a thread is in a compiler, or imports for us, as NumPy does for its `random`."""
+    is_importing = False
     while frame:
         module = str(frame.f_globals.get("__name__"))
-        is_our_import = callee.startswith("importlib") and module.partition(".")[0] == _OURS
-        if is_our_import or module.startswith(_COMPILERS):
+        package = module.partition(".")[0]
+        if (is_importing and package == _OURS) or module.startswith(_COMPILERS):
             return True
-        callee, frame = module, frame.f_back
+        is_importing |= frame.f_code.co_filename.startswith("<frozen importlib")
+        frame = frame.f_back
     return False
 
 

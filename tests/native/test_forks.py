@@ -76,11 +76,13 @@ def test_while_a_thread_imports_or_computes_a_property(tmp_path):
     script = """
 class SlowFinder:
     def find_spec(name, *_):
-        if name == "incubator.rules.rule":
+        if name in ("incubator.rules.rule", "numpy.random.mtrand"):
             pause()
 
 sys.meta_path.insert(0, SlowFinder)
 fork_during(lambda: incubator.Rule, lambda: incubator.Rule.parse("Life"))
+soup = lambda: incubator.soup(1, 4).population
+fork_during(soup, soup)
 
 from functools import cached_property
 
@@ -91,7 +93,7 @@ class Ours:
 incubator.rules.Ours = Ours
 fork_during(lambda: Ours().value, lambda: Ours().value)
 """
-    assert printed_by(script, tmp_path) == ["B3/S23", "7"]
+    assert printed_by(script, tmp_path) == ["B3/S23", "16", "7"]
 
 
 def test_a_child_is_not_left_inside_a_job(tmp_path):
