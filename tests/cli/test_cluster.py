@@ -26,6 +26,7 @@ def cluster_of_threads():
     options = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": None}
     with distributed.LocalCluster(n_workers=1, processes=False, **options) as cluster:
         yield cluster
+        cluster.scheduler_comm.timeout = 1  # Closing waits so long for a scheduler that has gone.
 
 
 def test_a_worker_with_another_version_is_refused(incubate, cluster_of_threads, monkeypatch):

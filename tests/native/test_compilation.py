@@ -211,7 +211,7 @@ def test_a_signal_does_not_wait_for_a_compiler():
         finished.append(is_over.wait(20))
         return b""
 
-    for block in (nullcontext(), interrupts.deferred(unless_waiting=True)):
+    for block in (nullcontext(), interrupts.polled()):
         with pytest.raises(KeyboardInterrupt), block:
             cache.fetch("never stored", [], build)
     assert not finished
