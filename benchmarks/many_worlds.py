@@ -162,7 +162,7 @@ def survey() -> Iterator[Row]:
         analysis, end = incubator.analyze(soup, 1000), incubator.advance(soup, 1000)
         period = 1 if analysis.kind == "dies" else analysis.period
         alone = end.population / 64**2, analysis.lifespan, period
-        if [*row.values()][4:] != ["" if value is None else str(value) for value in alone]:
+        if [*row.values()][4:7] != ["" if value is None else str(value) for value in alone]:
             sys.exit(f"the row for {row['rule']} differs from that of the rule alone")
     work = (
         f"`sweep` of all {len(table):,} rules, `-S 64 -W -n 1000`, whole process, in {taken:.0f} s"

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from incubator import Rule, RuleError
+from incubator import FileError, Rule, RuleError
 from incubator.rules import catalogue, hensel
 from incubator.rules.parser import parse_as_typed
 
@@ -141,6 +141,9 @@ def test_any_text_is_a_rule_or_a_rule_error(text):
     try:
         rule = Rule.parse(text)
     except RuleError:
+        return
+    except FileError:
+        assert text.strip().lower().endswith((".rule", ".table", ".tree", ".tdsl"))
         return
     assert Rule.parse(str(rule)) == rule
 
