@@ -22,7 +22,7 @@ from benchmarks import (
     small_jobs,
     viewer,
 )
-from benchmarks.harness import HAS_GOLLY, IS_TOY, Row, incubate
+from benchmarks.harness import BGOLLYS, HAS_GOLLY, IS_TOY, Row, bgolly_name, incubate
 from incubator.limits import usable_cores
 from incubator.native import processor
 
@@ -51,6 +51,7 @@ def main() -> int:
     missed = 0
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         print(f"{processor.target().cpu}, {processor.target().simd}, {usable_cores()} cores")
+        print("Peers:", ", ".join(map(bgolly_name, BGOLLYS)) or "no bgolly")
         if not IS_TOY:
             os.environ["INCUBATOR_CACHE"] = folder
             os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed package has bytecode.

@@ -55,7 +55,7 @@ def searches() -> Iterator[Row]:
     seeds = iter(range(100))
     ours, breeder = medians(
         lambda: incubate(f"search --soups {APGSEARCH_SOUPS} --seed {next(seeds)} --threads 1"),
-        lambda: bgolly(f"-m {sized(10_000, 10)}", BREEDER),
+        bgolly(f"-m {sized(10_000, 10)}", BREEDER),
         rounds=5,
     )
     work = f"`search` of {APGSEARCH_SOUPS:,} Life soups, whole process"

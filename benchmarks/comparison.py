@@ -19,6 +19,7 @@ JOBS = {
         "16 streams": "16 glider guns for 24,000, without HashLife",
         "Turing machine to 2^30": "A Turing machine to 2^30, on HashLife",
         "Metacatacryst": "Metacatacryst to 2^30, on HashLife",
+        "Real files": "Nearly 1,200 real files for 1,000 generations, file to file",
         "A glider": "One glider for 100, file to file",
     },
     "families": {

@@ -9,10 +9,9 @@ import incubator
 from benchmarks.harness import (
     GOLLY,
     Row,
-    faster,
+    faster_stepping,
     medians,
     sized,
-    stepping_medians,
     within,
 )
 from incubator import Simulation
@@ -43,12 +42,11 @@ def rows() -> Iterator[Row]:
 
 def against_bgolly(rule: str, family: str, generations: int, algorithm: str, least: float) -> Row:
     soup, generations = incubator.soup(0.5, SIDE, seed=1, rule=rule), sized(generations, 5)
-    incubator.write(soup, "soup.rle")
     rounds = 21 if "QuickLife" in algorithm else 3  # Its times are short, and so noisy.
-    ours, theirs = stepping_medians(
-        soup, generations, algorithm.split(), "soup.rle", threads=None, rounds=rounds
+    work = f"{rule} ({family}), {generations} generations"
+    return faster_stepping(
+        work, soup, generations, algorithm.split(), least=least, threads=None, rounds=rounds
     )
-    return faster(f"{rule} ({family}), {generations} generations", ours, theirs, least)
 
 
 def one_at_a_time(start: incubator.Pattern) -> None:

@@ -11,13 +11,13 @@ import numpy as np
 
 import incubator
 from benchmarks.harness import (
+    BGOLLYS,
     GOLLY,
     Row,
-    faster,
+    bgolly_name,
+    faster_stepping,
     medians,
-    require_same_shape,
     sized,
-    stepping_medians,
     under,
     within,
 )
@@ -44,9 +44,7 @@ def rows() -> Iterator[Row]:
 
 
 def against_bgolly(work: str, start: Pattern, generations: int, options, least: float) -> Row:
-    incubator.write(start, "start.rle")
-    ours, theirs = stepping_medians(start, sized(generations, 3), options, "start.rle")
-    return faster(work, ours, theirs, least)
+    return faster_stepping(work, start, sized(generations, 3), options, least=least)
 
 
 def wide_rules() -> Iterator[Row]:
@@ -73,14 +71,11 @@ def wide_rules() -> Iterator[Row]:
 
 def history() -> Iterator[Row]:
     soup = incubator.soup(0.5, sized(1024, 48), seed=1, rule="LifeHistory")
-    options = ["-a", "RuleLoader", "-s", f"{GOLLY}/Rules/"]
-    incubator.write(soup, "start.rle")
-    ours, theirs = stepping_medians(soup, 100, options, "start.rle")
-    yield faster("LifeHistory, 1024² soup", ours, theirs, 10)
-    as_super = advance(soup, 0, rule="LifeSuper")
-    require_same_shape(advance(advance(as_super, 100), 0, rule="LifeHistory"), "theirs.rle")
-    (ours,) = medians(lambda: advance(as_super, 100, threads=1))
-    yield faster("LifeSuper, against bgolly's LifeHistory", ours, theirs, 10)
+    as_table, built_in = ["-a", "RuleLoader", "-s", f"{GOLLY}/Rules/"], ["-a", "Super"]
+    yield faster_stepping("LifeHistory, 1024² soup", soup, 100, as_table, built_in, least=10)
+    if any(not bgolly_name(path).startswith("bgolly 3.") for path in BGOLLYS):
+        as_super = advance(soup, 0, rule="LifeSuper")
+        yield faster_stepping("LifeSuper, 1024² soup", as_super, 100, built_in, least=10)
 
 
 def von_neumann() -> Iterator[Row]:
@@ -91,10 +86,8 @@ def von_neumann() -> Iterator[Row]:
     }
     for name, power in sized(replicators, {"small-JvN-self-replicator": 1}).items():
         start = incubator.read(GOLLY / "Patterns/Self-Rep/JvN" / f"{name}.rle")
-        incubator.write(start, "start.rle")
-        options = ["-a", "JvN", "-M", "4000"]
-        ours, theirs = stepping_medians(start, 2**power, options, "start.rle", "hashlife")
-        yield faster(f"{name} ({start.rule}), HashLife to 2^{power}", ours, theirs, 1)
+        work, options = f"{name} ({start.rule}), HashLife to 2^{power}", ["-a", "JvN", "-M", "4000"]
+        yield faster_stepping(work, start, 2**power, options, least=1, engine="hashlife")
 
 
 def large_table(lines: int) -> Rule:
@@ -124,14 +117,12 @@ def large_tables() -> Iterator[Row]:
             f"A table with no small diagram ({name}), 512² soup", soup, 20, _TABLES, 2
         )
     machine = incubator.read("Flow6/ReplicatorV3/Replicator.mc", rule="Flow6")
-    incubator.write(machine, "start.rle")
-    for work, real_generations, options, engine in (
-        ("one generation at a time", 2**13, ["-i", "1"], "tiles"),
-        ("HashLife to 2^17", 2**17, ["-M", "4000"], "hashlife"),
+    for work, real_generations, options, engine, least in (
+        ("one generation at a time", 2**13, ["-i", "1"], "tiles", 2),
+        ("HashLife to 2^17", 2**17, ["-M", "4000"], "hashlife", 1),
     ):
-        generations = sized(real_generations, 2)
-        times = stepping_medians(machine, generations, _TABLES + options, "start.rle", engine)
-        yield faster(f"Flow6's replicator, {work}", *times, 2)
+        job = f"Flow6's replicator, {work}", machine, sized(real_generations, 2)
+        yield faster_stepping(*job, _TABLES + options, least=least, engine=engine)
 
 
 def readiness() -> Iterator[Row]:

@@ -12,11 +12,13 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable
-from contextlib import redirect_stdout
+from collections.abc import Callable, Iterator
+from contextlib import chdir, contextmanager, redirect_stdout, suppress
 from functools import cache
+from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple, TypeVar
 
 import incubator
@@ -25,7 +27,9 @@ GOLLY = Path("/usr/share/golly")
 TURING_MACHINE = GOLLY / "Patterns/Life/Signal-Circuitry/Turing-Machine-3-state.rle"
 INCUBATE = str(Path(sys.executable).with_name("incubate"))
 IS_TOY = os.environ.get("BENCHMARK_TOY") == "1"
-HAS_GOLLY = GOLLY.is_dir() and bool(shutil.which("bgolly"))
+BGOLLYS = [path for path in (os.environ.get("BGOLLY"), shutil.which("bgolly")) if path]
+HAS_GOLLY = GOLLY.is_dir() and bool(BGOLLYS)
+CORPUS = Path(folder).resolve() if (folder := os.environ.get("INCUBATOR_CORPUS")) else None
 HAS_LIFELIB = not IS_TOY and bool(find_spec("lifelib"))  # It needs minutes of g++ at any size.
 
 Size = TypeVar("Size")
@@ -50,6 +54,14 @@ class Row(NamedTuple):
     bar: Bar | None = None  # What a chart would show of it.
 
 
+@contextmanager
+def in_memory() -> Iterator[None]:
+    """Work in a folder in memory where the system has one, so that no rival waits for a disk."""
+    place = "/dev/shm" if Path("/dev/shm").is_dir() else None
+    with TemporaryDirectory(dir=place) as folder, chdir(folder):
+        yield
+
+
 def run(*command: object, env: dict[str, str] | None = None) -> str:
     """Run a process to its end, and give its stderr."""
     words = list(map(str, command))
@@ -63,8 +75,45 @@ def incubate(options: str, *more: object, env: dict[str, str] | None = None) -> 
     return run(INCUBATE, *options.split(), *more, env=env)
 
 
-def bgolly(options: str, *more: object) -> str:
-    return run("bgolly", "-q", "-q", *options.split(), *more)
+class PeerJob(NamedTuple):
+    """A peer's name and version, and its command for a job. Calling it does the job."""
+
+    name: str
+    command: list[str]
+
+    def __call__(self) -> None:
+        run(*self.command)
+
+
+@cache
+def bgolly_name(path: str) -> str:
+    return re.search(r"bgolly \S+", subprocess.run(path, capture_output=True, text=True).stdout)[0]
+
+
+def bgolly_jobs(options: str, *more: object) -> list[PeerJob]:
+    """One job for each bgolly that is at hand."""
+    words = [*options.split(), *map(str, more)]
+    return [PeerJob(bgolly_name(path), [path, *words]) for path in BGOLLYS]
+
+
+def bgolly(options: str, *more: object) -> PeerJob:
+    """The job, with nothing printed, for whichever bgolly does it sooner."""
+    return fastest(bgolly_jobs(f"-q -q {options}", *more))
+
+
+def fastest(jobs: list[PeerJob]) -> PeerJob:
+    """Of the jobs that succeed. A slower one is cut short, so its files may be incomplete."""
+    best, least = jobs[0], None
+    for _ in range(3 if len(jobs) > 1 else 0):
+        for job in jobs:
+            began = time.perf_counter()
+            with suppress(subprocess.SubprocessError):
+                subprocess.run(job.command, capture_output=True, check=True, timeout=least)
+                taken = time.perf_counter() - began
+                best, least = (job, taken) if not least or taken < least else (best, least)
+        if not least or least > 0.5:  # Only a short time needs several rounds.
+            break
+    return best
 
 
 @cache
@@ -73,6 +122,10 @@ def lifelib_session():
         import lifelib
 
         return lifelib.load_rules("b3s23")
+
+
+def lifelib_name() -> str:
+    return f"lifelib {version('python-lifelib')}"
 
 
 def peak_and_status(*command: object) -> tuple[int, int, str]:
@@ -111,38 +164,44 @@ def medians(*rivals: Callable[[], object], rounds: int = 3) -> list[float]:
     return [statistics.median(column) for column in zip(*times, strict=True)]
 
 
-def stepping_medians(
+def faster_stepping(
+    work: str,
     start: incubator.Pattern,
     generations: int,
-    options: list[str],
-    file: str,
+    *ways: list[str],
+    least: float,
     engine: str = "auto",
     threads: int | None = 1,
     rounds: int = 3,
-) -> tuple[float, float]:
-    """Our time, loading included, and that by bgolly's own clock. Its result is in theirs.rle."""
-    last = start.generation + generations
-    command = ["bgolly", "-b", "-q", *options, "-m", str(last), file]
+) -> Row:
+    """Our time, loading included, against that by bgolly's own clock, with its best options."""
+    incubator.write(start, "start.rle")
+    options = f"-b -q -m {start.generation + generations}"
+    peer = fastest([job for way in ways for job in bgolly_jobs(options, *way, "start.rle")])
 
     def ours() -> incubator.Pattern:
         return incubator.advance(start, generations, engine=engine, threads=threads)
 
     def theirs() -> float:
-        output = subprocess.check_output(command, text=True, stderr=subprocess.DEVNULL)
+        output = subprocess.check_output(peer.command, text=True, stderr=subprocess.DEVNULL)
         stamps = re.findall(r"(?m)^([0-9.e-]+) [0-9,]+$", output)
         return float(stamps[-1]) - float(stamps[0])
 
-    bgolly(f"-m {last} -o theirs.rle", *options, file)
+    run(*peer.command[:-1], "-q", "-o", "theirs.rle", "start.rle")
     require_same_shape(ours(), "theirs.rle")
     times = [(seconds(ours), theirs()) for _ in range(sized(rounds, 1))]
-    return tuple(map(statistics.median, zip(*times, strict=True)))
+    return faster(work, *map(statistics.median, zip(*times, strict=True)), least, peer.name)
 
 
-def require_same_shape(ours: incubator.Pattern | str, theirs: str) -> None:
+def is_same_shape(ours: incubator.Pattern | str, theirs: str) -> bool:
     """bgolly leaves the position out of its output, so only the shapes can be compared."""
     ours = incubator.read(ours) if isinstance(ours, str) else ours
     other = incubator.read(theirs, rule=ours.rule)
-    if incubator.dumps(ours, bare=True) != incubator.dumps(other, bare=True):
+    return incubator.dumps(ours, bare=True) == incubator.dumps(other, bare=True)
+
+
+def require_same_shape(ours: incubator.Pattern | str, theirs: str) -> None:
+    if not is_same_shape(ours, theirs):
         sys.exit(f"the result differs from {theirs}")
 
 
@@ -150,7 +209,7 @@ def in_time_units(seconds: float) -> str:
     return f"{seconds:.3g} s" if seconds >= 1e-3 else f"{seconds * 1e6:.3g} µs"
 
 
-def faster(work: str, ours: float, theirs: float, least: float, peer: str = "bgolly") -> Row:
+def faster(work: str, ours: float, theirs: float, least: float, peer: str) -> Row:
     ratio = theirs / ours
     times = in_time_units(ours), f"{peer} {in_time_units(theirs)}"
     return Row(

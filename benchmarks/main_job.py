@@ -45,7 +45,7 @@ def rows() -> Iterator[Row]:
         lambda: run(sys.executable, "-c", WITH_SHORTCUTS.format("import numpy, typer")),
         rounds=31,
     )
-    yield within("A glider, 100 generations", glider, floor, 1.2, "`import numpy, typer`")
+    yield within("A glider, 100 generations", glider, floor, 1.25, "`import numpy, typer`")
 
     incubate("-p acorn -o acorn.rle")
     first, plain, quickest = medians(

@@ -1,21 +1,32 @@
 """Life, against bgolly from file to file, and against lifelib on HashLife."""
 
+import shlex
+import subprocess
 import sys
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 from statistics import median
 
 import numpy as np
 
 import incubator
 from benchmarks.harness import (
+    BGOLLYS,
+    CORPUS,
     GOLLY,
     HAS_LIFELIB,
     TURING_MACHINE,
+    PeerJob,
     Row,
     bgolly,
+    bgolly_name,
     faster,
+    fastest,
+    in_memory,
     incubate,
+    is_same_shape,
+    lifelib_name,
     lifelib_session,
     medians,
     require_same_shape,
@@ -43,25 +54,47 @@ def rows() -> Iterator[Row]:
         ("16 streams of gliders, `tiles`", "guns.rle", 24_000, 5, ONE_CORE_OF_TILES, 3),
     ):
         generations = sized(real_generations, 30)
-        ours, theirs = medians(
-            partial(incubate, f"-n {generations} {options} -o ours.rle -i", path),
-            partial(bgolly, f"-m {generations} -o theirs.rle", path),
-            rounds=rounds,
-        )
+        job = partial(incubate, f"-n {generations} {options} -o ours.rle -i", path)
+        peer = bgolly(f"-m {generations} -o theirs.rle", path)
+        ours, theirs = medians(job, peer, rounds=rounds)
         require_same_shape("ours.rle", "theirs.rle")
-        yield faster(f"{work}, to {generations:,}", ours, theirs, least)
+        yield faster(f"{work}, to {generations:,}", ours, theirs, least, peer.name)
 
     incubate("-p glider -o glider.rle")
-    ours, theirs = medians(
-        lambda: incubate("-n 100 -o ours.rle glider.rle"),
-        lambda: bgolly("-m 100 -o theirs.rle glider.rle"),
-        rounds=15,
-    )
+    peer = bgolly("-m 100 -o theirs.rle glider.rle")
+    ours, theirs = medians(lambda: incubate("-n 100 -o ours.rle glider.rle"), peer, rounds=15)
     require_same_shape("ours.rle", "theirs.rle")
     # Python cannot start as soon as bgolly ends, so `main-job` holds this to a target of its own.
-    yield faster("A glider, to 100", ours, theirs, 0)._replace(target="")
+    yield faster("A glider, to 100", ours, theirs, 0, peer.name)._replace(target="")
+    if CORPUS:
+        yield real_files(sorted(CORPUS.glob("lifewiki/*.rle"))[: sized(None, 5)], 1000)
     if HAS_LIFELIB:
         yield from leaps()
+
+
+def real_files(paths: list[Path], generations: int) -> Row:
+    """One command against a loop. A file that bgolly refuses or misreads is left out of both."""
+    with in_memory():
+        kept, lines = [], []
+        for path in paths:
+            for algorithm in ("QuickLife", "Generations", "Super", "RuleLoader"):
+                options = ["-q", "-q", "-a", algorithm, "-s", f"{GOLLY}/Rules/"]
+                options += ["-o", path.name, "-m"]
+                if not subprocess.run(
+                    [BGOLLYS[0], *options, "0", path], capture_output=True
+                ).returncode:
+                    if is_same_shape(str(path), path.name):
+                        kept.append(path)
+                        lines.append('"$1" ' + shlex.join([*options, str(generations), str(path)]))
+                    break
+        Path("loop.sh").write_text("\n".join(lines))
+        peer = fastest([PeerJob(bgolly_name(one), ["sh", "-e", "loop.sh", one]) for one in BGOLLYS])
+        job = partial(incubate, f"-n {generations} -o our-{{name}}.rle", *kept)
+        ours, theirs = medians(job, peer)
+        for path in kept:
+            require_same_shape(f"our-{path.name}", path.name)
+    work = f"Real files: {len(kept):,} of {len(paths):,}, to {generations:,}"
+    return faster(work, ours, theirs, 1, f"a loop over {peer.name}")
 
 
 def leaps() -> Iterator[Row]:
@@ -98,4 +131,4 @@ def against_lifelib(work: str, pattern: incubator.Pattern, generations: int) -> 
     ends[0].save("theirs.mc")
     if incubator.read("theirs.mc").packed != result.packed:
         sys.exit(f"the result differs from lifelib's: {work}")
-    return faster(work, median(ours), median(theirs), 1.6, "lifelib")
+    return faster(work, median(ours), median(theirs), 1.6, lifelib_name())

@@ -4,12 +4,10 @@ import csv
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import chdir
 from functools import partial
 from itertools import product
 from pathlib import Path
 from statistics import median
-from tempfile import TemporaryDirectory
 
 import numpy as np
 
@@ -18,8 +16,13 @@ from benchmarks.harness import (
     HAS_LIFELIB,
     INCUBATE,
     Row,
+    bgolly,
+    bgolly_jobs,
     faster,
+    fastest,
+    in_memory,
     incubate,
+    lifelib_name,
     lifelib_session,
     medians,
     require_same_shape,
@@ -57,7 +60,7 @@ def one_glider() -> Row:
         lambda: all(theirs[4] is not None for _ in calls),
         rounds=15,
     )
-    return faster("`advance(glider, 4)`", *(each / len(calls) for each in times), 1, "lifelib")
+    return faster("`advance(glider, 4)`", *(each / len(calls) for each in times), 1, lifelib_name())
 
 
 def eater_by_herschel() -> Row:
@@ -83,7 +86,7 @@ def eater_by_herschel() -> Row:
     rounds = [(seconds(ours), seconds(prepare_theirs())) for _ in range(7)]
     times = (median(column) / len(PLACEMENTS) for column in zip(*rounds, strict=True))
     work = f"An eater by a Herschel, 60 generations, in each of {len(PLACEMENTS):,} places"
-    return faster(work, *times, 3, "lifelib")
+    return faster(work, *times, 3, lifelib_name())
 
 
 def numpy_step(grid: np.ndarray) -> np.ndarray:
@@ -126,7 +129,8 @@ def stats_of_acorn(generations: int) -> Row:
             )
 
     ours = partial(to_file, "ours.csv", INCUBATE, "acorn.rle", "--stats", "-", "-n")
-    theirs = partial(to_file, "theirs.txt", "bgolly", "-i", 1, "-m")
+    peer = fastest(bgolly_jobs(f"-i 1 -m {generations} acorn.rle"))
+    theirs = partial(to_file, "theirs.txt", peer.command[0], "-i", 1, "-m")
     our_start, their_start, our_time, their_time = medians(
         lambda: ours(0),
         lambda: theirs(0, "acorn.rle"),
@@ -139,21 +143,18 @@ def stats_of_acorn(generations: int) -> Row:
     if found != Path("theirs.txt").read_text().splitlines()[-generations - 1 :]:
         sys.exit("the populations differ from bgolly's")
     work = f"`--stats` for the acorn, {generations:,} rows, less start-up"
-    return faster(work, our_time - our_start, their_time - their_start, 1, "`bgolly -i 1`")
+    return faster(work, our_time - our_start, their_time - their_start, 1, peer.name)
 
 
 def many_soups(count: int) -> Row:
-    """bgolly writes to memory where the system allows, so that it does not wait for a disk."""
-    with (
-        TemporaryDirectory(dir="/dev/shm" if Path("/dev/shm").is_dir() else None) as folder,
-        chdir(folder),
-    ):
+    with in_memory():
         soups = np.random.default_rng(1).integers(0, 2, (count, 16, 16))
         texts = [incubator.dumps(incubator.Pattern.from_array(soup), bare=True) for soup in soups]
         Path("all.rle").write_text("".join(texts))
         for number, text in enumerate(texts):
             Path(f"small{number}.rle").write_text(text)
-        loop = "for f in small*.rle; do bgolly -q -q -m 100 -o out-$f $f; done"
+        peer = bgolly("-m 100 -o out-small0.rle small0.rle")
+        loop = f"for f in small*.rle; do '{peer.command[0]}' -q -q -m 100 -o out-$f $f; done"
         ours, theirs = medians(
             lambda: run("sh", "-c", f"'{INCUBATE}' --many -n 100 --bare < all.rle > results.rle"),
             lambda: run("sh", "-c", loop),
@@ -161,4 +162,4 @@ def many_soups(count: int) -> Row:
         for number, result in zip(range(count), incubator.read_many("results.rle"), strict=True):
             require_same_shape(result, f"out-small{number}.rle")
     work = f"`--many -n 100` on {count:,} soups of 16², whole process"
-    return faster(work, ours, theirs, 40, "a loop over bgolly")
+    return faster(work, ours, theirs, 40, f"a loop over {peer.name}")
