@@ -12,7 +12,7 @@ import incubator
 from benchmarks.harness import Row, share, sized
 from incubator.jobs.rates import Rate, Workload, measure
 from incubator.native import processor
-from incubator.rules.catalogue import CLASSICS
+from incubator.rules.catalogue import classics
 from tests.support import oracle
 
 TITLE = "Dense stepping, in 10^9 cell updates a second"
@@ -38,7 +38,7 @@ def rows() -> Iterator[Row]:
         with ProcessPoolExecutor(1, get_context("spawn")) as process:
             yield process.submit(with_avx2_only).result()
 
-    names = [entry.name for entry in CLASSICS[1:]] + [*OTHER_NAMED_RULES]
+    names = [entry.name for entry in classics()[1:]] + [*OTHER_NAMED_RULES]
     names = sized(names, names[-1:])
     workloads = [
         Workload(name, "torus", SIDE_FOR_RULES, "dense") for name in ["Life", *names, "tlife"]

@@ -17,7 +17,7 @@ from benchmarks.harness import (
     under,
     within,
 )
-from incubator.rules.catalogue import CLASSICS
+from incubator.rules.catalogue import classics
 
 TITLE = "Start-up and memory, whole process"
 # A baseline gets the shortcuts that `incubate` takes: one BLAS thread, no collection, a quick exit.
@@ -60,7 +60,7 @@ def rows() -> Iterator[Row]:
     jobs = (partial(incubate, each) for each in sized(OTHER_FEATURES, OTHER_FEATURES[:1]))
     extra = max(seconds(job) - seconds(job) for job in jobs)
     yield under("A feature's first use after `incubate compile`: the most extra time", extra, 0.3)
-    unseen = (entry.notation for entry in CLASSICS[1:])
+    unseen = (entry.notation for entry in classics()[1:])
     new, known = medians(
         lambda: incubate("-p glider -n 10 -R", next(unseen)),
         lambda: incubate("-p glider -n 10"),

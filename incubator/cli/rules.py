@@ -1,11 +1,12 @@
 """`incubate rules`."""
 
+from itertools import groupby
 from typing import Annotated
 
 import typer
 
 from incubator.errors import ArgumentError
-from incubator.rules.catalogue import ALL_ENTRIES
+from incubator.rules.catalogue import entries
 from incubator.rules.description import family, in_brief, in_words, names
 from incubator.rules.parser import parse_as_typed, split_suffix
 from incubator.shell import console
@@ -30,8 +31,7 @@ def command(
     if text is None:
         if export:
             raise ArgumentError("--export needs a rule")
-        rows = [(each.name, in_brief(each), ", ".join(each.aliases)) for each in ALL_ENTRIES]
-        console.table(["Name", "Rule", "Also called"], rows)
+        _list_names()
         return
     with option("rules"):
         text, suffix = split_suffix(text)
@@ -47,3 +47,11 @@ def command(
     }
     lines = [f"{label + ':':8}{value}" for label, value in facts.items()]
     console.write("\n".join([*lines, in_words(rule), ""]))
+
+
+def _list_names() -> None:
+    """A table for each family, with the family as the heading of its names."""
+    for number, (heading, members) in enumerate(groupby(entries(), lambda each: each.family)):
+        rows = [(f"  {each.name}", in_brief(each), ", ".join(each.aliases)) for each in members]
+        console.write("\n" if number else "")
+        console.table([heading, "Rule", "Also called" * any(row[-1] for row in rows)], rows)

@@ -1,8 +1,10 @@
-"""A rule in words. Where a function takes `_`, that translates each phrase, as gettext does."""
+"""A rule in words. Where a function takes `_`, that translates each phrase, as gettext does.
+
+A notation's module may speak for its own rules, with a function `describe(spelling, _)` that gives
+a `Description`. The rest are described here, by what they do.
+"""
 
 import re
-from collections.abc import Callable
-from typing import TypeAlias
 
 from incubator.rules import (
     birth_survival,
@@ -13,18 +15,17 @@ from incubator.rules import (
     von_neumann,
 )
 from incubator.rules.neighbourhood import CENTRE_BIT, NEIGHBOURHOODS
-from incubator.rules.parser import built_in_or_none
+from incubator.rules.parser import built_in_or_none, notation_of
 from incubator.rules.rule import Rule
 from incubator.rules.table_rule import TableRule
 from incubator.rules.transitions import TransitionRule
 from incubator.rules.wide_rule import WideRule
-
-Translate: TypeAlias = Callable[[str], str]
+from incubator.rules.words import Description, Translate, either
 
 
 def names(rule: Rule) -> list[str]:
     """Its own name, and every name in the catalogue for a rule that behaves like it."""
-    alike = (entry for entry in catalogue.ALL_ENTRIES if _rule_of(entry) == rule)
+    alike = (entry for entry in catalogue.entries() if _rule_of(entry) == rule)
     listed = [name for entry in alike for name in (entry.name, *entry.aliases)]
     return list(dict.fromkeys(filter(None, [*listed, rule.name])))
 
@@ -40,7 +41,15 @@ def _rule_of(entry: catalogue.NamedRule) -> Rule:
     return rule
 
 
+def _own_description(rule: Rule, _: Translate) -> Description | None:
+    describe = getattr(notation_of(rule.spelling), "describe", None)
+    is_spelled = describe and built_in_or_none(rule.spelling) == rule  # A file may have any name.
+    return describe(rule.spelling, _) if describe and is_spelled else None
+
+
 def family(rule: Rule) -> str:
+    if own := _own_description(rule, str):
+        return own.family
     if isinstance(rule, WideRule):
         written = larger_than_life.read(rule.spelling)
         kind = "HROT" if written.middle is None else "Larger than Life"
@@ -65,6 +74,8 @@ def family(rule: Rule) -> str:
 
 
 def in_words(rule: Rule, _: Translate = str) -> str:
+    if own := _own_description(rule, _):
+        return own.words
     if summary := _summary(rule, _):
         return summary
     if isinstance(rule, WideRule):
@@ -76,7 +87,7 @@ def in_words(rule: Rule, _: Translate = str) -> str:
         sentences = _births_and_survivals(rule.two_state_table(), neighbourhood, _)
     elif rule.neighbourhood == "one-dimensional" and isinstance(rule, TableRule):
         triples = [f"{n:03b}" for n in reversed(range(8)) if rule.table[n << 3]]
-        reads = _("it and its two neighbours read {triples}").format(triples=_either(triples, _))
+        reads = _("it and its two neighbours read {triples}").format(triples=either(triples, _))
         words = _("Each row runs alone, and a cell is alive next after {reads}.")
         sentences = [words.format(reads=reads if triples else _("nothing"))]
     else:
@@ -126,7 +137,7 @@ def _counts_in_words(written: larger_than_life.Notation, _: Translate) -> list[s
     else:
         count = _("A cell counts the live cells among the {cells} around it.")
     births, survivals = (
-        _either(larger_than_life.runs_in(counts, _(" to ")), _)
+        either(larger_than_life.runs_in(counts, _(" to ")), _)
         for counts in (written.births, written.survivals)
     )
     birth = _("It is born with {counts}").format(counts=births) if births else _("It is never born")
@@ -161,15 +172,11 @@ def _births_and_survivals(table: bytes, neighbourhood: str, _: Translate) -> lis
         for centre in (0, CENTRE_BIT)
     )
     birth = _("A cell is born with {counts} of its {all} neighbours alive").format(
-        counts=_either(births, _), all=len(NEIGHBOURHOODS[neighbourhood])
+        counts=either(births, _), all=len(NEIGHBOURHOODS[neighbourhood])
     )
     fates = _("{birth}, and a live cell {survival}.").format(
         birth=birth if births else _("No cell is born"),
-        survival=_survival(_either(survivals, _), _),
+        survival=_survival(either(survivals, _), _),
     )
     key = _("Letters name arrangements of those neighbours, and a minus sign leaves them out.")
     return [fates, key] if re.search("[a-z]", "".join(births + survivals)) else [fates]
-
-
-def _either(choices: list[str], _: Translate) -> str:
-    return _(" or ").join(filter(None, [", ".join(choices[:-1]), *choices[-1:]]))

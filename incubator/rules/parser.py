@@ -17,10 +17,11 @@ from dataclasses import replace
 from functools import lru_cache
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 from typing import NamedTuple
 
 from incubator.errors import IncubatorError, RuleError, excerpt, warn
-from incubator.rules import catalogue
+from incubator.rules import birth_survival, catalogue
 from incubator.rules.rule import Rule
 from incubator.storage.files import read_source
 from incubator.storage.source import Member, Source
@@ -29,14 +30,22 @@ LIFE = "B3/S23"
 # A name that any system can give a file, and that an RLE header can hold.
 FILE_STEM = r"(?![.-])[^\s\x00-\x1f\x7f/\\:*?\"<>|#=]{1,201}(?<![,;])"
 _LONGEST = 2000
-# Each notation's module, and how its rules start. A module is imported only when it is needed.
+_DIGITS = "0123456789"
+# Each notation's module, the characters that its rules can start with, and how they start. The
+# first that fits reads the rule. The characters spare a run the compiling of most expressions.
 _NOTATIONS = {
-    "larger_than_life": r"r\s*[0-9]+\s*,|[0-9]+\s*,",
-    "von_neumann": "(?:jvn29|nobili32|hutton32)$",
-    "birth_survival": r"[bs]\s*(?:[0-9/_]|[bs]\s*(?:[0-9/]|[hv]?$)|$)|[0-9/_]"
-    r"|[cg][0-9]+\s*/?\s*[bs]",
-    "map_notation": "map",
-    "numbered": r"(?:rule[\s_-]*|[wu]\s*)[0-9]",
+    "larger_than_life": (f"r{_DIGITS}", r"r\s*[0-9]+\s*,|[0-9]+\s*,"),
+    "catagolue": ("gr", "(?:g[0-9]+)?r[0-9]+b"),
+    "von_neumann": ("jnh", "(?:jvn29|nobili32|hutton32)$"),
+    "partitioned": ("2", "2pca"),
+    "bsfkl": ("b", r"b[0-9/_\s]*s[0-9/_\s]*f"),
+    "extended_generations": ("b", r"b[^d]*s[^d]*d\s*[0-9]"),
+    "birth_survival": (
+        f"bscg/_{_DIGITS}",
+        r"[bs]\s*(?:[0-9/_]|[bs]\s*(?:[0-9/]|[hv]?$)|$)|[0-9/_]|[cg][0-9]+\s*/?\s*[bs]",
+    ),
+    "map_notation": ("m", "map"),
+    "numbered": ("rwu", r"(?:rule[\s_-]*|[wu]\s*)[0-9]"),
 }
 _HISTORY_SUFFIXES = ("history", "super", "investigator")
 # Two lists of counts, with no B or S to say which is which, and any of those suffixes.
@@ -88,7 +97,8 @@ def split_suffix(text: str) -> tuple[str, str | None]:
 def parse_in_file(text: str, source: Source) -> Rule:
     """A rule as a pattern file names it. A file cannot point at any path it likes."""
     nearby = _Nearby(source.folder, source.member)
-    if re.fullmatch(_NOT_GOLLYS, text) and (rule := _notation(text)):
+    is_not_gollys = text[:1] in "RrUu" and re.fullmatch(_NOT_GOLLYS, text)
+    if is_not_gollys and (rule := _notation(text)):
         _warn_of_unused_file(text, rule, nearby)
     return _look_up(text, nearby)
 
@@ -122,7 +132,7 @@ def is_known(text: str, source: Source) -> bool:
 def is_a_name(text: str) -> bool:
     """Whether a user's text may mean another rule beside another pattern."""
     text = text.strip()
-    return bool(re.fullmatch(FILE_STEM, text)) and not (_is_path(text) or _notation(text))
+    return not (_is_path(text) or _notation(text)) and bool(re.fullmatch(FILE_STEM, text))
 
 
 def names_a_file(text: str, folder: Path | None) -> bool:
@@ -161,6 +171,8 @@ def _notation(text: str) -> Rule | None:
 
 
 def _parse_notation(text: str) -> Rule:
+    if text.startswith("B") and (plain := birth_survival.parse_plain(text)):
+        return plain
     if len(text) > _LONGEST:
         raise RuleError(f"the rule {excerpt(text)} is longer than {_LONGEST} characters")
     if ":" in text:
@@ -169,11 +181,18 @@ def _parse_notation(text: str) -> Rule:
         from incubator.rules import history
 
         return history.parse(text, lambda base: _spelled_base(base, text))
-    for module, start in _NOTATIONS.items():
-        if re.match(start, text, re.IGNORECASE):
-            rule: Rule = import_module(f"incubator.rules.{module}").parse(text)
-            return rule
-    raise _UnknownNameError(text)
+    if not (notation := notation_of(text)):
+        raise _UnknownNameError(text)
+    rule: Rule = notation.parse(text)
+    return rule
+
+
+def notation_of(text: str) -> ModuleType | None:
+    """The module of the notation that `text` starts like, or None."""
+    for module, (initials, start) in _NOTATIONS.items():
+        if text[:1].lower() in initials and re.match(start, text, re.IGNORECASE):
+            return import_module(f"incubator.rules.{module}")
+    return None
 
 
 class _UnknownNameError(RuleError):
@@ -182,7 +201,7 @@ class _UnknownNameError(RuleError):
 
 @lru_cache(maxsize=256)
 def _named(text: str) -> Rule | None:
-    if not (entry := catalogue.BY_NAME.get(catalogue.plain_name(text))):
+    if not (entry := catalogue.find(text)):
         return None
     if entry.name in catalogue.MODEL_NAMES:
         from incubator.rules import models
@@ -196,12 +215,12 @@ def _named(text: str) -> Rule | None:
 
 def _with_letters(text: str) -> str:
     """The text with B and S in its pair, if only one order can be meant. Any other is unchanged."""
-    pair = len(text) <= _LONGEST and re.fullmatch(_BARE_PAIR, text)
+    pair = text[:1] in f"/_{_DIGITS}" and len(text) <= _LONGEST and re.fullmatch(_BARE_PAIR, text)
     if not (pair and _notation(text) and (rule := _notation(pair[1])) and rule.states == 2):
         return text
     gollys, suffix = rule.name or rule.spelling, (pair[2] or "").lstrip(" _-").title()
     swapped = re.sub("B(.*)/S([^HV]*)", r"B\2/S\1", gollys)
-    classics = {entry.notation for entry in catalogue.CLASSICS}
+    classics = {entry.notation for entry in catalogue.classics()}
     if gollys == swapped or gollys in classics:
         return text
     if swapped in classics:
@@ -227,7 +246,7 @@ def _spelled_base(base: str, text: str) -> Rule:
         raise _UnknownNameError(text)
     if rule := _notation(base):
         return rule
-    if re.match(_NOTATIONS["birth_survival"], base, re.IGNORECASE):
+    if notation_of(base) is birth_survival:
         raise _refusal(base)
     raise _UnknownNameError(text)
 
@@ -410,8 +429,13 @@ def _bare_number(text: str, error: RuleError) -> RuleError | None:
 def _unknown_name(text: str) -> RuleError:
     from difflib import get_close_matches
 
-    close = get_close_matches(catalogue.plain_name(text), catalogue.BY_NAME, cutoff=0.7)
-    names = dict.fromkeys(catalogue.BY_NAME[key].name for key in close)
+    known = {
+        catalogue.plain_name(name): entry.name
+        for entry in catalogue.entries()
+        for name in (entry.name, *entry.aliases)
+    }
+    close = get_close_matches(catalogue.plain_name(text), known, cutoff=0.7)
+    names = dict.fromkeys(known[key] for key in close)
     advice = f"did you mean {' or '.join(names)}?" if names else "see `incubate rules`."
     if re.fullmatch(FILE_STEM, text):
         advice += f" If it has a file, put {text}.rule beside the pattern or in INCUBATOR_RULES"

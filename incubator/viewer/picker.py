@@ -7,7 +7,7 @@ from functools import cache
 from typing import NamedTuple
 
 from incubator.formats import shipped
-from incubator.rules.catalogue import ALL_ENTRIES, plain_name
+from incubator.rules.catalogue import entries, plain_name
 from incubator.viewer.language import _
 
 ROWS_SHOWN = 14
@@ -21,6 +21,7 @@ class Choice(NamedTuple):
     aliases: tuple[str, ...] = ()
     state: int | None = None  # Whose colour is shown beside it.
     is_typed: bool = False
+    family: str = ""
 
 
 @dataclass
@@ -35,7 +36,10 @@ class Picker:
 
     @property
     def rows(self) -> list[Choice]:
-        """The best comes first. Text leads if it names a file, or has a digit as notations do."""
+        """Those with the text in a name, the best first, and then in their detail or family.
+
+        The text itself leads if it names a file, or has a digit as notations do.
+        """
         if not (text := self.text.strip()):
             return self.choices
         wanted = plain_name(text)
@@ -44,7 +48,13 @@ class Picker:
             return [plain_name(name) for name in (choice.name, *choice.aliases)]
 
         found = [each for each in self.choices if any(wanted in name for name in names(each))]
+        found.sort(key=lambda each: len(each.name))
         found.sort(key=lambda each: (wanted not in names(each), names(each)[0].find(wanted) != 0))
+        found += [
+            each
+            for each in self.choices
+            if wanted in plain_name(f"{each.detail},{each.family}") and each not in found
+        ]
         typed = Choice(text, _("as typed"), is_typed=True)
         if self.names_a_file(text):
             return [typed, *found]
@@ -78,8 +88,8 @@ class Picker:
 def rules() -> list[Choice]:
     """Life, and then the rest in alphabetical order."""
     life, *others = (
-        Choice(name, notation * (notation != name), aliases)
-        for name, notation, aliases in ALL_ENTRIES
+        Choice(name, notation * (notation != name), aliases, family=family)
+        for name, notation, aliases, family in entries()
     )
     others += map(Choice, _ELEMENTARY)
     return [life, *sorted(others, key=lambda choice: choice.name.lower())]
@@ -88,7 +98,7 @@ def rules() -> list[Choice]:
 @cache
 def patterns() -> list[Choice]:
     """Each with the rule in its header. Building all those rules would take too long."""
-    names = {entry.notation: entry.name for entry in ALL_ENTRIES}
+    names = {entry.notation: entry.name for entry in entries()}
     headers = (
         (path.stem, re.findall("rule = ([^:\n]+)", path.read_text("utf-8"))[0])
         for path in shipped.paths()

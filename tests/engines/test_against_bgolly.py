@@ -8,7 +8,8 @@ from tests.support.peers import GOLLY, bgolly, needs_bgolly, needs_golly_files, 
 
 pytestmark = needs_bgolly
 
-NAMED = [entry.notation for entry in catalogue.ENTRIES if not entry.notation.startswith("B0")]
+NAMED = [entry.notation for entry in catalogue.classics() if not entry.notation.startswith("B0")]
+NAMED += ["Anneal", "DryLife", "Pedestrian Life", "Just Friends", "tlife", "/2/3", "Star Wars"]
 GRIDS = [
     *[":P61,37", ":T61,37", ":T61+5,37", ":T61,37-2", ":K61*,37", ":K61,37*", ":K62*+1,37"],
     *[":K61,38*+1", ":C61,37", ":S57", ":T0,37", ":T61,0", ":P0,37", ":P61,0"],

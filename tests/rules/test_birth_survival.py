@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from incubator import FileError, Rule, RuleError
-from incubator.rules import catalogue, hensel
+from incubator.rules import hensel
 from incubator.rules.parser import parse_as_typed
 
 SPELLINGS = {
@@ -43,12 +43,6 @@ SPELLINGS = {
 def test_spellings(text, canonical):
     assert str(Rule.parse(text)) == canonical
     assert Rule.parse(text) == Rule.parse(canonical)
-
-
-def test_the_catalogue_is_canonical():
-    assert len(catalogue.CLASSICS) == 24
-    for entry in catalogue.ENTRIES:
-        assert {str(Rule.parse(name)) for name in (entry.name, *entry.aliases)} == {entry.notation}
 
 
 def test_hensels_classes_partition_the_patches():

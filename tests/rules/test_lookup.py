@@ -185,7 +185,7 @@ def test_a_pattern_under_our_rule_is_read_under_anothers_file_only_with_a_note(i
 def test_shipped_patterns_and_our_own_jobs_keep_our_rules():
     patterns = {path.stem: incubator.named(path.stem) for path in shipped.paths()}
     soup = Workload("Life", "torus", 8, "dense").soup()
-    for entry in catalogue.ALL_ENTRIES:
+    for entry in catalogue.entries():
         put(entry.name, 5)
     for name, pattern in patterns.items():
         assert incubator.named(name) == pattern

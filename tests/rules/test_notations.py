@@ -100,7 +100,7 @@ def test_equal_behaviour_is_an_equal_rule():
         ("B5o/S34H", "no letter applies here, at character 3"),
         ("B39/S23History", "from 0 to 8 at character 3"),
         ("WireHistory", "put WireHistory.rule beside"),
-        ("History", "goes after a rule"),
+        ("Super", "goes after a rule"),
         ("345/2/4Super", "goes after a two-state rule"),
         ("W110History", "goes after a two-state rule"),
         ("R501,C0,M1,S3..5,B3..4,NM", "a range from 1 to 500 at character 2"),

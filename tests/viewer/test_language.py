@@ -18,7 +18,10 @@ CATALOGUES = sorted(language.FOLDER.glob("*/LC_MESSAGES/*.po"))
 def messages():
     found = {each.summary for each in (*models.MODELS.values(), *history.FAMILIES.values())}
     found |= set(von_neumann.SUMMARIES.values())
-    for path in (*language.FOLDER.parent.glob("*.py"), Path(description.__file__)):
+    for path in (
+        *language.FOLDER.parent.glob("*.py"),
+        *Path(description.__file__).parent.glob("*.py"),
+    ):
         for node in ast.walk(ast.parse(path.read_text("utf-8"))):
             is_marked = isinstance(node, ast.Call) and ast.unparse(node.func) in ("_", "later")
             if is_marked and isinstance(node.args[0], ast.Constant):
