@@ -64,9 +64,13 @@ def loads(
     return _first_pattern([source], source.name, format, rule, b0)
 
 
-def named(name: str) -> Pattern:
-    """A shipped pattern, such as `glider`, or the object that an apgcode spells."""
-    return shipped.parsed(arguments.text("name", name)).pattern()
+def named(name: str, *, rule: Rule | str | None = None) -> Pattern:
+    """The shipped pattern with this `name`, such as `glider`, or the object that an apgcode spells.
+
+    `rule` replaces the pattern's own, which for a code is Life. A Generations code needs it.
+    """
+    chosen, grid = rule_and_suffix(rule)
+    return shipped.parsed(arguments.text("name", name), chosen).pattern(chosen, grid)
 
 
 def dumps(pattern: Pattern, format: str = "rle", *, bare: bool = False) -> str:

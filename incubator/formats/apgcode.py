@@ -2,10 +2,14 @@
 
 A prefix gives the kind of object. The rest is its cells in strips of five rows, joined by `z`. Each
 column of a strip is a digit in base 32, with the top cell worth 1, and runs of 0 are abbreviated.
+
+Under Generations with n states, state 1 has the value 1, and a dying state s has 2 + 4(n - 1 - s).
+Each bit of those values is a layer, spelled as above. The layers are joined by `_`, lowest first.
 """
 
 import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +17,7 @@ from numpy.typing import NDArray
 from incubator.cells import Cells
 from incubator.cells.span_list import at_origin, from_rows
 from incubator.errors import ArgumentError, excerpt
+from incubator.limits import MAX_STATES
 from incubator.rules import Rule
 from incubator.rules.parser import LIFE
 
@@ -23,6 +28,8 @@ MOST_AREA, _LONGEST = 40_000, 1280  # Catagolue's limits on a phase's box and on
 MOST_CELLS = _STRIP_ROWS * _LONGEST
 _ZEROS = {"w": 2, "x": 3} | {f"y{digit}": 4 + count for count, digit in enumerate(_DIGITS)}
 _ABBREVIATIONS = {count: letters for letters, count in _ZEROS.items()}
+_LAYER = "(?:y[0-9a-z]|[0-9a-xz])+"
+_MOST_LAYERS = (4 * MAX_STATES - 1).bit_length()
 _WORTH = 1 << np.arange(_STRIP_ROWS, dtype=np.uint8)
 _AS_DIGITS = bytes.maketrans(bytes(range(32)), _DIGITS[:32].encode())
 
@@ -76,48 +83,68 @@ def prefix(population: int, period: int, moves: bool) -> str:
     return f"xq{period}" if moves else f"xp{period}" if period > 1 else f"xs{population}"
 
 
-def shortest(views: Iterable[NDArray[np.uint8]]) -> str | None:
+def _values(states: int) -> NDArray[np.int16]:
+    """What each state is worth in a code's layers."""
+    return np.array([0, 1, *range(2 + 4 * (states - 3), 0, -4)], np.int16)
+
+
+def shortest(views: Iterable[NDArray[np.uint8]], states: int = 2) -> str | None:
     """What follows the prefix, for these phases and orientations, unless all are too long."""
-    best = None
+    best, values = None, _values(states)
+    layers = np.arange(int(values.max()).bit_length(), dtype=np.int16)[:, None, None]
     for cells in views:
-        most = _LONGEST if best is None else len(best)
-        strips = np.zeros((-(-len(cells) // _STRIP_ROWS) * _STRIP_ROWS, cells.shape[1]), np.uint8)
-        strips[: len(cells)] = cells
-        digits = _WORTH @ strips.reshape(len(strips) // _STRIP_ROWS, _STRIP_ROWS, cells.shape[1])
-        if np.count_nonzero(digits) + len(digits) - 1 <= most:  # Spelling it is the slow part.
-            code = _spelled(digits)
+        most, (height, width) = _LONGEST if best is None else len(best), cells.shape
+        strips = -(-height // _STRIP_ROWS)
+        bits = np.zeros((len(layers), strips * _STRIP_ROWS, width), np.uint8)
+        bits[:, :height] = values.take(cells) >> layers & 1
+        digits = _WORTH @ bits.reshape(len(layers), strips, _STRIP_ROWS, width)
+        if np.count_nonzero(digits) + strips - 1 <= most:  # Spelling it is the slow part.
+            code = "_".join(map(_spelled, digits)).rstrip("_0") or "0"
             if len(code) < most or (len(code) == most and (best is None or code < best)):
                 best = code
     return best
 
 
 def _spelled(digits: NDArray[np.uint8]) -> str:
-    text = b"z".join(strip.tobytes().translate(_AS_DIGITS).rstrip(b"0") for strip in digits)
-    return re.sub("0{2,39}", lambda zeros: _ABBREVIATIONS[len(zeros[0])], text.decode()) or "0"
+    strips = (strip.tobytes().translate(_AS_DIGITS).rstrip(b"0") for strip in digits)
+    text = b"z".join(strips).rstrip(b"z").decode()
+    return re.sub("0{2,39}", lambda zeros: _ABBREVIATIONS[len(zeros[0])], text) or "0"
 
 
 def looks_like_one(text: str) -> bool:
     return bool(re.match(r"(x[spq][0-9]+_|ov_[spq])", text.strip().lower()))
 
 
-def decode(text: str) -> Cells:
-    """The cells, with their box at the origin."""
+def decode(text: str, rule: Rule | None = None) -> Cells:
+    """The cells, with their box at the origin. Dying ones need a Generations `rule`."""
     code = text.strip().lower()
     if code.startswith("ov_"):
         raise ArgumentError(f"{excerpt(text)} stands for an object too large to spell out")
-    match = re.fullmatch(r"x([spq])([0-9]{1,20})_((?:y[0-9a-z]|[0-9a-xz])+)", code)
+    match = re.fullmatch(f"x([spq])([0-9]{{1,20}})((?:_{_LAYER}){{1,{_MOST_LAYERS}}})", code)
     if not match:
         raise ArgumentError(f"{excerpt(text)} is not a whole apgcode, such as xq4_153")
-    places: list[tuple[int, int]] = []
+    values: Counter[tuple[int, int]] = Counter()
+    for layer, spelled in enumerate(match[3].split("_")[1:]):
+        values.update(dict.fromkeys(_places(spelled), 1 << layer))
+    if match[1] == "s" and int(match[2]) != len(values):
+        raise ArgumentError(f"{excerpt(text)} spells out {len(values)} cells, not {match[2]}")
+    known = _values(rule.states if rule and rule.has_apgcodes else 2).tolist()
+    if unknown := {*values.values()} - {*known}:
+        if not unknown <= {*_values(MAX_STATES).tolist()}:
+            raise ArgumentError(f"{excerpt(text)} has layers that spell no state of a cell")
+        needed = f"a Generations rule of at least {max(unknown) // 4 + 3} states"
+        advice = f", not {rule}" if rule else "; give its `rule`"
+        raise ArgumentError(f"{excerpt(text)} has dying cells, so it needs {needed}{advice}")
+    return at_origin(from_rows([(x, y, known.index(value)) for (x, y), value in values.items()]))
+
+
+def _places(layer: str) -> Iterator[tuple[int, int]]:
     x = y = 0
-    for token in re.findall("y.|.", match[3]):
+    for token in re.findall("y.|.", layer):
         if token == "z":
             x, y = 0, y + _STRIP_ROWS
         elif token in _ZEROS:
             x += _ZEROS[token]
         else:
-            places += ((x, y + row) for row in range(_STRIP_ROWS) if int(token, 32) >> row & 1)
+            yield from ((x, y + row) for row in range(_STRIP_ROWS) if int(token, 32) >> row & 1)
             x += 1
-    if match[1] == "s" and int(match[2]) != len(places):
-        raise ArgumentError(f"{excerpt(text)} spells out {len(places)} cells, not {match[2]}")
-    return at_origin(from_rows(places))

@@ -5,6 +5,7 @@ from pathlib import Path
 from incubator.errors import ArgumentError, excerpt
 from incubator.formats import apgcode, registry
 from incubator.formats.parsed import Parsed
+from incubator.rules import Rule
 from incubator.rules.catalogue import plain_name
 from incubator.storage import files
 from incubator.storage.source import Source
@@ -23,11 +24,16 @@ def is_name(text: str) -> bool:
     return apgcode.looks_like_one(text) or any(path.stem == text.lower() for path in paths())
 
 
-def parsed(name: str) -> Parsed:
-    """A shipped pattern or an apgcode. The name of its source is the name in its plain form."""
+def plain_form(name: str) -> str:
+    """A shipped pattern's name or an apgcode, as we spell it."""
+    return name.strip().lower() if apgcode.looks_like_one(name) else path_of(name).stem
+
+
+def parsed(name: str, rule: Rule | None = None) -> Parsed:
+    """A shipped pattern, or an apgcode, whose dying cells take their states from `rule`."""
     if apgcode.looks_like_one(name):
-        code = name.strip().lower()
-        return Parsed(Source.of("", code), apgcode.decode(name), comments=[f"#N {code}"])
+        code = plain_form(name)
+        return Parsed(Source.of("", code), apgcode.decode(name, rule), comments=[f"#N {code}"])
     path = path_of(name)
     found = registry.RLE.read(files.read_source(path)._replace(name=path.stem))
     found.is_shipped = True

@@ -116,9 +116,11 @@ def from_soup(setup: Setup, density: float, seed: int | None, one_row: bool = Fa
 
 def from_name(name: str, setup: Setup, reporter: Reporter = SILENT) -> Input:
     """A shipped pattern, or an apgcode."""
-    parsed = shipped.parsed(name)
-    make = partial(Setup.pattern, parsed=parsed, reporter=reporter)
-    return Input(parsed.source.name[:_LONGEST_NAME], partial(make, setup), load_with=make)
+
+    def make(setup: Setup) -> Pattern:
+        return setup.pattern(shipped.parsed(name, setup.rule), reporter)
+
+    return Input(shipped.plain_form(name)[:_LONGEST_NAME], partial(make, setup), load_with=make)
 
 
 def from_file(
