@@ -36,6 +36,7 @@ from incubator.geometry import TRANSFORMS, Box, Transform
 from incubator.native import Ints
 from incubator.rules import Rule
 from incubator.rules.parser import LIFE, parse, split_suffix
+from incubator.rules.period import Period
 from incubator.topology import PLANE, GridRequest, Topology
 
 _MOST_WIDE_CELLS = 10**8  # In a grid of Golly 3's Larger than Life.
@@ -73,6 +74,7 @@ class Pattern:
                 raise missing_state(packed.highest_state, rule)
             if topology.has_edges:
                 require_on_grid(packed.bounds, topology)
+                require_fit(rule, topology)
         except AttributeError:
             raise ArgumentTypeError("make a Pattern with from_cells, from_array or read") from None
         fields = self.__dict__  # A frozen dataclass's own way to set them takes twice as long.
@@ -167,10 +169,11 @@ class Pattern:
     def normalized(self) -> "Pattern":
         """The shape alone: on the plane, with its box at (0, 0), generation 0 and no comments.
 
-        Where the background strobes, an odd generation lists the dead cells, so it becomes 1.
+        If the rule depends on time or place, an odd generation, x or y becomes 1 instead.
         """
-        generation = self.generation % 2 if background_alternates(self) else 0
-        return Pattern(at_origin(self.packed), self.rule, PLANE, generation)
+        generation, x, y = phase_of(self)
+        cells = at_origin(self.packed)
+        return Pattern(cells.moved(x, y) if x or y else cells, self.rule, PLANE, generation)
 
     def orientations(self) -> list["Pattern"]:
         """The distinct normalized images under the eight transforms, starting with its own."""
@@ -284,6 +287,27 @@ def is_plain_life(pattern: Pattern) -> bool:
     return pattern.rule == Rule.parse(LIFE) and not pattern.topology.has_edges
 
 
+def followed_rule(pattern: Pattern) -> Rule:
+    """The rule that a `pattern`'s listed cells follow. On a grid, B0 is literal."""
+    if pattern.topology.has_edges or not pattern.rule.fills_empty_space:
+        return pattern.rule
+    from incubator.rules.in_turn import relative_to_background  # Most runs never need it.
+
+    return relative_to_background(pattern.rule)
+
+
+def rule_period(pattern: Pattern) -> Period:
+    """The times and places at which a `pattern`'s cells would run as they do now."""
+    return followed_rule(pattern).period
+
+
+def phase_of(pattern: Pattern) -> tuple[int, int, int]:
+    """A `pattern`'s generation and the corner of its box, modulo the period of its rule."""
+    box, grid = pattern.bounds, pattern.topology.box
+    x, y = (box.x - grid.x, box.y - grid.y) if pattern.population else (0, 0)
+    return rule_period(pattern).phase(pattern.generation, x, y)
+
+
 def background_alternates(pattern: Pattern) -> bool:
     """Whether the plane's background is alive at odd generations. On a grid, B0 is literal."""
     return pattern.rule.background_alternates and not pattern.topology.has_edges
@@ -316,6 +340,28 @@ def require_on_grid(box: Box, grid: Topology) -> None:
             f"a live cell is outside the {name}: the pattern is {box.width}x{box.height} "
             f"from ({box.x}, {box.y}), and the grid starts at ({grid.box.x}, {grid.box.y})"
         )
+
+
+def require_fit(rule: Rule, grid: Topology) -> None:
+    """Refuse a `grid` whose joins would cut across the blocks or triangles of a `rule`."""
+    period = rule.period
+    if not period.depends_on_place or grid.kind == "bordered" or rule.is_wide:
+        return  # As in Golly, a wide rule takes any torus.
+    if grid.kind != "torus":
+        raise GridError(
+            f"{rule} depends on a cell's place, which the joins of a {grid.kind} grid do not keep; "
+            "use a torus, a bordered grid or the plane"
+        )
+    for name, dx, dy in (
+        ("width", grid.width, grid.shift_y),
+        ("height", grid.shift_x, grid.height),
+    ):
+        if not period.keeps(0, dx, dy):
+            side = getattr(grid, name)
+            fault = f"its {name}, {side}, is odd" if side % 2 else "its shift is odd"
+            raise GridError(
+                f"the torus {grid} does not fit {rule}, which needs even sides: {fault}"
+            )
 
 
 def moved_within(grid: Topology, cells: Cells, dx: int, dy: int) -> Cells:

@@ -20,7 +20,7 @@ from incubator.cells import NO_CELLS, SpanList
 from incubator.cells.span_list import from_rows, of_pieces
 from incubator.geometry import Box
 from incubator.native import Array2D, Ints, Ints2D, driver
-from incubator.pattern import Pattern, background_alternates, with_cells
+from incubator.pattern import Pattern, rule_period, with_cells
 from incubator.simulation import advance
 from incubator.simulation.repeats import Cycle
 
@@ -171,7 +171,7 @@ class Ash:
             wanted = ((offsets >= 0) & (offsets < within[2:])).all(axis=1)
             cells, groups = cells[wanted], groups[wanted]
         shapes, type_ids, places = objects_of(pattern, cells, groups)
-        parity = pattern.generation % 2 if background_alternates(pattern) else 0
+        parity = pattern.generation % rule_period(pattern).t
         longest = _PERIODS_PER_TRACE * trace_length
         types = [identify(shape, rule, grid, parity, longest) for shape in shapes]
         objects = types, type_ids, places, soup_at(places[:, 1])

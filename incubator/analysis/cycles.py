@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from incubator.native import Ints
-from incubator.pattern import Pattern, background_alternates
+from incubator.pattern import Pattern, rule_period
 from incubator.simulation import Simulation, advance
-from incubator.simulation.repeats import Cycle, corner, cycle_between
+from incubator.simulation.repeats import Cycle, corner, cycle_between, stays_empty
 
 # The period of a pattern that repeats as a whole.
 
@@ -75,8 +75,8 @@ def longest_period_found(longest: int) -> int:
 def _digest(pattern: Pattern) -> int:
     spans = pattern.packed.listed().spans.copy()
     spans[:, :2] -= corner(pattern)
-    is_inverted = background_alternates(pattern) and len(spans) > 0 and pattern.generation % 2
-    return hash((spans.tobytes(), is_inverted, pattern.rule.is_same_when_shifted(*corner(pattern))))
+    phase = rule_period(pattern).phase(pattern.generation, *corner(pattern))
+    return hash((spans.tobytes(), stays_empty(pattern) or phase))
 
 
 def prime_factors(number: int) -> Iterator[int]:

@@ -116,7 +116,7 @@ class _Matcher:
     def _fits(self, rows: Ints, made: Ints, cycle: Cycle) -> bool:
         """`made` is what the group becomes by the end of the trace, with any output."""
         return (
-            self._pattern.rule.is_same_when_shifted(cycle.dx, cycle.dy)
+            self._pattern.rule.period.keeps(*cycle)
             and self._matches(rows, cycle)
             and (not len(made) or self._matches(made, cycle, self.ash.trace_length))
         )

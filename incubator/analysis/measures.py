@@ -20,7 +20,7 @@ from incubator.cells.cell_set import SYMMETRIC_DIFFERENCE, UNION
 from incubator.cells.span_list import at_origin, from_rows, of_pieces
 from incubator.cells.spans import PLANES, X, Y
 from incubator.geometry import TRANSFORMS, Box
-from incubator.pattern import Pattern, background_alternates, with_cells
+from incubator.pattern import Pattern, rule_period, with_cells
 from incubator.rules.neighbourhood import PATCHES
 from incubator.rules.ranges import ends_keeping
 from incubator.topology import Topology
@@ -89,10 +89,11 @@ def _with_the_full_period(phases: tuple[Pattern, ...]) -> Pattern:
 
 def _mod(kind: ObjectType) -> int | None:
     (period, dx, dy), first = kind.cycle, kind.phases[0]
-    if first.rule.neighbourhood == "hexagonal" or is_hexagonal(first.rule):
+    rule = first.rule
+    if rule.neighbourhood == "hexagonal" or is_hexagonal(rule) or rule.period.depends_on_place:
         return None
     turns = [each for each in TRANSFORMS.values() if each.of_point(dx, dy) == (dx, dy)]
-    step = 2 if background_alternates(first) else 1
+    step = rule_period(first).t
     for parts in (4, 2):
         if period % (parts * step) == 0:
             later = at_origin(kind.phases[period // parts].packed)
@@ -110,7 +111,8 @@ Ends = tuple[str, str]
 def rule_ranges(phases: Sequence[Pattern]) -> tuple[Ends | None, Ends | None]:
     """The outer-totalistic range and the isotropic one, where there are such."""
     rule, grid = phases[0].rule, phases[0].topology
-    if rule.range > 1 or not (grid.kind in ("infinite", "bordered") or is_plain_torus(grid)):
+    is_a_patch_rule = rule.range == 1 and rule.is_uniform
+    if not is_a_patch_rule or not (grid.kind in ("infinite", "bordered") or is_plain_torus(grid)):
         return None, None
     seen, passed = np.zeros((2, len(PATCHES)), np.uint8), np.empty(3, np.int64)
     for phase in phases:

@@ -198,7 +198,7 @@ def _cut_at_gaps(pattern: Pattern, trace_length: int) -> tuple[Ints, Ints]:
     rows = pattern.cells()
     along = rows[:, 1 if pattern.topology.width else 0]
     used = np.unique(along)
-    cuts = used[1:][np.diff(used) > 2 * trace_length + 2]
+    cuts = used[1:][np.diff(used) > 2 * (trace_length + 1) * pattern.rule.range]
     return rows, np.searchsorted(cuts, along, "right")
 
 
@@ -348,8 +348,8 @@ def objects_of(pattern: Pattern, cells: Ints, groups: Ints) -> Objects:
         np.empty(count, np.int64),
         np.empty((count, 3), np.int64),
     )
-    # A shape keeps its place across a grid, and its triangles.
-    freedom = not grid.width, not grid.height, pattern.rule.is_same_when_shifted(1, 0)
+    # A shape keeps its place across a grid, and in the rule's period, which an even move keeps.
+    freedom = not grid.width, not grid.height, -2 if pattern.rule.period.depends_on_place else -1
     objects = _list_objects(cells, groups, freedom, tables)
     shape_ids = tables.shape_ids[:objects]
     starts = tables.shape_starts[: shape_ids.max(initial=-1) + 2].tolist()
@@ -369,8 +369,7 @@ def _list_objects(
     for first in range(len(cells)):
         if heads[groups[first]] != first:
             continue
-        x, y = cells[first, 0] * freedom[0], cells[first, 1] * freedom[1]
-        x -= 0 if freedom[2] else (x + y) & 1
+        x, y = cells[first, 0] * freedom[0] & freedom[2], cells[first, 1] * freedom[1] & freedom[2]
         # Its rows go where the next new shape's would, and stay there if it is one.
         cell, end, mixed = first, starts[shapes], 0
         while cell != _END:

@@ -79,6 +79,7 @@ def require_searchable(rule: Rule) -> None:
     faults = {
         f"has {rule.states} states": rule.states > 2,
         "looks beyond the 3x3 patch": rule.range > 1,
+        "depends on time or place": not rule.is_uniform,
         "has B0": rule.fills_empty_space,
         "is not isotropic": not rule.is_isotropic,
     }

@@ -1,8 +1,8 @@
 """The pass that every CPU engine makes: several generations of a column, while it is in cache.
 
 An engine copies cells into a column, with a margin of their neighbours on all four sides. Each
-generation invalidates one more cell of the margin, and the engine keeps the middle. So memory is
-touched, and threads synchronise, only once in a pass.
+generation invalidates more of the margin, by the rule's range, and the engine keeps the middle. So
+memory is touched, and threads synchronise, only once in a pass.
 
 A thread's scratch space is `columns[plane, row]`. Each generation overwrites the last, a vector
 higher up, so that it writes to memory that it has just read. The last one starts at `row_of(0)`.
@@ -19,7 +19,7 @@ from incubator.cells.spans import low_bits
 from incubator.kernels import PLANE_STRIDE, WIDEST_LANES, cost_of, is_data, kernel_for
 from incubator.native import Ints
 from incubator.native.primitives import address_of, call
-from incubator.pattern import Pattern
+from incubator.pattern import Pattern, followed_rule
 from incubator.rules import Rule
 from incubator.topology import Edges, is_inside, original
 
@@ -28,23 +28,28 @@ _VECTOR_BYTES = 8 * WIDEST_LANES
 
 
 class Kernels(NamedTuple):
-    """The addresses of the kernels for even and odd generations, with their cost and data."""
+    """The addresses of the kernels for a rule's two turns, with their cost and data.
+
+    `range` is the rule's. A kernel that is told a place modulo `row_period` runs rightly.
+    """
 
     even: int
     odd: int
     cost: int
     lookup: NDArray[np.int32]
+    range: int = 1
+    row_period: int = 1
 
     @classmethod
     def of(cls, pattern: Pattern, weave: int = 1) -> "Kernels":
-        rule = pattern.rule
-        rules = (rule, rule) if pattern.topology.has_edges else rule.relative_to_background()
-        if is_data(rule):
+        rule = followed_rule(pattern)
+        if is_data(pattern.rule):
             from incubator.kernels.rule_data import column_kernels  # Most runs never need it.
 
-            return cls(*column_kernels(*rules, weave))
-        even, odd = (kernel_for(each, weave) for each in rules)
-        return cls(even.address, odd.address, even.cost, even.lookup)
+            return cls(*column_kernels(*rule.turns, weave))
+        even, odd = (kernel_for(each, weave) for each in rule.turns)
+        cost, row_period = max(even.cost, odd.cost), 1 + rule.period.depends_on_place
+        return cls(even.address, odd.address, cost, even.lookup, rule.range, row_period)
 
 
 def strand_cost(rule: Rule) -> int:
@@ -53,7 +58,7 @@ def strand_cost(rule: Rule) -> int:
         from incubator.kernels.rule_data import family_of
 
         return family_of(rule).cost
-    return cost_of(rule)
+    return max(map(cost_of, rule.turns))
 
 
 def new_columns(planes: int) -> Ints:
@@ -68,11 +73,13 @@ def row_of(generations_left: int) -> int:
     return WIDEST_LANES * (1 + generations_left)
 
 
-def step_rows(kernels: Kernels, generation: int, columns: Ints, start: int, rows: int) -> None:
-    """Advance some rows of the columns by a generation, and slide them up."""
-    source = address_of(columns) + 8 * start
+def step_rows(
+    kernels: Kernels, generation: int, columns: Ints, start: int, rows: int, x: int, y: int
+) -> None:
+    """Advance some rows of the columns, whose first cell is at (x, y), and slide them up."""
+    source, lookup = address_of(columns) + 8 * start, address_of(kernels.lookup)
     kernel = kernels.odd if generation & 1 else kernels.even
-    call(kernel, (source, source - _VECTOR_BYTES, rows, address_of(kernels.lookup)))
+    call(kernel, (source, source - _VECTOR_BYTES, rows, lookup, x, y, generation))
 
 
 # The edges of a grid as engines meet them: clipping at a wall, and listing the halo.
@@ -89,7 +96,7 @@ def pass_length(pattern: Pattern, depth: int) -> int:
     A mirrored or turned copy evolves like its original only under a rule that has no handedness.
     """
     turned = pattern.topology.kind in ("klein", "projective", "sphere")
-    return 1 if turned and not pattern.rule.is_isotropic else depth
+    return 1 if turned and not pattern.rule.is_isotropic else depth // pattern.rule.range
 
 
 def crosses_edge(edges: Edges, left: int, top: int, width: int, rows: int) -> bool:

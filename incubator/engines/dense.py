@@ -82,14 +82,15 @@ class StripLayout(NamedTuple):
     weave: int
     planes: int
     strips: int
-    depth: int  # The most generations in a pass, and the spare rows on each side.
+    depth: int  # The cells of margin, and so the spare rows on each side.
 
     @classmethod
     def of(cls, width: int, rule: Rule) -> "StripLayout":
         """The weave that wastes least on a grid of this width, or the widest of those."""
         planes = planes_for(rule.states - 1)
-        most = max(1, min(MOST_WEAVE, _MOST_INSTRUCTIONS // strand_cost(rule)))
-        weaves = range(most, min(most, _LEAST_WEAVE) - 1, -1)
+        least = -(-rule.range // MARGIN_BITS)  # The margin must last for a generation.
+        most = max(least, min(MOST_WEAVE, _MOST_INSTRUCTIONS // strand_cost(rule)))
+        weaves = range(most, min(most, max(least, _LEAST_WEAVE)) - 1, -1)
         layouts = (
             cls(
                 weave,
@@ -255,7 +256,7 @@ _LEAST_SLICE_ROWS = 64
 
 class Windows(NamedTuple):
     height: int  # The rows of the whole grid.
-    depth: int  # The rows of margin above and below, and the most generations in a pass.
+    depth: int  # The rows of margin above and below: a pass's generations times the range.
     bands: int
     slices: int  # In each window.
     slice_rows: int
@@ -382,9 +383,10 @@ def add_halo(halo: Halo, part: int, words: Ints, rows: int, planes: int, columns
 
 # Advancing a dense grid from one side of its storage to the other, a window at a time.
 
-# The entries of `Grid.progress`: the generations made in this call, those in this pass, and the
-# side that has the cells.
-MADE, LENGTH, SIDE = range(3)
+# The entries of `Grid.progress`: the generations made in this call, those in this pass, the side
+# that has the cells, and the generation at which the call began.
+MADE, LENGTH, SIDE, FIRST = range(4)
+_CLOCK = 2**62  # Kernels are told the generation modulo this.
 
 
 class Grid(NamedTuple):
@@ -426,7 +428,8 @@ def _between_passes(job: DenseJob, _columns: Columns, passes: int) -> int:
     due, beyond = divmod(progress[MADE], every)
     if passes and not beyond and due <= len(rows):
         measure_blocks(grid.blocks[progress[SIDE]], rows[due - 1])
-    progress[LENGTH] = min(generations - progress[MADE], every - beyond, grid.windows.depth)
+    longest = grid.windows.depth // grid.kernels.range
+    progress[LENGTH] = min(generations - progress[MADE], every - beyond, longest)
     return READY if progress[LENGTH] else DONE
 
 
@@ -447,6 +450,7 @@ def _advance_window(grid: Grid, columns: Columns, source: int, window: int, leng
     is_walled = edges.kind == WALLED and crosses_edge(edges, left, top, 64 * layout.weave, rows)
     stored = layout.depth + top  # Where the window's first row is in the grid's words.
     planes, flat = columns
+    before = grid.progress[FIRST] + grid.progress[MADE] - 1
     for index in range(windows.slices):
         first, end = index * windows.slice_rows, (index + 1) * windows.slice_rows
         count, part = min(end, rows) - first, window * windows.slices + index
@@ -461,9 +465,10 @@ def _advance_window(grid: Grid, columns: Columns, source: int, window: int, leng
             high = min(end - WIDEST_LANES * age, rows - age)
             if low < high:
                 start = row_of(depth - age) + low
-                step_rows(grid.kernels, 0, planes, start + WIDEST_LANES, high - low)
+                count, y = high - low, top + low
+                step_rows(grid.kernels, before + age, planes, start + WIDEST_LANES, count, left, y)
                 if is_walled:
-                    clip(edges, planes, layout.weave, start, left, top + low, high - low)
+                    clip(edges, planes, layout.weave, start, left, y, count)
         low, high = max(low, depth), min(high, rows - depth)
         start = row_of(depth - length) + low
         _store(grid, 1 - source, strip, stored + low, high - low, planes, start, left)
@@ -516,7 +521,7 @@ class Dense(Engine):
         self._box = box = pattern.topology.box
         self._layout = layout = StripLayout.of(box.width, pattern.rule)
         is_sphere = pattern.topology.kind == "sphere"
-        depth = min(layout.depth, _SPHERE_DEPTH) if is_sphere else layout.depth
+        depth = min(layout.depth, _SPHERE_DEPTH * pattern.rule.range) if is_sphere else layout.depth
         # On a sliver of a grid, a deep halo would be many times the size of the grid itself.
         self._longest_pass = min(pass_length(pattern, depth), box.width, box.height)
         self._edges, self._kernels = Edges.of(pattern.topology), Kernels.of(pattern, layout.weave)
@@ -529,7 +534,7 @@ class Dense(Engine):
         self._sides = woven_blocks(box, layout, self._words)
         self._work_per_generation = layout.strips * shape[3] * self._kernels.cost // _SPEED
         self._pool = ThreadPool(threads, partial(_new_columns, shape[2]))
-        self._progress = np.zeros(SIDE + 1, np.int64).data
+        self._progress = np.zeros(FIRST + 1, np.int64).data
         self._reader: StatesReader | None = None
         self._grids: dict[tuple[int, int], Grid] = {}  # By the length of a pass, and its threads.
 
@@ -546,7 +551,7 @@ class Dense(Engine):
         generations = min(generations, length * (1 + WORK_PER_STEP * threads // work))
         grid = self._grids.get((length, threads)) or self._new_grid(length, threads)
         windows = grid.windows.bands * self._layout.strips
-        progress[MADE] = 0
+        progress[MADE], progress[FIRST] = 0, self.generation % _CLOCK
         try:
             self._pool.run(threads, make_passes, DenseJob(grid, generations, every, rows), windows)
         finally:
@@ -554,7 +559,7 @@ class Dense(Engine):
 
     def _new_grid(self, length: int, threads: int) -> Grid:
         words, layout, edges = self._words, self._layout, self._edges
-        windows = Windows.of(layout, self._box.height, length, threads)
+        windows = Windows.of(layout, self._box.height, length * self._kernels.range, threads)
         storage = words, words.reshape(2, -1), self._sides, layout
         halo = plan_halo(edges, layout, windows, words.shape[1:])
         plan = windows, halo, np.asarray(self._progress)

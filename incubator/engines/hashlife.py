@@ -53,7 +53,7 @@ from incubator.kernels import WIDEST_LANES
 from incubator.memory import is_affordable, require_memory
 from incubator.native import Array2D, Array3D, Ints, Ints2D, driver
 from incubator.native.primitives import address_of, load_quad, prefetch, store_quad
-from incubator.pattern import Pattern
+from incubator.pattern import Pattern, rule_period
 
 # The results of nodes of four leaves, from the rule's own kernel.
 #
@@ -93,7 +93,7 @@ def step_leaves(
     for left_after in range(generations - 1, -1, -1):
         skipped = _BORDER - left_after & -(WIDEST_LANES // 2)  # These cannot reach a middle.
         start, age = row_of(left_after + 1) + skipped, generations - 1 - left_after
-        step_rows(kernels, parity + age, columns, start, rows - 2 * skipped)
+        step_rows(kernels, parity + age, columns, start, rows - 2 * skipped, 0, 0)
 
     for plane in range(len(columns)):
         for index in range(count):
@@ -138,6 +138,7 @@ class Leap(NamedTuple):
     power: int
     parity: int
     budget: int
+    slowness: int  # In the leap, a cell's influence spreads by up to 2^(`power` + this).
 
 
 class LeapStack(NamedTuple):
@@ -187,6 +188,7 @@ class LeapStack(NamedTuple):
 def work_on(store: Store, leap: Leap, frames: LeapStack, columns: Ints2D) -> int:
     level, budget = frames.current_level[0], leap.budget
     short_tag = (1 + leap.power + _POWERS * leap.parity) * (LEVEL_BITS + 1)
+    reach = leap.power + leap.slowness
     while True:
         frames.current_level[0] = level
         room = min(len(store.nodes) - store.counts[NODES], len(store.leaves) - store.counts[LEAVES])
@@ -196,10 +198,10 @@ def work_on(store: Store, leap: Leap, frames: LeapStack, columns: Ints2D) -> int
             return PAUSED
         frame, count, parts = frames.nodes[level], frames.sizes[level, 0], frames.sizes[level, 1]
         budget -= count * _WORK_PER_NODE
-        tag = 0 if leap.power >= level - 2 else short_tag
+        tag = 0 if reach >= level - 2 else short_tag
 
         if level == _BASE_LEVEL:
-            generations = 1 << min(leap.power, 3)
+            generations = 1 << min(leap.power, 3 - leap.slowness)
             own, results = frame[_OWN, :count], frame[_PARTS]
             step_leaves(store, leap.kernels, leap.parity, generations, columns, own, results)
             budget -= count * generations * ROWS_PER_NODE * leap.kernels.cost
@@ -219,7 +221,7 @@ def work_on(store: Store, leap: Leap, frames: LeapStack, columns: Ints2D) -> int
             level += 1
         else:
             frames.sizes[level, 1] = _FOUR if parts else _NINE
-        if _look_up(store, frames, level, 0 if leap.power >= level - 3 else short_tag):
+        if _look_up(store, frames, level, 0 if reach >= level - 3 else short_tag):
             level -= 1
 
 
@@ -416,7 +418,7 @@ class HashLife(Engine):
     def __init__(self, pattern: Pattern, threads: int) -> None:
         self._kernels = Kernels.of(pattern)
         self._columns = new_columns(planes_for(pattern.rule.states - 1))
-        self.generation, self._alternates = pattern.generation, pattern.rule.background_alternates
+        self.generation, self._alternates = pattern.generation, rule_period(pattern).t == 2
         self._most_power = _FIRST_POWER
         self._leap: Leap | None = None
         self._frames = LeapStack.empty()
@@ -488,15 +490,16 @@ class HashLife(Engine):
         if self._root[1] > HIGHEST_LEVEL:
             raise LimitError(TOO_FAR)
         # Short leaps go first, while the pattern is small: each touches every part of it.
-        # If the background alternates, only a single step may start at an odd generation.
+        # If the rule has two turns, only a single step may start at an odd generation.
         parity = self.generation % 2 if self._alternates else 0
         wanted = 1 if parity else generations & -2 if self._alternates else generations
         power = min(max((wanted & -wanted).bit_length() - 1, 0), self._most_power)
         # The result is the middle half, so the cells and all they can reach must lie within that.
-        level = max(int(self._root[1]) + 2, power + 3)
+        slowness = (self._kernels.range - 1).bit_length()
+        level = max(int(self._root[1]) + 2, power + slowness + 3)
         resize_root(self._store, self._root, level)
         self._frames.begin(self._root[0], level)
-        return Leap(self._kernels, level, power, parity, WORK_PER_STEP // 2)
+        return Leap(self._kernels, level, power, parity, WORK_PER_STEP // 2, slowness)
 
     def _make_room(self) -> None:
         """Grow while memory allows, and after that collect garbage."""

@@ -126,15 +126,17 @@ def _run(
     """Put the result's spans in `room`, fill in its summary, and count them."""
     table, workspace = buffers.table, buffers.workspace
     # The pattern starts in the middle of a tile, so that it stays in one for as long as it can.
+    # A move by even distances keeps any rule.
     summarise(spans, summary)
     box = summary[SUMMARY_BOX:]
-    left, top = box[0] + (box[2] - CORE) // 2, box[1] + (box[3] - CORE) // 2
+    left, top = box[0] + (box[2] - CORE) // 2 & -2, box[1] + (box[3] - CORE) // 2 & -2
     clear(table)
     if load(table, spans, left, top) < len(spans):
         return LEFT_OUT
 
-    for made in range(0, generations, MARGIN):
-        pass_ = Pass(buffers.kernels, parity + made, min(generations - made, MARGIN))
+    longest = MARGIN // buffers.kernels.range
+    for made in range(0, generations, longest):
+        pass_ = Pass(buffers.kernels, parity + made, min(generations - made, longest))
         begin_pass(table, pass_.kernels, pass_.parity, pass_.length)
         buffers.spent[0] += table.counts[AWAKE]
         if buffers.spent[0] > buffers.budget:
@@ -166,7 +168,7 @@ _cells_left = 10**8  # For this process: about a quarter of a second.
 
 def run_uncompiled(cells: SpanList, rule: Rule, generations: int) -> SpanList | None:
     """The cells on the plane so much later, or None if the rule or the size does not suit."""
-    if rule.states > 2 or rule.fills_empty_space:
+    if not rule.has_table or rule.fills_empty_space:
         return None
     table = np.frombuffer(rule.two_state_table(), np.uint8)
     span, bit = np.nonzero(cells.spans[:, PLANES, None] >> np.arange(SPAN) & 1)

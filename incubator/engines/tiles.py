@@ -402,6 +402,8 @@ def _stack(
     """Add a tile and those stacked below it, and give the new counts of rows and tiles."""
     is_whole = is_at_edge(table, tile, edges)
     first = -MARGIN if is_whole else rows_awake(table, tile)[0] - MARGIN
+    # Tiles start at even places, so the kernel's rows must be odd and even as theirs are.
+    rows += rows - first & pass_.kernels.row_period - 1
     while True:
         below = int(table.links[tile, _BELOW])
         goes_on = _are_stacked(table, edges, tile, below)
@@ -413,7 +415,8 @@ def _stack(
         if end > CORE:
             _gather(table, tile, _BELOW, 0, MARGIN, workspace.columns, start + CORE)
         if edges is not None:
-            count = halo_of_tile(table, tile, edges, pass_.length, workspace.runs)
+            depth = pass_.length * pass_.kernels.range
+            count = halo_of_tile(table, tile, edges, depth, workspace.runs)
             _gather_halo(table, tile, workspace.columns, start - MARGIN, workspace.runs[:count])
         workspace.placed[placed, 0], workspace.placed[placed, 1] = tile, rows - first
         rows, placed = rows + end - first, placed + 1
@@ -459,9 +462,8 @@ def _step(
 ) -> None:
     for age in range(pass_.length):
         left_after = pass_.length - age - 1
-        step_rows(
-            pass_.kernels, pass_.parity + age, workspace.columns, row_of(left_after + 1), rows
-        )
+        source = row_of(left_after + 1)
+        step_rows(pass_.kernels, pass_.parity + age, workspace.columns, source, rows, 0, 0)
         if edges is not None and (edges.kind == WALLED or not left_after):
             for tile, offset in workspace.placed[:placed]:
                 if is_at_edge(table, tile, edges):
@@ -519,7 +521,7 @@ def _between_passes(job: TileJob, workspace: TileWorkspace, passes: int) -> int:
         if begin_pass(table, kernels, parity + progress[MADE], length) and len(log.rows):
             forget_measures(table, log)
         if counts[AWAKE]:
-            if not wake_near_changes(table, edges, length, workspace.runs):
+            if not wake_near_changes(table, edges, length * kernels.range, workspace.runs):
                 return FULL
             if len(log.rows):
                 wake_whole_tiles(table)
@@ -557,7 +559,7 @@ class Tiles(Engine):
 
     @classmethod
     def supports(cls, rule: Rule) -> bool:
-        return rule.range == 1
+        return not rule.is_wide
 
     @staticmethod
     def why_unsupported(pattern: Pattern) -> str | None:

@@ -35,7 +35,7 @@ from incubator.kernels.wide_kernel import WideKernels, wide_kernels
 from incubator.memory import new_array, require_memory
 from incubator.native import Ints, Ints2D, Ints3D, Ints4D, driver
 from incubator.native.primitives import address_of, call, highest_bit, lowest_bit, shift_down
-from incubator.pattern import Pattern
+from incubator.pattern import Pattern, followed_rule
 from incubator.rules import Rule
 from incubator.topology import PLANE, WALLED, Edges
 
@@ -308,7 +308,7 @@ class WideTiles(Engine):
 
     @classmethod
     def supports(cls, rule: Rule) -> bool:
-        return rule.range > 1
+        return rule.is_wide
 
     @staticmethod
     def why_unsupported(pattern: Pattern) -> str | None:
@@ -332,8 +332,7 @@ class WideTiles(Engine):
         self.generation, self._grid, self._edges = pattern.generation, grid.box, Edges.of(grid)
         self._size, self._planes = TileSize.of(rule.range), planes_for(rule.states - 1)
         self._wakes_all = rule.fills_empty_space and grid.has_edges
-        rules = (rule, rule) if grid.has_edges else rule.relative_to_background()
-        kernels = wide_kernels(*rules)
+        kernels = wide_kernels(*followed_rule(pattern).turns)
         self._kernels, self._progress = kernels, np.zeros(WORK + 1, np.int64)
         self._pool = ThreadPool(
             threads, partial(_workspace, self._size, self._planes, kernels.scratch_bytes)

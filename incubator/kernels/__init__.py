@@ -2,7 +2,7 @@
 
 Every CPU engine runs a rule through one contract:
 
-    kernel(source, target, rows, lookup)
+    kernel(source, target, rows, lookup, x, y, generation)
 
 `source` and `target` are the addresses of columns. A column is a stack of 64-bit words, each a row
 of 64 cells with the leftmost in the lowest bit; further bit planes follow, `PLANE_STRIDE` words
@@ -11,12 +11,16 @@ and may run on to the next multiple of `WIDEST_LANES` rows. The target may be th
 rows higher up. `lookup` is the address of its own data: a rule too large for a circuit has its
 decision diagram or its transitions there.
 
+`x` and `y` are the place of the source's first cell, and `x` is even. A circuit's inputs other than
+cells are made from those and `generation`. An engine that shares a column among many places, or a
+result among many times, gives them only modulo the rule's period.
+
 A column may be woven from several strands, whose planes follow one another. The cells of a row are
 dealt out to the strands in turn, so a cell's neighbours are the same bit of the strands beside its
 own, and only the first and last strand need shifts. A weave of 1 is the plain column above.
 
-A kernel knows nothing of what lies beside its column, so each generation invalidates one more cell
-on every side. An engine gives it a margin, and keeps the middle.
+A kernel knows nothing of what lies beside its column, so each generation invalidates as many more
+cells as the rule's range. An engine gives it a margin, and keeps the middle.
 """
 
 from collections.abc import Callable, Iterator
@@ -60,7 +64,7 @@ def rules_as_data(wanted: bool = True) -> Iterator[None]:
 
 
 def can_be_data(rule: Rule) -> bool:
-    return rule.range == 1 and rule.states == 2
+    return rule.has_table
 
 
 def is_data(rule: Rule) -> bool:

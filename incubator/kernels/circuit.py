@@ -13,7 +13,7 @@ from operator import and_, or_, xor
 from typing import Literal, NamedTuple, TypeAlias
 
 Operation: TypeAlias = Literal[
-    "zero", "row", "mask", "west", "east", "not", "and", "or", "xor", "ternary"
+    "zero", "row", "mask", "parity", "west", "east", "not", "and", "or", "xor", "ternary"
 ]
 
 
@@ -23,6 +23,7 @@ class Gate(NamedTuple):
     `row` reads bit plane `plane` of the row `dy` below. `west` and `east` give each cell the value
     that its neighbour on that side has. `ternary` is any function of three inputs: its value is
     bit 4a + 2b + c of `table`. `mask` reads word `plane` of a rule that is given as data.
+    `parity` is set where a cell's x is odd, or its y if `plane` is 1.
     """
 
     operation: Operation
@@ -41,7 +42,8 @@ class Circuit(NamedTuple):
     @property
     def cost(self) -> int:
         """The instructions that it needs. A `not` is free, since processors have and-not."""
-        return sum(gate.operation not in ("zero", "row", "mask", "not") for gate in self.gates)
+        free = "zero", "row", "mask", "parity", "not"
+        return sum(gate.operation not in free for gate in self.gates)
 
 
 class Shortcut(NamedTuple):
@@ -67,6 +69,10 @@ class Builder:
 
     def row(self, plane: int, dy: int) -> "Wire":
         return self.add(Gate("row", (), plane, dy))
+
+    def parities(self) -> tuple["Wire", "Wire"]:
+        """Wires that are set where x is odd, and where y is odd."""
+        return self.add(Gate("parity", plane=0)), self.add(Gate("parity", plane=1))
 
     def finish(self, outputs: Sequence["Wire"]) -> Circuit:
         """The gates that these outputs depend on."""
@@ -115,7 +121,8 @@ class Wire:
         """This wire's value at the cell `dx` to the right."""
         if not dx or self in (self.builder.zero, self.builder.one):
             return self
-        return self.builder.add(Gate("west" if dx < 0 else "east", (self.number,)))
+        nearer = self.beside(dx + 1 if dx < 0 else dx - 1)
+        return self.builder.add(Gate("west" if dx < 0 else "east", (nearer.number,)))
 
     def choose(self, if_clear: "Wire", if_set: "Wire") -> "Wire":
         """A multiplexer, with this wire as its selector."""

@@ -17,6 +17,7 @@ from incubator.rules import Rule
 from incubator.rules.diagram import Diagram
 from incubator.rules.diagram_rule import DiagramRule
 from incubator.rules.formula import FormulaRule, any_of
+from incubator.rules.margolus import BLOCKS, BlockRule
 from incubator.rules.neighbourhood import (
     CENTRE,
     CENTRE_BIT,
@@ -28,6 +29,7 @@ from incubator.rules.neighbourhood import (
     bits,
 )
 from incubator.rules.transitions import TransitionRule
+from incubator.rules.triangular import TriangularRule
 
 _Rows: TypeAlias = dict[int, Wire]  # The row above, this row and the row below, by dy.
 _Sum: TypeAlias = list[tuple[Wire, int]]  # A number, as wires and the weight of each.
@@ -56,6 +58,10 @@ def circuit_for(rule: Rule) -> Circuit | None:
         circuit = builder.finish(_first_case(rule, states, range(rule.states)))
         return circuit if circuit.cost <= _MOST_GATES_FOR_TRANSITIONS else None
     alive = {dy: _equals(state, 1) for dy, state in states.items()}
+    if isinstance(rule, BlockRule):
+        return builder.finish([_in_blocks(rule, alive)])
+    if isinstance(rule, TriangularRule):
+        return builder.finish(_aged(states[0], _on_triangles(rule, alive), rule.states))
     circuits = (
         builder.finish(_aged(states[0], lives, rule.states)) for lives in _candidates(rule, alive)
     )
@@ -127,6 +133,47 @@ def _first_case(
         )
         for plane, kept in enumerate(cell)
     ]
+
+
+def _in_blocks(rule: BlockRule, alive: _Rows) -> Wire:
+    """Each cell sees its block mirrored, with itself at the top left.
+
+    So under a table with no handedness, one formula serves all four cells.
+    """
+    builder = alive[0].builder
+    is_right, is_lower = (~odd if rule.origin else odd for odd in builder.parities())
+    column = [alive[0], is_lower.choose(alive[1], alive[-1])]
+    across = [is_right.choose(cell.beside(1), cell.beside(-1)) for cell in column]
+    seen = [column[0], across[0], column[1], across[1], builder.zero]
+
+    def lives(corner: int) -> Wire:
+        blocks = (
+            sum((view >> cell & 1) << (cell ^ corner) for cell in range(4)) for view in BLOCKS
+        )
+        target = sum((rule.table[block] >> corner & 1) << view for view, block in enumerate(blocks))
+        return synthesize(seen, target, 2 ** len(BLOCKS) - 1)
+
+    return _select([is_right, is_lower], [*map(lives, range(4))])
+
+
+def _on_triangles(rule: TriangularRule, alive: _Rows) -> Wire:
+    """Each column is added up before it is shifted, so one sum serves the cells on both sides."""
+    odd_x, odd_y = alive[0].builder.parities()
+    points_up, terms = odd_x ^ odd_y, []
+    for dx in sorted({dx for dx, _ in rule.neighbours}):
+        rows = sorted((dy for x, dy in rule.neighbours if x == dx), key=lambda dy: dy == 0)
+        column = [alive[dy] for dy in rows]
+        for index, dy in enumerate(rows):
+            if -dy not in rows:  # A column an odd distance away points the other way.
+                column[index] = (~points_up if dx % 2 else points_up).choose(alive[-dy], alive[dy])
+        total = _binary([(cell, 1) for cell in column])
+        terms += [(wire.beside(dx), weight) for wire, weight in total]
+    outcomes = {
+        (centre, count): int(count in counts)
+        for centre, counts in enumerate((rule.births, rule.survivals))
+        for count in range(len(rule.neighbours) + 1)
+    }
+    return _decide(alive[0], _binary(terms)[: len(rule.neighbours).bit_length()], outcomes)
 
 
 def _candidates(rule: Rule, alive: _Rows) -> Iterator[Wire]:

@@ -100,7 +100,7 @@ def tables_of(rules: Sequence[Rule]) -> Tables:
 
 
 def relative_to_background(tables: Tables) -> Tables:
-    """What `Rule.relative_to_background` gives, for many rules at once: [rule, parity, patch]."""
+    """What `in_turn.relative_to_background` gives, for many rules: [rule, parity, patch]."""
     fills, stays = tables[:, :1], tables[:, :1] & tables[:, -1:]
     from_live = tables[:, ::-1] ^ stays
     even, odd = np.where(stays, from_live, tables ^ fills), np.where(fills, from_live, tables)

@@ -25,12 +25,13 @@ class KernelFrame:
     def __init__(self, plane_stride: int) -> None:
         self._plane_stride = plane_stride
         self._module = ir.Module()
-        arguments = [WORD.as_pointer(), WORD.as_pointer(), WORD, NODE.as_pointer()]
+        arguments = [WORD.as_pointer(), WORD.as_pointer(), WORD, NODE.as_pointer(), *[WORD] * 3]
         kernel = ir.Function(
             self._module, ir.FunctionType(ir.VoidType(), arguments), processor.ENTRY
         )
         kernel.attributes.add("nounwind")
-        self._source, self._target, self._rows, self.lookup = kernel.args
+        self._source, self._target, self._rows, self.lookup, *place = kernel.args
+        self.x, self.y, self.generation = place
         self.setup = ir.IRBuilder(kernel.append_basic_block("setup"))
         self.emit = ir.IRBuilder(kernel.append_basic_block("loop"))
         self._row = self.carried(WORD(0))
@@ -45,10 +46,16 @@ class KernelFrame:
         """A 64-bit word of the kernel's data, in every lane."""
         emit = self.emit
         word = emit.load(emit.gep(emit.bitcast(self.lookup, WORD.as_pointer()), [WORD(index)]))
+        return _in_every_lane(emit, kind, word)
+
+    def in_odd_rows(self, kind: Any) -> Any:
+        """A value of this `kind`, all ones in each lane whose y is odd, and else all zeros."""
         if kind == WORD:
-            return word
-        first = emit.insert_element(kind(None), word, NODE(0))
-        return emit.shuffle_vector(first, first, ir.VectorType(NODE, kind.count)(None))
+            emit, y = self.emit, self.emit.add(self.y, self._row)
+        else:  # The loop moves on by an even number of rows.
+            emit = self.setup
+            y = emit.add(_in_every_lane(emit, kind, self.y), kind([*range(kind.count)]))
+        return emit.neg(emit.and_(y, kind(1)))
 
     def constant(self, kind: Any, plane: int) -> Any:
         """The first rows of a plane, loaded once before the loop."""
@@ -79,6 +86,13 @@ class KernelFrame:
     def _address(self, column: Any, kind: Any, plane: int, dy: int) -> Any:
         index = self.emit.add(self._row, WORD(plane * self._plane_stride + dy))
         return self.emit.bitcast(self.emit.gep(column, [index]), kind.as_pointer())
+
+
+def _in_every_lane(emit: Any, kind: Any, word: Any) -> Any:
+    if kind == WORD:
+        return word
+    first = emit.insert_element(kind(None), word, NODE(0))
+    return emit.shuffle_vector(first, first, ir.VectorType(NODE, kind.count)(None))
 
 
 # A circuit as a kernel for a column. Each lane is one row, so the rows above and below are plain
@@ -156,6 +170,10 @@ def _outputs(
                 return frame.load(vector, strand * planes + gate.plane, gate.dy)
             case "mask":
                 return frame.looked_up(vector, gate.plane)
+            case "parity" if gate.plane:
+                return frame.in_odd_rows(vector)
+            case "parity":
+                return vector(sum((bit * weave + strand) % 2 << bit for bit in range(64)))
             case "west" | "east":
                 return inputs[0]
             case "not":

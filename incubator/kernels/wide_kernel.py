@@ -32,7 +32,7 @@ class WideKernels(NamedTuple):
 
 @lru_cache(maxsize=256)
 def wide_kernels(even: Rule, odd: Rule) -> WideKernels:
-    """The two rules differ only in their counts."""
+    """The two rules have one range."""
     assert isinstance(even, WideRule) and isinstance(odd, WideRule)
 
     def build(rule: WideRule) -> bytes:
@@ -44,4 +44,5 @@ def wide_kernels(even: Rule, odd: Rule) -> WideKernels:
 
     codes = {rule: cached(rule, "wide", partial(build, rule)) for rule in (even, odd)}
     addresses = {rule: processor.load(code[_SIZES.size :]) for rule, code in codes.items()}
-    return WideKernels(addresses[even], addresses[odd], *_SIZES.unpack_from(codes[even]))
+    needs = map(max, *(_SIZES.unpack_from(codes[rule]) for rule in (even, odd)))
+    return WideKernels(addresses[even], addresses[odd], *needs)

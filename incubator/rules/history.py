@@ -135,9 +135,8 @@ class HistoryRule(FormulaRule):
     def needs_finite_grid(self) -> bool:
         return self.base.background_alternates
 
-    def relative_to_background(self) -> tuple[Rule, Rule]:
-        even, _ = self.base.relative_to_background()
-        return (self if even is self.base else replace(self, base=even),) * 2
+    def inverted(self, cells: bool, result: bool) -> Rule:
+        return replace(self, base=self.base.inverted(cells, result))
 
 
 def parse(text: str, parse_base: Callable[[str], Rule]) -> HistoryRule:

@@ -137,6 +137,7 @@ def parse(text: str) -> Rule:
     else:
         packed = _square(weights, max(reach, 2)).astype("<i2").tobytes()
         rule = WideRule(str(written), packed, values, births, survivals, is_triangular)
+        neighbourhood = "triangular" if around.tiling == "L" else neighbourhood
     return replace(rule, states=states, neighbourhood=neighbourhood, least_side=2 * middle)
 
 

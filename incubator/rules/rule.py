@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from incubator import arguments
 from incubator.errors import RuleError
 from incubator.geometry import TRANSFORMS, Transform
+from incubator.rules.period import UNIFORM, Period
 
 if TYPE_CHECKING:
     from incubator.rules.diagram import Diagram
@@ -60,6 +61,8 @@ class Rule(ABC):
 
     engines: ClassVar[tuple[str, ...]]
     """The names of the engines that can run this kind of rule."""
+    can_alternate: ClassVar[bool] = False
+    """Whether this kind of rule may be one side of `A|B`."""
 
     @staticmethod
     def parse(text: str | os.PathLike[str]) -> "Rule":
@@ -99,7 +102,36 @@ class Rule(ABC):
     @property
     @abstractmethod
     def range(self) -> int:
-        """How far a cell may look. It is 1 only if a 3×3 patch decides its centre, anywhere."""
+        """How far a cell may look. Unless the rule `is_wide`, it looks only one row up and down."""
+
+    @property
+    def is_wide(self) -> bool:
+        """Whether its kernel counts in small integers, and is not a circuit."""
+        return False
+
+    @property
+    def period(self) -> Period:
+        """How it depends on time and place. `pattern.rule_period` allows for a background too."""
+        return UNIFORM
+
+    @property
+    def is_uniform(self) -> bool:
+        """Whether it is the same at every time and place."""
+        return self.period == UNIFORM
+
+    @property
+    def turns(self) -> tuple["Rule", "Rule"]:
+        """The rules for even and odd generations, neither of which depends on time."""
+        return self, self
+
+    @property
+    def origin(self) -> int:
+        """The x and y at which the period of one of the `turns` starts, as a block does."""
+        return 0
+
+    def offset_after(self, transform: Transform) -> tuple[int, int] | None:
+        """The move that fits cells to the period again after a `transform` about (0, 0), if any."""
+        return 0, 0
 
     @property
     @abstractmethod
@@ -113,6 +145,11 @@ class Rule(ABC):
     def as_diagram(self) -> "Diagram":
         raise RuleError(f"{self} cannot be written as a tree, which has only a 3x3 patch to go on")
 
+    @property
+    def has_table(self) -> bool:
+        """Whether `two_state_table` says all that it does."""
+        return self.states == 2 and self.range == 1 and self.is_uniform
+
     def two_state_table(self) -> bytes:
         """For each 3×3 patch of states 0 and 1, whether its centre is in state 1 next."""
         return self.as_diagram().two_state_table
@@ -124,7 +161,7 @@ class Rule(ABC):
 
     @property
     def needs_finite_grid(self) -> bool:
-        """Whether it fills empty space, and `relative_to_background` cannot make up for that."""
+        """Whether it fills empty space, and listing the cells unlike that cannot make up for it."""
         return self.fills_empty_space and self.states > 2
 
     @property
@@ -132,17 +169,17 @@ class Rule(ABC):
         """Whether its even states are only notes on dead cells, as under History."""
         return False
 
-    def is_same_when_shifted(self, dx: int, dy: int) -> bool:
-        return True
-
     @property
     def background_alternates(self) -> bool:
         """Whether empty space is alive at odd generations only, as under B0 without S8."""
         return False
 
-    def relative_to_background(self) -> tuple["Rule", "Rule"]:
-        """Rules for even and odd generations that follow the cells unlike the background."""
-        return self, self
+    def inverted(self, cells: bool, result: bool) -> "Rule":
+        """The rule with dead and alive exchanged in the `cells` that it reads, or its `result`.
+
+        Only a rule that fills empty space and does not need a finite grid is ever asked.
+        """
+        raise RuleError(f"{self} has no inverse for a live background")
 
     @property
     def symmetries(self) -> tuple[Transform, ...]:
@@ -160,7 +197,7 @@ class Rule(ABC):
     @property
     def has_apgcodes(self) -> bool:
         """Whether its objects are plain live cells in empty space."""
-        return self.states == 2 and self.range == 1 and not self.fills_empty_space
+        return self.has_table and not self.fills_empty_space
 
     @property
     def looks_only_along_the_row(self) -> bool:

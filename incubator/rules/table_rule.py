@@ -27,6 +27,7 @@ class TableRule(Rule):
 
     range = 1
     engines = ("dense", "tiles", "hashlife", "cuda")
+    can_alternate = True
 
     def __hash__(self) -> int:
         return hash(self.table)  # Python keeps this hash, and a small job needs it twice.
@@ -51,13 +52,9 @@ class TableRule(Rule):
     def background_alternates(self) -> bool:
         return self.table[0] == 1 and self.table[-1] == 0
 
-    def relative_to_background(self) -> tuple["TableRule", "TableRule"]:
-        if not self.fills_empty_space:
-            return self, self
-        from_live, to_live = self.table[::-1], bytes(1 - cell for cell in self.table)
-        if self.background_alternates:
-            return replace(self, table=to_live), replace(self, table=from_live)
-        return (replace(self, table=to_live[::-1]),) * 2
+    def inverted(self, cells: bool, result: bool) -> "TableRule":
+        table = self.table[:: -1 if cells else 1]
+        return replace(self, table=bytes(lives ^ result for lives in table))
 
     @cached_property
     def symmetries(self) -> tuple[Transform, ...]:

@@ -10,7 +10,10 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from incubator.geometry import Transform
+from incubator.rules.period import CHECKERBOARD, UNIFORM, Period
 from incubator.rules.rule import Rule
+from incubator.rules.triangular import offset_of_triangles
 
 Counts: TypeAlias = tuple[tuple[int, int], ...]
 """A set of counts, as the first and last of each run of them, in order."""
@@ -55,6 +58,7 @@ class WideRule(Rule):
     is_triangular: bool
 
     engines = ("tiles",)
+    is_wide = can_alternate = True
 
     @cached_property
     def range(self) -> int:
@@ -79,13 +83,9 @@ class WideRule(Rule):
     def background_alternates(self) -> bool:
         return self.fills_empty_space and not includes(self.survivals, int(self.weights.sum()))
 
-    def relative_to_background(self) -> tuple[Rule, Rule]:
-        if not self.fills_empty_space:
-            return self, self
-        to_live, from_live = self._with_result_inverted(), self._with_cells_inverted()
-        if self.background_alternates:
-            return to_live, from_live
-        return (from_live._with_result_inverted(),) * 2
+    def inverted(self, cells: bool, result: bool) -> "WideRule":
+        rule = self._with_cells_inverted() if cells else self
+        return rule._with_result_inverted() if result else rule
 
     def _with_cells_inverted(self) -> "WideRule":
         total = int(self.weights.sum())
@@ -105,8 +105,12 @@ class WideRule(Rule):
 
         return replace(self, births=others(self.births), survivals=others(self.survivals))
 
-    def is_same_when_shifted(self, dx: int, dy: int) -> bool:
-        return not self.is_triangular or (dx + dy) % 2 == 0
+    @property
+    def period(self) -> Period:
+        return CHECKERBOARD if self.is_triangular else UNIFORM
+
+    def offset_after(self, transform: Transform) -> tuple[int, int] | None:
+        return offset_of_triangles(transform) if self.is_triangular else (0, 0)
 
     @property
     def looks_only_along_the_row(self) -> bool:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from incubator.engines import Engine
 from incubator.native import working_seconds
-from incubator.pattern import Pattern, background_alternates, with_cells
+from incubator.pattern import Pattern, followed_rule, rule_period, with_cells
 
 
 class Cycle(NamedTuple):
@@ -37,11 +37,15 @@ def cycle_between(earlier: Pattern, later: Pattern) -> Cycle | None:
     (x, y), (later_x, later_y) = corner(earlier), corner(later)
     repeats = (
         later.population == earlier.population
-        and not (period % 2 and background_alternates(earlier) and earlier.population)
-        and earlier.rule.is_same_when_shifted(later_x - x, later_y - y)
+        and (rule_period(earlier).keeps(period, later_x - x, later_y - y) or stays_empty(earlier))
         and later.packed == earlier.packed.moved(later_x - x, later_y - y)
     )
     return Cycle(period, later_x - x, later_y - y) if repeats else None
+
+
+def stays_empty(pattern: Pattern) -> bool:
+    """Whether a `pattern` is empty for good, and so the same in every phase of its rule."""
+    return not (pattern.population or followed_rule(pattern).fills_empty_space)
 
 
 # Noticing that a grid has come back to an earlier state, and skipping the whole periods left.
