@@ -93,7 +93,8 @@ def step_leaves(
     for left_after in range(generations - 1, -1, -1):
         skipped = _BORDER - left_after & -(WIDEST_LANES // 2)  # These cannot reach a middle.
         start, age = row_of(left_after + 1) + skipped, generations - 1 - left_after
-        step_rows(kernels, parity + age, columns, start, rows - 2 * skipped, 0, 0)
+        # A root is centred on (0, 1), so every square starts at an even x and an odd y.
+        step_rows(kernels, parity + age, columns, start, rows - 2 * skipped, 0, 1)
 
     for plane in range(len(columns)):
         for index in range(count):
