@@ -1,5 +1,6 @@
 """Rectangles of cells, and the symmetries of the square. x grows to the right and y downward."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 
@@ -15,6 +16,13 @@ class Box(NamedTuple):
     def spanning(cls, left: int, top: int, right: int, bottom: int) -> "Box":
         """The box from one corner cell to the other, both included."""
         return cls(left, top, right - left + 1, bottom - top + 1)
+
+    @classmethod
+    def around(cls, boxes: Sequence["Box"]) -> "Box":
+        """The least box that holds all of `boxes`."""
+        left, top = min(box.x for box in boxes), min(box.y for box in boxes)
+        right, bottom = max(box.right for box in boxes), max(box.bottom for box in boxes)
+        return cls.spanning(left, top, right, bottom)
 
     @property
     def right(self) -> int:

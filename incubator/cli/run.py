@@ -13,7 +13,7 @@ from incubator.jobs.streams import STANDARD_STREAM
 from incubator.memory import confined
 from incubator.shell import console, options, values
 from incubator.shell.console import TERMINAL
-from incubator.shell.options import MESSAGES, OUTPUT, RUN, Picture, flag, takes_groups
+from incubator.shell.options import MESSAGES, OUTPUT, PICTURE, RUN, Picture, flag, takes_groups
 from incubator.shell.start import Start
 
 _NOT_SETTLED = 3  # An exit status.
@@ -92,8 +92,10 @@ def command(
     plot: Annotated[
         str | None, flag(OUTPUT, "--plot", "Population against generation: PNG or SVG.", "FILE")
     ] = None,
+    log: options.LogAxes = None,
     by_state: options.ByState = False,
     picture: Picture,
+    label: Annotated[bool, flag(PICTURE, "--label", "Show the generation on each frame.")] = False,
     quiet: options.Quiet = False,
     verbose: Annotated[bool, flag(MESSAGES, "-v --verbose", "Add the engine and timing.")] = False,
 ) -> int:
@@ -113,14 +115,16 @@ def command(
             output=STANDARD_STREAM if output is None else output,
             in_place=both is not None,
             format=chosen,
-            style=Style.checked(bare, alive_char, picture.look),
+            style=Style.checked(bare, alive_char, picture.look._replace(label=label)),
             stats=stats,
             plot=plot,
+            log=values.log_axes(log, plot),
             by_state=by_state,
             engine=values.engine(engine),
             threads=threads,
             inputs=start.inputs(start.setup(), one_row=spacetime),
         )
+        (settings.output_format() or registry.RLE).check_look(settings.style)
         job = main_job(settings, TERMINAL)
         is_binary = chosen and not chosen.is_text
         if is_binary and settings.output == STANDARD_STREAM and console.is_terminal(sys.stdout):

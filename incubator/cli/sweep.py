@@ -56,6 +56,7 @@ def command(
     plot: Annotated[
         str | None, flag(OUTPUT, "--plot", "A chart of the final densities: PNG or SVG.", "FILE")
     ] = None,
+    log: options.LogAxes = None,
     by_state: options.ByState = False,
     quiet: options.Quiet = False,
 ) -> None:
@@ -80,9 +81,9 @@ def command(
         return Sweep(listed.chosen(sample, seed), spaces, levels, repeats, seed, length, by_state)
 
     reads = [Path(name) for name in (many.rules_file, *listed.files) if name]
-    chart = Path(plot) if plot else None
+    chart, axes = Path(plot) if plot else None, values.log_axes(log, plot)
     with confined(values.byte_size("--max-memory", max_memory), threads):
-        run_job(SweepJob(sweep_for, seed, output, chart, reads, workers, TERMINAL), TERMINAL)
+        run_job(SweepJob(sweep_for, seed, output, chart, axes, reads, workers, TERMINAL), TERMINAL)
 
 
 def _densities(text: str) -> list[float]:

@@ -16,9 +16,11 @@ from rich.text import Text
 
 from incubator.cli.terminal import CTRL_BACKSLASH, DOWN, ESCAPE, RIGHT, UP, Terminal
 from incubator.errors import ArgumentError, printable
+from incubator.geometry import Box
 from incubator.jobs.setup import note_b0
 from incubator.pattern import Pattern, background_alternates, frame
-from incubator.render.look import Look, palette
+from incubator.render.framing import blank_view, subjects
+from incubator.render.look import FOLLOW, Look, palette
 from incubator.render.pixels import Pixels, View, draw
 from incubator.shell import options, values
 from incubator.shell.console import TERMINAL
@@ -75,7 +77,7 @@ class Screen:
         themed = bool(look.theme or look.colours or start.rule.colours)
         look = look if themed else look._replace(theme="dark")
         self._blocks = HalfBlocks(palette(start.rule, look), themed)
-        self._view = View.of(start, 0)
+        self._view, self._wanted = blank_view(start, look), look.view
 
     @property
     def size(self) -> tuple[int, int]:
@@ -95,12 +97,15 @@ class Screen:
         return Group(Segments(self._blocks.segments(draw(pattern, view))), status)
 
     def _fitted(self, pattern: Pattern) -> View:
-        (width, height), box, view = self.size, frame(pattern), self._view
+        (width, height), [box], view = self.size, subjects([pattern], self._wanted), self._view
+        if self._wanted == FOLLOW and box.width:
+            view = self._view = view.centred(box)
         if (view.width, view.height) != (width, height) or (box.width and not view.shows(box)):
             view = self._view = replace(view, width=width, height=height).fitted(box, 1)
-        if pattern.topology.is_finite:  # Show the grid and a thin edge, and no more.
-            extent = view.extent(box)
-            size = min(extent.width + 2, width), min(extent.height + 3 & ~1, height)
+        is_whole_grid = pattern.topology.is_finite and not self._wanted
+        if is_whole_grid or isinstance(self._wanted, Box):  # Show that, and no more.
+            extent, edges = view.extent(box), 2 * is_whole_grid
+            size = min(extent.width + edges, width), min(extent.height + edges + 1 & ~1, height)
             view = replace(view, width=size[0], height=size[1]).centred(box)
         return view
 
@@ -194,6 +199,7 @@ class Playback:
 
 EPILOG = """[bold]Examples[/bold]
 incubate watch -p gosper-glider-gun
+incubate watch -p lwss --view follow
 incubate watch --random 0.4 -R 'Star Wars' -W -r 10
 incubate watch -p cell -R Rule30 --spacetime
 
@@ -215,13 +221,16 @@ def command(
     ] = None,
     theme: options.ThemeName = None,
     colours: options.Colours = None,
+    view: options.ViewWanted = None,
 ) -> None:
     """Animate a pattern in the terminal, until it stops changing or you press q."""
     if delay is not None:
         if update_rate is not None:
             raise ArgumentError("give -r or --delay, not both")
         update_rate = 1000 / max(delay, 0.001)
-    look = Look.checked(None, 0, theme, colours, update_rate)
+    if view is not None and spacetime:
+        raise ArgumentError("a growing diagram scrolls by itself, so it takes no `view`")
+    look = Look.checked(None, 0, theme, colours, update_rate, values.view(view))
     more = values.optional_count("-n", generations)
     terminal = Terminal()
     with terminal.brief_compile_note():

@@ -75,7 +75,7 @@ def named(name: str, *, rule: Rule | str | None = None) -> Pattern:
 
 def dumps(pattern: Pattern, format: str = "rle", *, bare: bool = False) -> str:
     """A pattern as text. `bare` leaves out its comments, position and generation."""
-    if not (chosen := registry.writable(format)).is_text:
+    if not ((chosen := registry.writable(format)).is_text or chosen is registry.SVG):
         raise ArgumentError(f"{format} is not text; use write")
     style = Style(arguments.flag("bare", bare))
     return b"".join(chosen.chunks(checked_pattern(pattern), style)).decode()
@@ -93,6 +93,8 @@ def write(
     theme: str | None = None,
     colors: str | Sequence[str | Colour] | None = None,
     update_rate: float | None = None,
+    view: Sequence[int] | str | None = None,
+    label: bool = False,
 ) -> None:
     """Save a pattern, or several as a GIF, an RLE series or a `.npy` array.
 
@@ -102,9 +104,10 @@ def write(
         raise arguments.wrong_type("path", "a file name", path, "the pattern comes first")
     target = arguments.path("path", path)
     style = Style.checked(
-        bare, alive_char, Look.checked(cell_size, border, theme, colors, update_rate)
+        bare, alive_char, Look.checked(cell_size, border, theme, colors, update_rate, view, label)
     )
     chosen = registry.writable(format) if _is_given(format) else registry.for_output(target)
+    chosen.check_look(style)
     if isinstance(pattern, Pattern | str | np.ndarray):
         files.save(target, chosen.chunks(checked_pattern(pattern), style))
     else:

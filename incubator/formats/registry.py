@@ -76,6 +76,11 @@ class Format(NamedTuple):
         if not (self.holds_anything or (self is PLAINTEXT and style.bare)):
             require_true_states(pattern)
 
+    def check_look(self, style: Style) -> None:
+        """A view that did nothing could be taken for a crop."""
+        if (style.look.view or style.look.label) and not self.is_picture:
+            raise ArgumentError("`view` and `label` go with a picture: .png, .gif or .svg")
+
     def chunks(self, pattern: Pattern, style: Style) -> Iterator[bytes]:
         """The pattern's text, a piece at a time. Any error is raised before the first."""
         assert self.write
@@ -115,15 +120,21 @@ def _write_macrocell(pattern: Pattern, style: Style) -> Iterator[bytes]:
 
 def check_picture(pattern: Pattern, style: Style, is_gif: bool) -> None:
     """Raise if a picture of the pattern would be too large."""
-    from incubator.render.pictures import view_of
+    from incubator.render.pictures import layout
 
-    view_of([pattern], style.look, is_gif)
+    layout([pattern], style.look, is_gif)
 
 
 def _write_png(pattern: Pattern, style: Style) -> Iterator[bytes]:
     from incubator.render.pictures import png
 
     yield png(pattern, style.look)
+
+
+def _write_svg(pattern: Pattern, style: Style) -> Iterator[bytes]:
+    from incubator.render.svg import svg
+
+    return svg(pattern, style.look)
 
 
 def _write_gif(pattern: Pattern, style: Style) -> Iterator[bytes]:
@@ -204,6 +215,7 @@ NPY = Format(
     is_text=False,
 )
 PNG = Format(("png",), (".png",), lambda text: False, _refuse_picture, _write_png, is_text=False)
+SVG = Format(("svg",), (".svg",), lambda text: False, _refuse_picture, _write_svg, is_text=False)
 GIF = Format(
     ("gif",),
     (".gif",),
@@ -223,13 +235,27 @@ MACROCELL = Format(
     holds_anything=True,
 )
 
-FORMATS = (MACROCELL, TDSL, MCELL, PLAINTEXT, RLE, LIFE_106, LIFE_105, DBLIFE, BOARD, NPY, PNG, GIF)
+FORMATS = (
+    MACROCELL,
+    TDSL,
+    MCELL,
+    PLAINTEXT,
+    RLE,
+    LIFE_106,
+    LIFE_105,
+    DBLIFE,
+    BOARD,
+    NPY,
+    PNG,
+    GIF,
+    SVG,
+)
 """The formats, in the order in which they may claim a text."""
 
 # An unknown extension gets plaintext, but these promise another kind of file.
 _FOREIGN_EXTENSIONS = (
     ".apng .avi .bmp .doc .docx .htm .html .jpeg .jpg .json .jsonl .mcl "
-    ".mkv .mov .mp4 .npz .pbm .pdf .pgm .ppm .rule .svg .tif .tiff .webm .webp "
+    ".mkv .mov .mp4 .npz .pbm .pdf .pgm .ppm .rule .tif .tiff .webm .webp "
     ".xml .7z .bz2 .tar .xz .zip .zst"
 )
 
@@ -351,7 +377,7 @@ def for_output(path: Path) -> Format:
     extension = stem_and_extension(path)[1]
     for candidate in FORMATS:
         if extension in candidate.extensions and candidate.write:
-            if candidate.is_picture and path.suffix.lower() == ".gz":
+            if candidate in (PNG, GIF) and path.suffix.lower() == ".gz":
                 raise ArgumentError("a picture is already compressed; leave out the .gz")
             return candidate
     if extension in _FOREIGN_EXTENSIONS.split():

@@ -21,6 +21,7 @@ from incubator.errors import FileError, FormatError, IncubatorError, Place, Writ
 from incubator.formats import npy, registry
 from incubator.formats.registry import Format, Frames
 from incubator.formats.style import Style
+from incubator.geometry import Box
 from incubator.jobs.checkpoint import Snapshot
 from incubator.jobs.runner import Runner, Sink
 from incubator.jobs.sources import Input
@@ -119,7 +120,9 @@ class Output(RunSink):
         start = run.origin
         chosen = self._format_for(run.item, start)
         chosen.check_b0(start, self.style)
-        if chosen.is_picture and start.topology.is_finite:
+        view = self.style.look.view
+        has_known_size = isinstance(view, Box) if view else start.topology.is_finite
+        if chosen in (registry.PNG, registry.GIF) and has_known_size:
             registry.check_picture(start, self.style, is_gif=chosen is registry.GIF)
         if chosen is registry.NPY:
             require_memory(start.topology.width * start.topology.height, "the array")

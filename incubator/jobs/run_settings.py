@@ -35,6 +35,7 @@ class RunSettings(NamedTuple):
     style: Style = Style()
     stats: str | None = None
     plot: str | None = None
+    log: str = ""  # The axes of the plot that are logarithmic.
     by_state: bool = False
     engine: str = "auto"
     threads: int | None = None
@@ -44,7 +45,7 @@ class RunSettings(NamedTuple):
         output = Path(self.output).relative_to(outputs.fixed_folder(self.output)).parts
         names = output, *(name and Path(name).name for name in (self.stats, self.plot))
         steps = self.generations, self.stop_at, self.every, self.spacetime, self.until_stable
-        return steps, names, self.format and self.format.names, self.style, self.by_state
+        return steps, names, self.format and self.format.names, self.style, self.by_state, self.log
 
     def output_format(self) -> Format | None:
         """None if it depends on each input."""
@@ -88,7 +89,7 @@ def sinks_for(settings: RunSettings, reporter: Reporter) -> list[RunSink]:
             is_named = settings.inputs.are_several
             asides["stats"] = StatsTable(settings.stats, reporter, is_named, settings.by_state)
         if settings.plot:
-            asides["plot"] = PopulationChart(Path(settings.plot), settings.by_state)
+            asides["plot"] = PopulationChart(Path(settings.plot), settings.by_state, settings.log)
     paths = {option: sink.path for option, sink in asides.items()}
     sinks, reserved = [*asides.values()], files.reserved(settings.inputs.files, paths)
 

@@ -59,10 +59,10 @@ class _Curves(NamedTuple):
 class PopulationChart(RunSink):
     measures = takes_series = True
 
-    def __init__(self, path: Path, by_state: bool) -> None:
+    def __init__(self, path: Path, by_state: bool, log: str) -> None:
         plots.require_drawable(path)
         self.path = self._path = path
-        self._by_state = by_state
+        self._by_state, self._log = by_state, log
         self._curves: list[_Curves] = []
         self._points = 0
 
@@ -91,7 +91,7 @@ class PopulationChart(RunSink):
         ]
         if lines:
             title = curves[0].name if len(curves) == 1 else f"{len(curves):,} patterns"
-            plots.draw(self._path, title, "Generation", "Population", lines)
+            plots.draw(self._path, title, "Generation", "Population", lines, self._log)
 
     def saved(self) -> Any:
         curves = [(*each[:-1], [*map(array.tolist, each.columns)]) for each in self._curves]

@@ -7,7 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
-from incubator.errors import printable
+from incubator.errors import ArgumentError, printable
 from incubator.jobs.sweeps import Part, Sweep
 from incubator.render import plots
 from incubator.rules.ranges import RuleRange
@@ -23,13 +23,22 @@ class Chart(Protocol):
     def draw(self, path: Path) -> None: ...
 
 
-def chart_for(job: Sweep) -> Chart:
+def chart_for(job: Sweep, log: str) -> Chart:
+    """`log` has the letters of the axes that are logarithmic."""
     if len(job.rules) <= plots.MOST_IN_A_LEGEND:
-        return _Lines(job)
+        return _Lines(job, log)
     rules = job.rules.range if job.rules.is_a_whole_range else None
     if rules and max(rules.survival_bits, rules.bits - rules.survival_bits) <= _MOST_MAP_BITS:
+        _require_linear(log)
         return _Map(job, rules)
-    return _Histogram(job)
+    if len(set(job.densities)) > 1:
+        _require_linear(log)
+    return _Histogram(job, log)
+
+
+def _require_linear(log: str) -> None:
+    if log:
+        raise ArgumentError("`log`: so many rules are drawn as a map, which has no such axes")
 
 
 def _final_density(job: Sweep) -> str:
@@ -47,8 +56,8 @@ def _finals(job: Sweep, part: Part) -> list[float]:
 class _Lines:
     """Final against starting density, with each rule as the user spelled it."""
 
-    def __init__(self, job: Sweep) -> None:
-        self._job = job
+    def __init__(self, job: Sweep, log: str) -> None:
+        self._job, self._log = job, log
         # By a line's rule and state, or 0 for all states, and then by the starting density.
         self._finals: dict[tuple[str, int], dict[float, list[float]]]
         self._finals = defaultdict(lambda: defaultdict(list))
@@ -69,7 +78,7 @@ class _Lines:
             lines.append(plots.Line(label, densities, [*map(fmean, runs)], spread))
         subject = rules[0] if len(rules) == 1 else f"{len(rules)} rules"
         title = f"{subject}: the mean and range of the trials"
-        plots.draw(path, title, "Starting density", _final_density(self._job), lines)
+        plots.draw(path, title, "Starting density", _final_density(self._job), lines, self._log)
 
 
 class _Map:
@@ -99,8 +108,8 @@ class _Map:
 class _Histogram:
     """How many runs end at each density, for each starting density. The last bin has all over 1."""
 
-    def __init__(self, job: Sweep) -> None:
-        self._job, self._densities = job, np.unique(job.densities)
+    def __init__(self, job: Sweep, log: str) -> None:
+        self._job, self._log, self._densities = job, log, np.unique(job.densities)
         self._counts = np.zeros((_BINS, min(len(self._densities), _MOST_COLUMNS)))
 
     def add(self, part: Part) -> None:
@@ -114,7 +123,7 @@ class _Histogram:
         title = f"{len(self._job.rules):,} rules"
         if len(densities) == 1:
             title += f", from a density of {densities[0]:g}"
-            plots.draw_histogram(path, title, final, "Runs", counts[:, 0])
+            plots.draw_histogram(path, title, final, "Runs", counts[:, 0], self._log)
             return
         firsts = densities[-(-np.arange(counts.shape[1]) * len(densities) // counts.shape[1])]
         x = plots.Axis("Starting density", lambda column: f"{firsts[column]:g}")

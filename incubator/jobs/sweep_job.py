@@ -23,12 +23,13 @@ _ROWS_AT_A_TIME = 4096
 class SweepChart(Sink):
     """It saves nothing, since a sweep that goes on feeds it from the table's rows."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, log: str) -> None:
         plots.require_drawable(path)
+        self._log = log
         self.path = self._path = path
 
     def begin(self, sweep: Sweep) -> None:
-        self.chart = chart_for(sweep)
+        self.chart = chart_for(sweep, self._log)
 
     def finish(self) -> None:
         self.chart.draw(self._path)
@@ -43,6 +44,7 @@ class SweepJob(Job):
         seed: int | None,
         output: str,
         plot: Path | None,
+        log: str,
         reads: Sequence[Path],
         workers: Workers,
         reporter: Reporter,
@@ -52,7 +54,9 @@ class SweepJob(Job):
             sweep_for(checked_seed(seed)),
             workers,
         )
-        self._table, self._chart = Table(output, reporter), SweepChart(plot) if plot else None
+        self._table, self._chart = Table(output, reporter), SweepChart(plot, log) if plot else None
+        if self._chart:
+            self._chart.begin(self._sweep)  # A chart that cannot be drawn is refused now.
         files.reserved(reads, {"output": self._table.path, "plot": plot})
         self.sinks = [*filter(None, [self._chart]), self._table]
         self.settings = Path(output).name, seed, self._sweep.identity()

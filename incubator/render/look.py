@@ -12,11 +12,14 @@ from numpy.typing import NDArray
 
 from incubator import arguments
 from incubator.errors import ArgumentError, excerpt
+from incubator.geometry import Box
+from incubator.limits import MAX_COORDINATE
 from incubator.rules.rule import Colour, Rule
 
 LAST_STATE, GAP, OUTSIDE = 253, 254, 255  # The last two of 256 states share the colour before.
 FIRST_SHADE, SHADES = 2, 16
 LARGEST_CELL_SIZE = 4096
+CORE, FOLLOW = "core", "follow"  # The views that are not a box.
 _FAINTEST_SHADE = 0.45  # Enough to see one cell in a million.
 _GAP_GREYNESS, _OUTSIDE_GREYNESS = 0.26, 0.45  # How far from the background toward mid-grey.
 
@@ -42,6 +45,8 @@ class Look(NamedTuple):
     theme: str | None = None
     colours: tuple[Colour, ...] = ()
     update_rate: float = 25
+    view: Box | str | None = None
+    label: bool = False
 
     @classmethod
     def checked(
@@ -51,8 +56,10 @@ class Look(NamedTuple):
         theme: str | None,
         colours: str | Sequence[str | Colour] | None,
         update_rate: float | None,
+        view: Sequence[int] | str | None = None,
+        label: bool = False,
     ) -> "Look":
-        look = cls()
+        look = cls(view=_checked_view(view), label=arguments.flag("label", label))
         if cell_size is not None:
             look = look._replace(cell_size=arguments.whole_number("cell_size", cell_size))
             arguments.number_between("cell_size", look.cell_size, 1, LARGEST_CELL_SIZE)
@@ -68,6 +75,17 @@ class Look(NamedTuple):
             rate = arguments.number_between("update_rate", update_rate, 0.001, 1e9)
             look = look._replace(update_rate=rate)
         return look
+
+
+def _checked_view(view: Sequence[int] | str | None) -> Box | str | None:
+    if view is None or isinstance(view, str):
+        return view if view is None else arguments.choice("view", view, (CORE, FOLLOW))
+    box = arguments.box("view", view)
+    if not (box.width and box.height):
+        raise ArgumentError("`view`: the width and the height must be at least 1")
+    if max(map(abs, (box.x, box.y, box.right, box.bottom))) > MAX_COORDINATE:
+        raise ArgumentError("`view` reaches past the limit of 2^60 from the origin")
+    return box
 
 
 def _checked_colours(colours: Any) -> tuple[Colour, ...]:

@@ -1,7 +1,7 @@
 """A pattern as pixels.
 
-A `View` says where cells fall among pixels, at any zoom, on squares or hexagons. `draw` then gives
-the view's pixels as indexes into the palette of `look.py`.
+A `View` says where cells fall among pixels, at any zoom, on squares, hexagons or triangles.
+`draw` then gives the view's pixels as indexes into the palette of `look.py`.
 """
 
 import math
@@ -32,6 +32,9 @@ class Drawable(Protocol):
     @property
     def topology(self) -> Topology: ...
 
+    @property
+    def generation(self) -> int: ...
+
 
 # Where cells fall among pixels.
 #
@@ -39,8 +42,21 @@ class Drawable(Protocol):
 # pixels wide; at least one of the two is 1. `left` and `top` are whole pixels of that endless
 # picture, so a view is as exact at 2^60 as at the origin. Hexagons are pointy-topped, and each row
 # lies half a cell to the left of the one above, which puts a cell's six neighbours around it.
+# Triangles point up and down in turn, so each is two pitches wide and overlaps its neighbours.
 
-HEXAGON_HEIGHT = math.sqrt(3) / 2  # From row to row, for a width of 1.
+
+class Shape(NamedTuple):
+    """How cells tile the picture. The tiling repeats after `span` columns, and after two rows."""
+
+    height: float  # From row to row, for a pitch of 1.
+    span: int = 1
+    lean: int = 0  # How many columns to the left a row lies than the one two above.
+
+
+SQUARES = Shape(1)
+HEXAGONS = Shape(math.sqrt(3) / 2, lean=1)
+TRIANGLES = Shape(math.sqrt(3), span=2)
+_SHAPES = {"hexagonal": HEXAGONS, "triangular": TRIANGLES}
 _LEAST_PITCH_WITH_GAPS = 5
 _MOST_PITCH, _MOST_SHRINK = 128, 2**56
 _WIDEST_ROLLED_GRID = 4096
@@ -51,7 +67,7 @@ class View:
     """If `rolled`, a hexagonal grid's sides join, so its rhombus is shown as a rectangle."""
 
     grid: Box
-    hexagonal: bool
+    shape: Shape
     rolled: bool
     border: int | None
     width: int = 0
@@ -63,15 +79,15 @@ class View:
 
     @classmethod
     def of(cls, pattern: Drawable, border: int | None, width: int = 0, height: int = 0) -> "View":
-        grid, hexagonal = pattern.topology, pattern.rule.neighbourhood == "hexagonal"
+        grid, shape = pattern.topology, _SHAPES.get(pattern.rule.neighbourhood, SQUARES)
         sides_join = grid.kind in ("torus", "klein") and not (grid.twisted_sides or grid.shift_y)
-        rolled = hexagonal and sides_join and 0 < grid.width <= _WIDEST_ROLLED_GRID
-        return cls(grid.box, hexagonal, rolled, border, width, height)
+        rolled = shape == HEXAGONS and sides_join and 0 < grid.width <= _WIDEST_ROLLED_GRID
+        return cls(grid.box, shape, rolled, border, width, height)
 
     @property
     def rise(self) -> int:
         """Pixels from one row to the next."""
-        return max(1, round(self.pitch * HEXAGON_HEIGHT)) if self.hexagonal else self.pitch
+        return round(self.pitch * self.shape.height)
 
     @property
     def gap(self) -> int:
@@ -86,8 +102,11 @@ class View:
     def extent(self, cells: Box) -> Box:
         """The pixels that a box of cells takes."""
         box, pitch, rise = self.blocks(cells), self.pitch, self.rise
-        if not self.hexagonal:
-            return Box(box.x * pitch, box.y * pitch, box.width * pitch, box.height * pitch)
+        if self.shape != HEXAGONS:
+            tip = pitch // 2 if self.shape == TRIANGLES else 0
+            return Box(
+                box.x * pitch - tip, box.y * rise, box.width * pitch + 2 * tip, box.height * rise
+            )
         tip = round(rise / 6)
         left, width = box.x * pitch - box.bottom * pitch // 2, box.width * pitch
         width += -(-(box.height - 1) * pitch // 2)
@@ -142,12 +161,21 @@ class View:
 
     def block_at(self, x: int, y: int) -> tuple[int, int]:
         """The block under a pixel of the view, before any rolling."""
-        across, right = divmod(self.left + x, self.pitch)
-        if not self.hexagonal:
-            return across, (self.top + y) // self.pitch
+        if self.shape == SQUARES:
+            return (self.left + x) // self.pitch, (self.top + y) // self.pitch
+        column, row, right, down = self.repeat_at(x, y)
+        dx, dy, _ = _tiling(self.at_origin())
+        return column + int(dx[down, right]), row + int(dy[down, right])
+
+    def repeat_at(self, x: int, y: int) -> tuple[int, int, int, int]:
+        """The first block of the tiling's repeat under a pixel, and the pixel's place in that."""
+        across, right = divmod(self.left + x, self.shape.span * self.pitch)
         pairs, down = divmod(self.top + y, 2 * self.rise)
-        tiling = hexagon_tiling(self.pitch, self.rise, self.gap)
-        return across + pairs + int(tiling.dx[down, right]), 2 * pairs + int(tiling.dy[down, right])
+        return self.shape.span * across + self.shape.lean * pairs, 2 * pairs, right, down
+
+    def at_origin(self) -> "View":
+        """A view with the same tiling, which is the same however this one is panned or sized."""
+        return View(self.grid, self.shape, False, self.gap, pitch=self.pitch)
 
     def cell_at(self, x: int, y: int) -> tuple[int, int] | None:
         """The cell under a pixel of the view, or None outside the grid."""
@@ -173,10 +201,24 @@ class View:
             start = self.grid.x + self._row_start(y)
             x = start + (x - start) % self.grid.width
         column, row = x // self.shrink, y // self.shrink
-        half_cells = 2 * column + 1 - (row if self.hexagonal else 0)
-        return (
-            half_cells * self.pitch - 2 * self.left
-        ) / 2, row * self.rise - self.top + self.rise / 2
+        half_cells = 2 * column + 1 - self.shape.lean * row
+        across = (half_cells * self.pitch - 2 * self.left) / 2
+        return across, row * self.rise - self.top + self.rise / 2
+
+    def points_up(self, x: int, y: int) -> bool:
+        """Whether the triangle of a cell does. As in Golly, that counts from the grid's corner."""
+        return (x - self.grid.x + y - self.grid.y) % 2 == 1
+
+    def outline(self, x: int, y: int) -> tuple[tuple[float, float], ...]:
+        """The corners of a cell, in pixels from its middle."""
+        half, level = self.pitch / 2, self.rise / 2
+        if self.shape == TRIANGLES:
+            base = level if self.points_up(x, y) else -level
+            return (0, -base), (self.pitch, base), (-self.pitch, base)
+        if self.shape == SQUARES:
+            return (-half, -half), (half, -half), (half, half), (-half, half)
+        tip, side = self.rise * 2 / 3, self.rise / 3
+        return (0, -tip), (half, -side), (half, side), (0, tip), (-half, side), (-half, -side)
 
     def _row_start(self, y: int) -> int:
         """How far along a rolled row its picture begins."""
@@ -187,8 +229,8 @@ def _notch(value: int, up: bool) -> int:
     return max(value + 1, value * 5 // 4) if up else max(1, min(value - 1, -(-value * 4 // 5)))
 
 
-class Tiling(NamedTuple):
-    """One repeat of the hexagons, two rows high: each pixel's cell, and whether it is a gap."""
+class _Tiling(NamedTuple):
+    """One repeat of hexagons or triangles: each pixel's cell, and whether it is a gap."""
 
     dx: Ints
     dy: Ints
@@ -196,16 +238,35 @@ class Tiling(NamedTuple):
 
 
 @lru_cache(maxsize=8)
-def hexagon_tiling(pitch: int, rise: int, gap: int) -> Tiling:
+def _tiling(view: View) -> _Tiling:
+    if view.shape == HEXAGONS:
+        return _hexagon_tiling(view.pitch, view.rise, view.gap)
+    return _triangle_tiling(view.pitch, view.rise, view.gap, view.points_up(0, 0))
+
+
+def _triangle_tiling(pitch: int, rise: int, gap: int, starts_up: bool) -> _Tiling:
+    y, x = np.mgrid[: 2 * rise, : 2 * pitch] + 0.5
+    dy, down = np.divmod(y / rise, 1)
+    # Between the middles of two triangles, one slanted edge parts the first from the second.
+    first, along = np.divmod(x / pitch - 0.5, 1)
+    edge = np.where((first + dy + starts_up) % 2, down, 1 - down)
+    from_edge = (along - edge) * pitch * HEXAGONS.height
+    is_gap = (abs(from_edge) < gap / 2) | (abs(y % rise - rise / 2 + 0.25) > (rise - gap) / 2)
+    return _Tiling(
+        (first + (along > edge)).astype(np.int64), dy.astype(np.int64), is_gap & (gap > 0)
+    )
+
+
+def _hexagon_tiling(pitch: int, rise: int, gap: int) -> _Tiling:
     y, x = np.mgrid[: 2 * rise, :pitch] + 0.5
     dy, dx = np.mgrid[-1:3, -1:3].reshape(2, -1)
     # The 0.01 breaks ties the same way in each row.
     across = x[..., None] - (dx - dy / 2 + 0.5) * pitch + 0.01
-    down = (y[..., None] / rise - dy - 0.5) * pitch * HEXAGON_HEIGHT
+    down = (y[..., None] / rise - dy - 0.5) * pitch * HEXAGONS.height
     squared = across**2 + down**2
     nearest, two_least = squared.argmin(axis=2), np.sort(squared, axis=2)[..., :2]
     from_edge = np.diff(two_least)[..., 0] / (2 * pitch)
-    return Tiling(dx[nearest], dy[nearest], from_edge < gap / 2)
+    return _Tiling(dx[nearest], dy[nearest], from_edge < gap / 2)
 
 
 # Drawing a view.
@@ -220,7 +281,7 @@ _SHADE_OF_FULLNESS = np.array(  # A soup is seldom more than half full, so that 
 
 def draw(pattern: Drawable, view: View) -> Pixels:
     """Palette indexes, as [y, x]."""
-    return _hexagons(pattern, view) if view.hexagonal else _squares(pattern, view)
+    return _squares(pattern, view) if view.shape == SQUARES else _tiles(pattern, view)
 
 
 class Unscaled(NamedTuple):
@@ -234,8 +295,8 @@ class Unscaled(NamedTuple):
 
 def draw_unscaled(pattern: Drawable, view: View) -> Unscaled | None:
     """For a GPU to scale. Squares are a pixel each, with no gaps, and only in the pattern's box."""
-    if view.hexagonal:
-        return Unscaled(_hexagons(pattern, view), 0, 0, 1)
+    if view.shape != SQUARES:
+        return Unscaled(_tiles(pattern, view), 0, 0, 1)
     box = _squares_in(view).overlap(view.blocks(pattern.packed.bounds))
     if not (box and pattern.packed.population):
         return None
@@ -264,35 +325,33 @@ def _squares(pattern: Drawable, view: View) -> Pixels:
     return pixels
 
 
-def _hexagons(pattern: Drawable, view: View) -> Pixels:
-    across, right = divmod(view.left, view.pitch)
-    pairs, down = divmod(view.top, 2 * view.rise)
-    columns, rows, places, lines = _hexagon_places(
-        view.pitch, view.rise, view.gap, right, down, view.width, view.height
-    )
-    colours = _block_colours(pattern, view, Box(across + pairs - 1, 2 * pairs - 1, columns, rows))
+def _tiles(pattern: Drawable, view: View) -> Pixels:
+    column, row, right, down = view.repeat_at(0, 0)
+    first_repeat = replace(view.at_origin(), left=right, top=down)
+    columns, rows, places, lines = _places(first_repeat, view.width, view.height)
+    colours = _block_colours(pattern, view, Box(column - 1, row - 1, columns, rows))
     gaps = np.where(colours == OUTSIDE, OUTSIDE, GAP).astype(np.uint8)
     return np.stack([colours, gaps], axis=2).take(places).take(lines, axis=0)
 
 
 @lru_cache(maxsize=2)
-def _hexagon_places(
-    pitch: int, rise: int, gap: int, right: int, down: int, width: int, height: int
+def _places(
+    view: View, width: int, height: int
 ) -> tuple[int, int, NDArray[np.intp], NDArray[np.intp]]:
     """The columns and rows of blocks in view, and each pixel's place in [row, column, is gap].
 
-    The lines of pixels through a row's middle are alike. So the places are those of the distinct
+    Lines of pixels through a hexagon's middle are alike. So the places are those of the distinct
     lines, and the last array says which of them each line is.
     """
-    tiling = hexagon_tiling(pitch, rise, gap)
-    across, x = np.divmod(right + np.arange(width), pitch)
-    pairs, y = np.divmod(down + np.arange(height), 2 * rise)
-    columns, rows = int(across[-1] + pairs[-1]) + 4, 2 * int(pairs[-1]) + 4
+    tiling, (_, span, lean) = _tiling(view.at_origin()), view.shape
+    across, x = np.divmod(view.left + np.arange(width), span * view.pitch)
+    pairs, y = np.divmod(view.top + np.arange(height), 2 * view.rise)
+    columns, rows = int(span * across[-1] + lean * pairs[-1]) + 4, 2 * int(pairs[-1]) + 4
     repeat = 2 * ((tiling.dy + 1) * columns + tiling.dx + 1) + tiling.is_gap
     differs = (repeat != np.roll(repeat, 1, axis=0)).any(axis=1)[y]
     differs[0] = True
     y, pairs = y[differs], pairs[differs]
-    places = (repeat[:, x] + 2 * across)[y] + (2 * pairs * (2 * columns + 1))[:, None]
+    places = (repeat[:, x] + 2 * span * across)[y] + (2 * pairs * (2 * columns + lean))[:, None]
     return columns, rows, places, differs.cumsum() - 1
 
 

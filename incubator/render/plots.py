@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from incubator.errors import ArgumentError, IncubatorError, excerpt
 from incubator.memory import uncounted
@@ -51,7 +51,10 @@ def require_drawable(path: Path) -> None:
     files.require_writable(path)
 
 
-def draw(path: Path, title: str, x_label: str, y_label: str, lines: Sequence[Line]) -> None:
+def draw(
+    path: Path, title: str, x_label: str, y_label: str, lines: Sequence[Line], log: str = ""
+) -> None:
+    """`log` has the letters of the axes that are logarithmic."""
     with _axes(path, title, x_label, y_label, (8, 4.5)) as axes:
         drawn = []
         for index, line in enumerate(lines):
@@ -60,20 +63,31 @@ def draw(path: Path, title: str, x_label: str, y_label: str, lines: Sequence[Lin
             drawn += axes.plot(line.x, line.y, marker=marker, markersize=3, linestyle=dashes)
             if line.spread:
                 axes.fill_between(line.x, *line.spread, color=drawn[-1].get_color(), alpha=0.2)
-        axes.set_ylim(bottom=0)
+        _scale(axes, "x", log, [line.x for line in lines])
+        if not _scale(axes, "y", log, [line.y for line in lines]):
+            axes.set_ylim(bottom=0)
         axes.grid(alpha=0.3)
         if 1 < len(lines) <= MOST_IN_A_LEGEND:
-            labels = [line.label[:40] for line in lines]
+            labels = [_plain(line.label[:40]) for line in lines]
             axes.figure.legend(drawn, labels, loc="outside right upper", fontsize="small")
 
 
 def draw_histogram(
-    path: Path, title: str, x_label: str, y_label: str, counts: NDArray[Any]
+    path: Path, title: str, x_label: str, y_label: str, counts: NDArray[Any], log: str
 ) -> None:
     """Of equal bins from 0 to 1."""
     with _axes(path, title, x_label, y_label, (8, 4.5)) as axes:
-        axes.stairs(counts, np.linspace(0, 1, len(counts) + 1), fill=True)
+        axes.stairs(counts, edges := np.linspace(0, 1, len(counts) + 1), fill=True)
+        _scale(axes, "x", log, [edges])
+        _scale(axes, "y", log, [counts])
         axes.grid(alpha=0.3)
+
+
+def _scale(axes: Any, axis: str, log: str, values: Sequence[ArrayLike]) -> bool:
+    """Make an axis logarithmic if it is in `log`, and say so. It then leaves out any zeros."""
+    if is_log := axis in log and any(np.any(each) for each in values):
+        getattr(axes, f"set_{axis}scale")("log", nonpositive="mask")
+    return is_log
 
 
 def draw_map(path: Path, title: str, x: Axis, y: Axis, values: NDArray[Any], scale: str) -> None:
@@ -83,8 +97,13 @@ def draw_map(path: Path, title: str, x: Axis, y: Axis, values: NDArray[Any], sca
         axes.figure.colorbar(image, label=scale)
         for side, axis, length in ((axes.xaxis, x, values.shape[1]), (axes.yaxis, y, len(values))):
             places = range(0, length, -(-length // _MOST_TICKS))
-            side.set_ticks(places, [axis.name(n)[:30] for n in places], fontsize="small")
+            side.set_ticks(places, [_plain(axis.name(n)[:30]) for n in places], fontsize="small")
         axes.tick_params("x", labelrotation=90)
+
+
+def _plain(text: str) -> str:
+    """Text from a user stays text, where matplotlib would read mathematics between dollars."""
+    return text.replace("$", r"\$")
 
 
 @contextmanager
@@ -97,9 +116,9 @@ def _axes(
         from matplotlib import rc_context
         from matplotlib.figure import Figure
 
-        with rc_context({"text.parse_math": False, "svg.fonttype": "none", "svg.hashsalt": ""}):
+        with rc_context({"svg.fonttype": "none", "svg.hashsalt": ""}):
             figure = Figure(figsize=inches, dpi=120, layout="constrained")
-            yield figure.add_subplot(title=title, xlabel=x_label, ylabel=y_label)
+            yield figure.add_subplot(title=_plain(title), xlabel=x_label, ylabel=y_label)
             # With no date and a fixed salt for its ids, the same chart is the same bytes.
             figure.savefig(picture, format=path.suffix.lower()[1:], metadata={"Date": None})
     files.save(path, [picture.getvalue()])

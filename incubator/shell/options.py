@@ -86,6 +86,9 @@ InputAndOutput: TypeAlias = Annotated[
 ByState: TypeAlias = Annotated[
     bool, flag(OUTPUT, "--by-state", "A column in the table, and a line in --plot, for each state.")
 ]
+LogAxes: TypeAlias = Annotated[
+    str | None, flag(OUTPUT, "--log", "Logarithmic axes for --plot: x, y or xy.", "AXES")
+]
 GrowingSpacetime: TypeAlias = Annotated[
     bool, flag(RUN, "--spacetime", "Show each generation of one row below the one before.")
 ]
@@ -97,6 +100,10 @@ Colours: TypeAlias = Annotated[
 ]
 UpdateRate: TypeAlias = Annotated[
     float | None, flag(PICTURE, "-r --update-rate", "Frames a second. Default 25.", "RATE")
+]
+ViewWanted: TypeAlias = Annotated[
+    str | None,
+    flag(PICTURE, "--view", "X,Y,W,H; core, without escaped ships; or follow.", "VIEW"),
 ]
 
 
@@ -111,7 +118,15 @@ class Picture(NamedTuple):
     theme: ThemeName = None
     colours: Colours = None
     update_rate: UpdateRate = None
+    view: ViewWanted = None
 
     @property
     def look(self) -> Look:
-        return Look.checked(self.cell_size, self.border, self.theme, self.colours, self.update_rate)
+        return Look.checked(
+            self.cell_size,
+            self.border,
+            self.theme,
+            self.colours,
+            self.update_rate,
+            values.view(self.view),
+        )

@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 
 from incubator import arguments
 from incubator.errors import ArgumentError, GridError, LimitError, RuleError, excerpt
+from incubator.render.look import CORE, FOLLOW
 from incubator.simulation import ENGINE_NAMES
 
 _MOST_DIGITS = 100
@@ -74,6 +75,24 @@ def numbers(text: str, form: str) -> list[int]:
         if len(words) == len(form.split(",")):
             return [-count("", word[1:]) if word[:1] == "-" else count("", word) for word in words]
     raise ArgumentError(f"expected whole numbers as {form}, not {excerpt(text)}")
+
+
+def view(text: str | None) -> list[int] | str | None:
+    """The numbers of a box, or else the word as it is."""
+    if text is None or text.lower() in (CORE, FOLLOW):
+        return text
+    with suppress(ArgumentError):
+        if min((box := numbers(text, "X,Y,W,H"))[2:]) > 0:
+            return box
+    raise ArgumentError(
+        f"`view`: expected {CORE}, {FOLLOW}, or X,Y,W,H with W and H from 1 up, not {excerpt(text)}"
+    )
+
+
+def log_axes(text: str | None, plot: str | None) -> str:
+    if text is not None and plot is None:
+        raise ArgumentError("`log` goes with `plot`")
+    return "" if text is None else arguments.choice("log", text, ("x", "y", "xy"))
 
 
 def file_names(names: list[str] | None) -> list[str] | None:

@@ -4,9 +4,9 @@ A `Layer` draws one pattern on a thread of its own, and the canvas scales its pi
 `Board` has a layer for the cells and one for the ghost, and draws the rest around them.
 """
 
-import math
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -16,9 +16,9 @@ import pygame
 from incubator.errors import IncubatorError
 from incubator.pattern import Pattern
 from incubator.render.look import GAP, OUTSIDE
-from incubator.render.pixels import View, draw_unscaled
+from incubator.render.pixels import SQUARES, View, draw_unscaled
 from incubator.topology import Topology
-from incubator.viewer.canvas import Canvas
+from incubator.viewer.canvas import Canvas, Polygon
 from incubator.viewer.scene import Cell, placed
 from incubator.viewer.state import State
 
@@ -114,7 +114,7 @@ class Board:
         grid = _grid_in(view).move(0, self._top)
         whole = pygame.Rect(0, self._top, state.view.width, state.view.height)
         cells = self._cells.area(state.view).move(0, self._top)
-        if view.hexagonal:  # A picture of hexagons has the grid's shape in it.
+        if view.shape != SQUARES:  # Such a picture has the grid's shape in it.
             canvas.fill(colours[OUTSIDE if view.grid.width else 0], *_around(cells, whole))
         else:
             canvas.fill(colours[OUTSIDE], *_around(grid, whole))
@@ -126,7 +126,7 @@ class Board:
         if ghost is not None:
             self._ghost.update(ghost, state.view, colours, timeout)
             self._ghost.draw(canvas, state.view, self._top)
-        if view.gap and not view.hexagonal:
+        if view.gap and view.shape == SQUARES:
             canvas.fill(colours[GAP], *self._gaps(view, grid))
         if active and ghost is None:
             self._draw_active_cell(state.view, active)
@@ -143,7 +143,8 @@ class Board:
         x, y = view.middle_of(*cell)
         side = max(view.pitch - view.gap, 3)
         if -side < x < view.width + side and -side < y < view.height + side:
-            mask, gap = _mask(side, view.hexagonal), 0 if view.hexagonal else view.gap
+            mask = _mask(replace(view, pitch=side).outline(*cell))
+            gap = view.gap if view.shape == SQUARES else 0
             corner = round(x - (mask.width + gap) / 2), round(y - (mask.height + gap) / 2)
             self._canvas.put(mask, topleft=(corner[0], corner[1] + self._top))
 
@@ -186,15 +187,10 @@ def _ghost(stamp: Pattern, cell: Cell, grid: Topology) -> Pattern | None:
     return None
 
 
-@lru_cache(maxsize=1)
-def _mask(side: int, hexagonal: bool) -> pygame.Surface:
-    if not hexagonal:
-        mask = pygame.Surface((side, side), pygame.SRCALPHA)
-        mask.fill(_ACTIVE_CELL_TINT)
-        return mask
-    radius = side / math.sqrt(3)
-    mask = pygame.Surface((math.ceil(2 * radius),) * 2, pygame.SRCALPHA)
-    angles = (math.pi * corner / 3 for corner in range(6))
-    corners = [(radius * (1 + math.sin(a)), radius * (1 + math.cos(a))) for a in angles]
-    pygame.draw.polygon(mask, _ACTIVE_CELL_TINT, corners)
+@lru_cache(maxsize=2)
+def _mask(outline: Polygon) -> pygame.Surface:
+    corners = np.array(outline) - np.min(outline, axis=0)
+    size = corners.max(axis=0).round()
+    mask = pygame.Surface(size.tolist(), pygame.SRCALPHA)
+    pygame.draw.polygon(mask, _ACTIVE_CELL_TINT, np.minimum(corners, size - 1).tolist())
     return mask

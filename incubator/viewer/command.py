@@ -49,6 +49,8 @@ def command(
 ) -> None:
     """Look at a pattern, run it and draw on it. With none, start on a blank 80x60 grid."""
     look = (picture._replace(border=0) if no_border else picture).look
+    if look.view and spacetime:
+        raise ArgumentError("a growing diagram scrolls by itself, so it takes no `view`")
     # The file of -f need not exist yet. Then this is a new drawing.
     in_place = both is not None and (both == STANDARD_STREAM or os.path.lexists(both))
     if both is not None:
@@ -66,7 +68,9 @@ def command(
         item = Input("untitled", partial(setup.blank, grid))
     else:
         item = start.only_input(setup, one_row=spacetime)
-    document = Document(item, setup, Style(look=look), output, both is not None, is_blank)
+    document = Document(
+        item, setup, Style(look=look._replace(view=None)), output, both is not None, is_blank
+    )
     document.check_output()
     scene = Scene(item.load(), document)
     if spacetime:

@@ -34,6 +34,7 @@ _KEYS: dict[str, Callable[[State], None]] = {
     "w": State.write,
     "c": State.clear,
     "f": State.fit,
+    "m": State.toggle_following,
     "d": State.toggle_diagram,
     "l": State.pick_rule,
     "o": State.pick_pattern,

@@ -81,7 +81,7 @@ def _keys() -> list[tuple[str, str]]:
         ("D", _("Show or leave the spacetime diagram of a row")),
         (_("Wheel, + and -"), _("Zoom")),
         (_("Right drag"), _("Pan")),
-        ("F", _("Fit the pattern in the window")),
+        ("F, M", _("Fit the pattern in the window, keep it in the middle")),
         ("R, W, C", _("Reload the input, write the output, clear")),
         ("H", _("Show or hide this help")),
         (_("Esc"), _("Close the help or a list, or put the stamp away; else quit")),

@@ -22,6 +22,7 @@ from incubator.jobs.setup import Setup
 from incubator.jobs.sources import Input, Inputs, from_file
 from incubator.jobs.streams import STANDARD_STREAM
 from incubator.pattern import Pattern, cells_under, widened_for, with_rule, wrapped
+from incubator.render.pixels import HEXAGONS, SQUARES, TRIANGLES, Shape
 from incubator.rules import Rule
 from incubator.shell.console import TERMINAL
 from incubator.simulation import Simulation
@@ -90,30 +91,47 @@ def file_input(path: Path, setup: Setup) -> Input:
 
 # A stamp is a pattern on the plane, with its middle at the origin, that a click puts down.
 
-# For each move, the images of (1, 0) and (0, 1) on squares, and then on hexagons, where a turn
-# is a sixth of a circle. Golly's transforms would change the shape of a pattern of hexagons.
-_MOVES = {
-    "clockwise": ([(0, 1), (-1, 0)], [(1, 1), (-1, 0)]),
-    "anticlockwise": ([(0, -1), (1, 0)], [(0, -1), (1, 1)]),
-    "flip_x": ([(-1, 0), (0, 1)], [(-1, 0), (1, 1)]),
-    "flip_y": ([(1, 0), (0, -1)], [(1, 0), (-1, -1)]),
+# For each move, the images of (1, 0) and (0, 1). On hexagons and triangles a turn is a sixth of a
+# circle, and Golly's transforms would change the pattern's shape.
+_MOVES = "clockwise", "anticlockwise", "flip_x", "flip_y"
+_IMAGES: dict[Shape, list[list[tuple[float, float]]]] = {
+    SQUARES: [[(0, 1), (-1, 0)], [(0, -1), (1, 0)], [(-1, 0), (0, 1)], [(1, 0), (0, -1)]],
+    HEXAGONS: [[(1, 1), (-1, 0)], [(0, -1), (1, 1)], [(-1, 0), (1, 1)], [(1, 0), (-1, -1)]],
+    TRIANGLES: [
+        [(0.5, 1.5), (-0.5, 0.5)],
+        [(0.5, -1.5), (0.5, 0.5)],
+        [(-1, 0), (0, 1)],
+        [(1, 0), (0, -1)],
+    ],
 }
 
 
 def stamp_of(pattern: Pattern) -> Pattern:
     box = pattern.bounds
-    cells = pattern.packed.moved(-box.x - box.width // 2, -box.y - box.height // 2)
-    return Pattern(cells, pattern.rule, PLANE)
+    x, y = _in_step(pattern, (box.x + box.width // 2, box.y + box.height // 2), pattern.topology)
+    return Pattern(pattern.packed.moved(-x, -y), pattern.rule, PLANE)
 
 
-def turned(stamp: Pattern, move: str, hexagonal: bool) -> Pattern:
-    rows = stamp.cells()
-    rows[:, :2] = rows[:, :2] @ np.array(_MOVES[move][hexagonal])
+def _in_step(stamp: Pattern, cell: tuple[int, int], grid: Topology) -> tuple[int, int]:
+    """That cell, or the next if the stamp's triangles would point the other way from there."""
+    is_odd = (cell[0] - grid.box.x + cell[1] - grid.box.y) % 2
+    return cell[0] + (is_odd if stamp.rule.neighbourhood == "triangular" else 0), cell[1]
+
+
+def turned(stamp: Pattern, move: str, shape: Shape) -> Pattern:
+    rows, images = stamp.cells(), np.array(_IMAGES[shape][_MOVES.index(move)])
+    if shape == TRIANGLES:  # These turn about a corner, by their centroids in thirds of a row.
+        x, y = rows[:, 0], rows[:, 1]
+        across, down = (np.column_stack([x - 1, 3 * y + 1 + (x + y) % 2]) @ images).T
+        rows[:, 0], rows[:, 1] = across + 1, down // 3
+    else:
+        rows[:, :2] = rows[:, :2] @ images
     return Pattern.from_cells(rows, stamp.rule)
 
 
 def placed(stamp: Pattern, cell: tuple[int, int], grid: Topology) -> Pattern:
     """With its middle on this cell. It wraps on a torus, and must fit inside any other grid."""
+    cell = _in_step(stamp, cell, grid)
     centred = stamp_of(stamp)
     if grid.kind == "torus" and grid.holds(centred.bounds):
         dx, dy = stamp.bounds.x - centred.bounds.x, stamp.bounds.y - centred.bounds.y

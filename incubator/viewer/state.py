@@ -17,8 +17,9 @@ from incubator.errors import IncubatorError
 from incubator.formats import named
 from incubator.geometry import Box
 from incubator.pattern import Pattern, frame
-from incubator.render.look import Look
-from incubator.render.pixels import View
+from incubator.render.framing import blank_view, subjects
+from incubator.render.look import FOLLOW, Look
+from incubator.render.pixels import HEXAGONS, TRIANGLES, View
 from incubator.rules.neighbourhood import CENTRE, NEIGHBOURHOODS
 from incubator.rules.parser import names_a_file
 from incubator.soups import checked_seed
@@ -49,12 +50,12 @@ _LONGEST_SIDE = 4096  # A grid with a longer side is never fitted or filled as a
 
 def first_view(scene: Scene, look: Look, size: tuple[int, int]) -> View:
     pattern = scene.pattern
-    view, box = View.of(pattern, look.border, *size), frame(pattern)
+    view, [box] = blank_view(pattern, look, *size), subjects([pattern], look.view)
     if scene.row_grid:
         pitch = view.width // box.width if scene.row_grid.width else _DIAGRAM_CELL_SIZE
         view = replace(view, pitch=look.cell_size or min(max(pitch, 1), CELL_SIZE))
         return _showing_the_present(view.centred(box), pattern)
-    if view.hexagonal and not view.rolled and not pattern.population:
+    if view.shape == HEXAGONS and not (view.rolled or pattern.population or look.view):
         return view.filled(box, look.cell_size or CELL_SIZE)
     if look.cell_size:
         return replace(view, pitch=look.cell_size).centred(box)
@@ -127,6 +128,9 @@ FRAMES_A_SECOND = 60
 FASTEST_RATE = FRAMES_A_SECOND * 1024
 PLAIN, RING, ERASER = "plain", "ring", "eraser"
 _MESSAGE_SECONDS = 4.0
+_AROUND_AN_UPWARD_TRIANGLE = [
+    (dx, dy) for dy in (-1, 0, 1) for dx in range(-2, 3) if (dx or dy) and (dy >= 0 or abs(dx) < 2)
+]
 
 Pixel: TypeAlias = tuple[int, int]
 
@@ -145,7 +149,7 @@ class State:
         self.view = first_view(start, look, size)
         self.thread = SceneThread(start)
         self.is_open, self.shows_help = True, False
-        self.rate = look.update_rate
+        self.rate, self.is_following = look.update_rate, look.view == FOLLOW
         self.brush, self.paint_state = PLAIN, 1
         self.stamp: Pattern | None = None  # A stamp takes the brush's place.
         self.picker: Picker | None = None
@@ -193,6 +197,8 @@ class State:
             self.view = first_view(self.scene, self.look, (view.width, view.height))
         else:
             self.view = next_view(view, before, self.scene, self.look)
+        if self.is_following and self.pattern.generation != before.pattern.generation:
+            self._centre()
         is_reframed = result.is_new or self.scene.is_diagram != before.is_diagram
         if is_reframed or self.pattern.topology != before.pattern.topology:
             self.active = None  # The active cell may now be far out of view.
@@ -336,6 +342,16 @@ class State:
     def fit(self) -> None:
         self.view = fitted_view(self.view, self.pattern)
 
+    def toggle_following(self) -> None:
+        self.is_following = not self.is_following
+        if self.is_following:
+            self._centre()
+        self.show_message(_("Following the pattern") * self.is_following)
+
+    def _centre(self) -> None:
+        if self.pattern.population and not self.scene.is_diagram:
+            self.view = self.view.centred(self.pattern.bounds)
+
     def resize(self, width: int, height: int) -> None:
         moved = self.view.panned((width - self.view.width) // 2, (height - self.view.height) // 2)
         if self.scene.is_diagram:  # A diagram grows from the top.
@@ -347,7 +363,7 @@ class State:
             self.view = self.view.zoomed(notches > 0, *pixel)
 
     def pan(self, dx: int, dy: int) -> None:
-        self.view = self.view.panned(dx, dy)
+        self.view, self.is_following = self.view.panned(dx, dy), False
 
     # Drawing.
 
@@ -356,7 +372,7 @@ class State:
 
     def turn_stamp(self, move: str) -> None:
         if self.stamp is not None:
-            self.stamp = turned(self.stamp, move, self.view.hexagonal)
+            self.stamp = turned(self.stamp, move, self.view.shape)
 
     def point_at(self, pixel: Pixel) -> None:
         self.active = self.view.cell_at(*pixel)
@@ -405,11 +421,19 @@ class State:
         stroke.passed |= passed
 
     def _paint(self, cells: Iterable[Cell], brush: str, change: Change) -> None:
-        around = "hexagonal" if self.view.hexagonal else "moore"
-        ring = NEIGHBOURHOODS["one-dimensional" if self.scene.is_diagram else around]
-        offsets = {PLAIN: [CENTRE], RING: ring, ERASER: [CENTRE, *ring]}[brush]
-        near = (self.view.beside(cell, dx, dy) for cell in cells for dx, dy in offsets)
+        near = (self.view.beside(cell, *to) for cell in cells for to in self._reach(brush, cell))
         if places := {place for place in near if place}:
             self._has_drawn = True
             state = 0 if brush == ERASER else self.paint_state
             self.thread.edit(lambda old: old.painted(places, state, brush == PLAIN), change)
+
+    def _reach(self, brush: str, cell: Cell) -> list[Cell]:
+        """The offsets of the cells that a brush paints around this one."""
+        if self.scene.is_diagram:
+            ring = [*NEIGHBOURHOODS["one-dimensional"]]
+        elif self.view.shape == TRIANGLES:
+            down = 1 if self.view.points_up(*cell) else -1
+            ring = [(dx, dy * down) for dx, dy in _AROUND_AN_UPWARD_TRIANGLE]
+        else:
+            ring = [*NEIGHBOURHOODS["hexagonal" if self.view.shape == HEXAGONS else "moore"]]
+        return {PLAIN: [CENTRE], RING: ring, ERASER: [CENTRE, *ring]}[brush]

@@ -1,11 +1,14 @@
+import re
 from io import BytesIO
+from itertools import product
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from PIL import Image, ImageSequence
+from PIL import Image, ImageDraw, ImageSequence
 
 import incubator
 from incubator import Pattern, advance, named
@@ -16,6 +19,7 @@ from tests.support import oracle
 from tests.support.strategies import seeds
 
 BLACK, WHITE = [0, 0, 0], [255, 255, 255]
+TRIANGULAR = "R1,C3,S3-4,B4-6,NL"
 
 
 def pixels(file):
@@ -63,6 +67,23 @@ def test_painter_is_hexagons_in_its_own_colours(incubate):
     assert widths[0] < 6 < widths[6] < widths[23] == 40
 
 
+@pytest.mark.parametrize("grid", ["", ":T6,4", ":P8,6", ":P7,5"])
+@pytest.mark.parametrize("x", [0, 1])
+def test_the_triangles_that_touch_in_a_picture_are_neighbours_in_the_rule(grid, x):
+    seed = Pattern.from_cells([(x - 1, 0)], f"R1,C2,S,B1,NL{grid}")
+    view = View.of(seed, 0, 200, 200).fitted(seed.bounds, 20)
+    own = draw(seed, view) == 1
+    assert own.sum() == pytest.approx(20 * 35, rel=0.03)
+    rows, columns = np.nonzero(own)
+    near = {
+        view.cell_at(column + dx, row + dy)
+        for row, column in zip(rows.tolist(), columns.tolist(), strict=True)
+        for dx, dy in product((-4, 0, 4), repeat=2)
+    }
+    born = {(x, y) for x, y, _ in advance(seed, 1).cells().tolist()}
+    assert near - {(x - 1, 0)} == born and len(born) == 12
+
+
 def test_rule_30(incubate):
     incubate("-p cell -R Rule30 --spacetime -n 3 -o r.png --cell-size 1")
     rows = ["".join(".O"[int(not pixel.any())] for pixel in row) for row in pixels("r.png")]
@@ -90,7 +111,10 @@ def test_a_gif_has_each_generation_in_one_view(incubate):
 
 def test_how_many_frames(incubate):
     for options, count in (
-        ("-p block", 101),
+        ("-p block", 100),
+        ("-p pentadecathlon -n 15", 15),
+        ("-p pentadecathlon -n 16", 17),
+        ("-p acorn", 101),
         ("-p glider -n 10 --every 4", 4),
         ("-p cell -n 0", 1),
     ):
@@ -107,6 +131,13 @@ def test_how_many_frames(incubate):
         ("-o g.png -c 8 -b 8", 2, "less than --cell-size"),
         ("-o g.png --theme plaid", 2, "choose from"),
         ("-o g.gif --update-rate 0", 2, "--update-rate"),
+        ("-o g.png --view 1,2,3", 2, "expected core, follow, or X,Y,W,H"),
+        ("-o g.png --view 1,2,0,4", 2, "from 1 up"),
+        ("-o g.png --view 0,0,1e6,1e6 -c 1 -n 1e15", 1, "2^30 pixels"),
+        ("-o g.rle --view core", 2, "go with a picture"),
+        ("--label", 2, "go with a picture"),
+        ("--log y", 2, "--log goes with --plot"),
+        ("--plot p.png --log z", 2, "choose from x, y, xy"),
         ("--to png --every 2", 2, "cannot share a stream"),
     ],
 )
@@ -115,15 +146,76 @@ def test_refusals(incubate, options, status, words):
     assert (result.status, words in result.err, list(Path().iterdir())) == (status, True, [])
 
 
+@pytest.mark.parametrize("options", ["-p pulsar", "-p lwss --view follow", "-p glider -S 7 -W"])
+def test_a_loop_has_no_jump(incubate, options):
+    incubate(f"{options} -o loop.gif -c 2 -n 84")
+    loop = frames("loop.gif")
+    incubate(f"{options} -o twice.gif -c 2 -n {2 * len(loop)}")
+    assert np.array_equal(frames("twice.gif"), loop + loop)
+
+
+def test_a_box_is_drawn_and_the_run_is_unchanged(incubate):
+    assert incubate("-p r-pentomino -n 200 --every 100 --view -9,-4,20,7 -c 1 -o r.gif").status == 0
+    run = incubator.Simulation(named("r-pentomino"))
+    assert np.array_equal(frames("r.gif"), run.frames(200, 100, box=(-9, -4, 20, 7)))
+
+
+@pytest.mark.parametrize("name", ["glider", "hwss", "r-pentomino", "diehard"])
+def test_following_keeps_every_cell_in_the_middle(incubate, name):
+    incubate(f"-p {name} -n 141 --view follow -c 1 -o f.gif")
+    for age, shown in enumerate(frames("f.gif")):
+        rows, columns = np.nonzero(shown)
+        assert len(rows) == advance(named(name), age).population
+        for places, side in zip((rows, columns), shown.shape, strict=True):
+            assert not len(places) or abs(places.min() + places.max() + 1 - side) <= 3
+
+
+def test_a_label_is_below_the_cells_and_does_not_spoil_a_loop(incubate):
+    incubate("-p pulsar -o plain.gif -n 99")
+    incubate("-p pulsar -o labelled.gif --label -n 99")
+    plain, labelled = np.array(frames("plain.gif")), np.array(frames("labelled.gif"))
+    assert np.array_equal(labelled[:, : plain.shape[1]], plain)
+    assert len({strip.tobytes() for strip in labelled[:, plain.shape[1] :]}) == 99
+
+
+@pytest.mark.parametrize(
+    "rule", ["Star Wars", "Painter", "Painter:T9,8", TRIANGULAR, f"{TRIANGULAR}:P11,8"]
+)
+def test_an_svg_has_the_cells_of_the_png(tmp_path, rule):
+    pattern = Pattern.from_array(oracle.random_grid(1, 9, 7, 0.6, 3), rule)
+    for name in ("p.png", "p.svg"):
+        incubator.write(pattern, tmp_path / name, cell_size=30, border=0)
+    expected, root = pixels(tmp_path / "p.png"), ElementTree.parse(tmp_path / "p.svg").getroot()
+    drawn = Image.new("RGB", (int(root.get("width")), int(root.get("height"))), root[0].get("fill"))
+    for path in root.findall(".//{*}path"):
+        for outline in path.get("d").split("M")[1:]:
+            steps = np.array(re.findall("-?[0-9]+", outline), int)
+            if "h" in outline:
+                steps = np.array([*steps[:3], 0, 0, *steps[3:], 0])
+            corners = steps.reshape(-1, 2).cumsum(axis=0)
+            ImageDraw.Draw(drawn).polygon(corners.ravel().tolist(), path.get("fill"))
+    assert (np.array(drawn) == expected).all(axis=2).mean() > 0.95
+
+
+def test_logarithmic_axes(incubate):
+    charts = set()
+    for log in ("", "--log x", "--log y", "--log xy"):
+        assert incubate(f"-p diehard -n 140 --plot p.svg {log}").status == 0
+        charts.add(Path("p.svg").read_text())
+    assert len(charts) == 4 and not any(
+        "mathdefault{" in re.sub("<!--.*-->", "", each) for each in charts
+    )
+
+
 def test_the_library_writes_pictures(tmp_path):
     incubator.write(named("pulsar"), tmp_path / "p.png")
     assert (tmp_path / "p.png").read_bytes() == named("pulsar")._repr_png_()
 
 
 @pytest.mark.usefixtures("each_way_to_compile")
-@settings(max_examples=60)
+@settings(max_examples=90)
 @given(
-    st.sampled_from(["Star Wars", "Painter"]),
+    st.sampled_from(["Star Wars", "Painter", TRIANGULAR]),
     st.sampled_from([None, "torus", "bordered"]),
     st.sampled_from([1, 2, 3, 7, 16]),
     st.integers(-60, 60),
@@ -134,11 +226,14 @@ def test_each_pixel_shows_the_cell_that_a_click_there_picks(rule, surface, pitch
     pattern = Pattern.from_array(oracle.random_grid(seed, 9, 7, 0.8, 3), rule, surface)
     view = View.of(pattern, None, 40, 30).fitted(Box(), pitch).panned(dx, dy)
     states = {(x, y): state for x, y, state in pattern.cells().tolist()}
+    reach = 1.4 if rule == TRIANGULAR else 0.75
     for (y, x), shown in np.ndenumerate(draw(pattern, view)):
         cell = view.cell_at(x, y)
         assert shown == OUTSIDE if cell is None else shown in (GAP, states.get(cell, 0))
         if cell:
-            assert np.hypot(*np.subtract(view.middle_of(*cell), (x + 0.5, y + 0.5))) <= 0.75 * pitch
+            assert (
+                np.hypot(*np.subtract(view.middle_of(*cell), (x + 0.5, y + 0.5))) <= reach * pitch
+            )
 
 
 @pytest.mark.usefixtures("each_way_to_compile")

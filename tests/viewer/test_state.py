@@ -3,16 +3,18 @@
 import subprocess
 import sys
 import warnings
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 import incubator
-from incubator import Pattern, Rule, advance, named, spacetime
+from incubator import Pattern, Rule, Topology, advance, named, spacetime
 from incubator.jobs.sources import Input
 from incubator.render.look import Look
+from incubator.render.pixels import HEXAGONS, TRIANGLES
 from incubator.viewer import picker
-from incubator.viewer.scene import Document, Scene
+from incubator.viewer.scene import Document, Scene, placed, stamp_of, turned
 from incubator.viewer.state import State
 
 
@@ -168,7 +170,7 @@ def test_undo_and_redo_go_through_every_kind_of_change():
     for wanted in reversed(seen[:-1]):
         state.undo()
         assert settled(state) == wanted
-        assert state.view.hexagonal == (wanted.rule.name == "Painter")
+        assert (state.view.shape == HEXAGONS) == (wanted.rule.name == "Painter")
     state.undo()
     assert (settled(state), state.message) == (seen[0], "Nothing to undo")
     for wanted in seen[1:]:
@@ -306,6 +308,45 @@ def test_a_stamp_on_hexagons_keeps_its_behaviour_when_turned(move, order):
         named("painter-seed").normalized(),
     )
     assert len({advance(image, 20).population for image in images}) == 1
+
+
+TRIANGULAR = "R1,C2,S3-4,B4-6,NL"
+
+
+@pytest.mark.parametrize(
+    ("move", "order"), [("clockwise", 6), ("anticlockwise", 6), ("flip_x", 2), ("flip_y", 2)]
+)
+def test_a_stamp_on_triangles_keeps_its_behaviour_when_turned_and_put_anywhere(move, order):
+    soup = incubator.soup(0.6, 6, 5, seed=4, rule=TRIANGULAR)
+    stamp, images, futures = stamp_of(soup), set(), set()
+    for turn in range(order):
+        stamp = turned(stamp, move, TRIANGLES)
+        images.add(stamp)
+        for grid in (Topology.parse("P40,42"), Topology.parse("T40,40")):
+            put = replace(placed(stamp, (turn, 0), grid), topology=grid)
+            futures.add(tuple(advance(put, age).population for age in range(5)))
+    assert (len(images), stamp) == (order, stamp_of(soup))
+    assert futures == {tuple(advance(soup, age).population for age in range(5))}
+
+
+@pytest.mark.parametrize("cell", [(0, 0), (1, 0)])
+def test_the_ring_brush_paints_a_triangles_twelve_neighbours(cell):
+    state = state_of(Pattern.from_cells([], "R1,C2,S,B1,NL:P20,18"))
+    born = advance(Pattern.from_cells([cell], "R1,C2,S,B1,NL:P20,18"), 1)
+    state.choose_brush("ring")
+    drag(state, cell)
+    assert settled(state).packed == born.packed
+
+
+def test_it_follows_a_ship_until_the_view_is_dragged():
+    state = state_of(named("lwss"))
+    state.toggle_following()
+    start = state.view
+    state.thread.advance(400)
+    assert settled(state).generation == 400 and state.view == start.panned(-200 * start.pitch, 0)
+    state.pan(200 * start.pitch, 0)
+    state.thread.advance(400)
+    assert settled(state).generation == 800 and state.view == start
 
 
 @pytest.mark.parametrize(("grid", "population"), [("T20,20", 9), ("P20,20", 0)])
