@@ -36,7 +36,7 @@ from incubator.geometry import TRANSFORMS, Box, Transform
 from incubator.native import Ints
 from incubator.rules import Rule
 from incubator.rules.parser import LIFE, parse, split_suffix
-from incubator.rules.period import Period
+from incubator.rules.period import UNIFORM, Period
 from incubator.topology import PLANE, GridRequest, Topology
 
 _MOST_WIDE_CELLS = 10**8  # In a grid of Golly 3's Larger than Life.
@@ -100,7 +100,8 @@ class Pattern:
         cells = from_array(array)
         height, width = np.shape(array)
         rule, topology = rule_and_topology(rule, topology, PLANE, (width, height))
-        return cls(cells.moved(*topology.centred(width, height)), rule, topology)
+        corner = in_phase(rule, topology, cells.bounds, topology.centred(width, height))
+        return cls(cells.moved(*corner), rule, topology)
 
     @property
     def population(self) -> int:
@@ -134,13 +135,18 @@ class Pattern:
         return with_cells(self, move(self.topology, self.packed, dx, dy))
 
     def transform(self, name: str) -> "Pattern":
-        """Turned or mirrored about the origin, by one of Golly's names. A grid turns with it."""
+        """Turned or mirrored about the origin, by one of Golly's names. A grid turns with it.
+
+        The image moves by one cell where that makes it fit the rule's blocks or triangles again.
+        """
         is_exact = isinstance(name, str) and name in TRANSFORMS
         transform = TRANSFORMS[name if is_exact else arguments.choice("name", name, TRANSFORMS)]
-        if not self.topology.has_edges:
-            return with_cells(self, self.packed.transformed(transform))
-        grid, cells = turned(self.topology, self.packed, transform)
-        return replace(self, packed=cells, topology=grid)
+        if self.topology.has_edges:
+            grid, cells = turned(self.topology, self.packed, transform)
+            image = replace(self, packed=cells, topology=grid)
+        else:
+            image = with_cells(self, self.packed.transformed(transform))
+        return _refitted(image, transform) if self.rule.period.depends_on_place else image
 
     def crop(self, x: int, y: int, width: int, height: int) -> "Pattern":
         """The cells in this box, where they were."""
@@ -176,9 +182,10 @@ class Pattern:
         return Pattern(cells.moved(x, y) if x or y else cells, self.rule, PLANE, generation)
 
     def orientations(self) -> list["Pattern"]:
-        """The distinct normalized images under the eight transforms, starting with its own."""
+        """The distinct normalized images under the transforms that suit it, its own first."""
         shape = self.normalized()
-        return list(dict.fromkeys(shape.transform(name).normalized() for name in TRANSFORMS))
+        names = (name for name, each in TRANSFORMS.items() if self.rule.offset_after(each))
+        return list(dict.fromkeys(shape.transform(name).normalized() for name in names))
 
     def canonical(self) -> "Pattern":
         """One of the orientations, which is the same for all of them."""
@@ -248,9 +255,10 @@ def with_rule(
         pattern.rule if rule is None else rule, topology, pattern.topology, size
     )
     cells = cells_under(rule, cells, pattern.rule)
-    if grid.has_edges and grid != pattern.topology:
-        x, y = grid.centred(*size)
-        cells = moved_within(grid, cells, x - box.x, y - box.y)
+    if grid != pattern.topology:
+        x, y = grid.centred(*size) if grid.has_edges else box[:2]
+        move = in_phase(rule, grid, box, (x - box.x, y - box.y), pattern.topology.box[:2])
+        cells = moved_within(grid, cells, *move) if any(move) else cells
     is_undecided = (
         pattern.b0_is_undecided and grid.is_finite and background_is_alive(rule, pattern.generation)
     )
@@ -301,13 +309,6 @@ def rule_period(pattern: Pattern) -> Period:
     return followed_rule(pattern).period
 
 
-def phase_of(pattern: Pattern) -> tuple[int, int, int]:
-    """A `pattern`'s generation and the corner of its box, modulo the period of its rule."""
-    box, grid = pattern.bounds, pattern.topology.box
-    x, y = (box.x - grid.x, box.y - grid.y) if pattern.population else (0, 0)
-    return rule_period(pattern).phase(pattern.generation, x, y)
-
-
 def background_alternates(pattern: Pattern) -> bool:
     """Whether the plane's background is alive at odd generations. On a grid, B0 is literal."""
     return pattern.rule.background_alternates and not pattern.topology.has_edges
@@ -340,28 +341,6 @@ def require_on_grid(box: Box, grid: Topology) -> None:
             f"a live cell is outside the {name}: the pattern is {box.width}x{box.height} "
             f"from ({box.x}, {box.y}), and the grid starts at ({grid.box.x}, {grid.box.y})"
         )
-
-
-def require_fit(rule: Rule, grid: Topology) -> None:
-    """Refuse a `grid` whose joins would cut across the blocks or triangles of a `rule`."""
-    period = rule.period
-    if not period.depends_on_place or grid.kind == "bordered" or rule.is_wide:
-        return  # As in Golly, a wide rule takes any torus.
-    if grid.kind != "torus":
-        raise GridError(
-            f"{rule} depends on a cell's place, which the joins of a {grid.kind} grid do not keep; "
-            "use a torus, a bordered grid or the plane"
-        )
-    for name, dx, dy in (
-        ("width", grid.width, grid.shift_y),
-        ("height", grid.shift_x, grid.height),
-    ):
-        if not period.keeps(0, dx, dy):
-            side = getattr(grid, name)
-            fault = f"its {name}, {side}, is odd" if side % 2 else "its shift is odd"
-            raise GridError(
-                f"the torus {grid} does not fit {rule}, which needs even sides: {fault}"
-            )
 
 
 def moved_within(grid: Topology, cells: Cells, dx: int, dy: int) -> Cells:
@@ -415,6 +394,93 @@ def turned(grid: Topology, cells: Cells, transform: Transform) -> tuple[Topology
 
     cells = cells.transformed(transform)
     return image, cells.moved(correction(width, sign_x), correction(height, sign_y))
+
+
+# Keeping cells in phase with a rule that depends on their place.
+
+_NUDGES = [(dx, dy) for dy in (0, -1, 1) for dx in (0, -1, 1)]
+
+
+def _kept_period(rule: Rule) -> Period:
+    """The period that placing cells keeps. As in Golly, a wide rule's triangles get no such care."""
+    return UNIFORM if rule.is_wide else rule.period
+
+
+def phase_of(pattern: Pattern) -> tuple[int, int, int]:
+    """A `pattern`'s generation and the corner of its box, modulo the period of its rule."""
+    generation, period = pattern.generation % rule_period(pattern).t, _kept_period(pattern.rule)
+    if not (period.depends_on_place and pattern.population):
+        return generation, 0, 0
+    box, grid = pattern.bounds, pattern.topology.box
+    return period.phase(generation, box.x - grid.x, box.y - grid.y)
+
+
+def aligned_bounds(pattern: Pattern) -> Box:
+    """A `pattern`'s box, grown up and left to where its rule's period now starts, as a block does.
+
+    It does not grow beyond a grid.
+    """
+    box, grid, period = pattern.bounds, pattern.topology.box, _kept_period(pattern.rule)
+    if not (period.depends_on_place and box.width):
+        return box
+    origin = pattern.rule.turns[pattern.generation % 2].origin
+    _, dx, dy = period.phase(0, box.x - grid.x - origin, box.y - grid.y - origin)
+    left = max(box.x - dx, grid.x) if grid.width else box.x - dx
+    top = max(box.y - dy, grid.y) if grid.height else box.y - dy
+    return Box.spanning(left, top, box.right, box.bottom)
+
+
+def in_phase(
+    rule: Rule, grid: Topology, box: Box, move: tuple[int, int], origin: tuple[int, int] = (0, 0)
+) -> tuple[int, int]:
+    """A `move` of a `box` onto a `grid`, changed by up to a cell so that its cells run as before.
+
+    Until now, the places that the `rule` depends on have counted from `origin`.
+    """
+    period = _kept_period(rule)
+    x, y = origin[0] + move[0] - grid.box.x, origin[1] + move[1] - grid.box.y
+    if not period.depends_on_place or period.keeps(0, x, y):
+        return move
+    moves = [(move[0] + dx, move[1] + dy) for dx, dy in _NUDGES if period.keeps(0, x + dx, y + dy)]
+    return next((each for each in moves if grid.holds(box.moved(*each))), moves[0])
+
+
+def require_fit(rule: Rule, grid: Topology) -> None:
+    """Refuse a `grid` whose joins would cut across the blocks or triangles of a `rule`."""
+    period = _kept_period(rule)
+    if not period.depends_on_place or grid.kind == "bordered":
+        return
+    if grid.kind != "torus":
+        raise GridError(
+            f"{rule.name or rule} depends on a cell's place, which the joins of a {grid.kind} grid "
+            "do not keep; use a torus, a bordered grid or the plane"
+        )
+    for name, lap in ("width", (grid.width, grid.shift_y)), ("height", (grid.shift_x, grid.height)):
+        if not period.keeps(0, *lap):
+            side = getattr(grid, name)
+            raise GridError(
+                f"{rule.name or rule} needs a torus with even sides, but {grid} has an odd "
+                + (f"{name}, {side}" if side % 2 else "shift")
+            )
+
+
+def _refitted(image: Pattern, transform: Transform) -> Pattern:
+    """The image of a pattern, moved so that it lies in its rule's period as the pattern did."""
+    rule, grid = image.rule, image.topology
+    if not (offset := rule.offset_after(transform)):
+        raise GridError(f"under {rule} cells are triangles, whose rows cannot become columns")
+    # Counted from its corner, a grid has been mirrored about its middle, and not its first cell.
+    x = offset[0] + (grid.width - 1 if grid.width and transform.sign_x < 0 else 0)
+    y = offset[1] + (grid.height - 1 if grid.height and transform.sign_y < 0 else 0)
+    period = _kept_period(rule)
+    for dx, dy in _NUDGES:
+        hits_a_wall = grid.kind == "bordered" and ((dx and grid.width) or (dy and grid.height))
+        if period.keeps(0, x + dx, y + dy) and not hits_a_wall:
+            return image.shift(dx, dy) if dx or dy else image
+    raise GridError(
+        f"turned that way, the walls of {grid} would lie otherwise among the blocks or triangles "
+        f"of {rule.name or rule}; put the pattern on another surface first"
+    )
 
 
 # The `rule=` and `topology=` arguments that many functions take.

@@ -20,7 +20,7 @@ from incubator.analysis.settling import Outcome, SettlingRun, traced_ash
 from incubator.cells.span_list import from_rows
 from incubator.formats.apgcode import EMPTY
 from incubator.limits import DEFAULT_SETTLING_LIMIT
-from incubator.pattern import Pattern, frame, require_true_states, with_rule
+from incubator.pattern import Pattern, background_alternates, frame, require_true_states, with_rule
 from incubator.rules import Rule
 from incubator.rules.history import BARRIER, HistoryRule
 from incubator.simulation import advance
@@ -121,7 +121,13 @@ def describe(start: Pattern, outcome: Outcome) -> Analysis:
         fields["mod"] = fields["mod"] if on_plane else None
     if cycle.moves:
         return Analysis("spaceship", cycle.period, cycle[1:], _speed(cycle), **fields)
-    return Analysis("oscillator" if cycle.period > 1 else "still_life", cycle.period, **fields)
+    # Under a rule of two turns, it takes both to see that nothing changes.
+    is_still = cycle.period == 1 or (
+        cycle.period == end.rule.period.t
+        and not background_alternates(end)
+        and advance(end, 1, threads=1).packed == end.packed
+    )
+    return Analysis("still_life" if is_still else "oscillator", cycle.period, **fields)
 
 
 def _among_walls(start: Pattern, end: Pattern, proof: Cycle | Ash) -> Analysis:

@@ -16,7 +16,7 @@ _DIALECT = runs.dialect(
     {b".": 0, b"$": runs.ROW_END, b"pqrstuvwxy": runs.PREFIX, **runs.CAPITALS},
 )
 _KEPT_TAGS = ("MCELL", "GAME", "RULE", "GOLLY", "BOARD", "WRAP", "L")
-_GAMES = ("life", "generations", "larger than life")
+_GAMES = ("life", "generations", "larger than life", "margolus")
 
 # The two rules of the game "Rules table" that Golly knows.
 _HISTORICAL_LIFE = "1,0,1,0,0,0,1,0,0,0,0,0,0,2,2,1,1,2,2,2,2,2,0,2,2,2,1,2,2,2,2,2"
@@ -59,6 +59,11 @@ def read(source: Source) -> Parsed:
     if scanned.has_loose_count:
         raise source.error(len(source.text.rstrip()), "this ends in a count, so it is cut short")
     parsed.cells, parsed.highest_state_offset = scanned.cells, scanned.highest_state_offset
+    if game and game[2].strip().lower() == "margolus" and parsed.cells.highest_state > 1:
+        message = (
+            "in MCell a state above 1 locks its block, but Margolus rules here have two states"
+        )
+        raise source.error(parsed.highest_state_offset or 0, message)
     if board := settings.get("BOARD"):
         wraps = "WRAP" in settings and settings["WRAP"][2].strip() != "0"
         _put_on_board(parsed, board, wraps)

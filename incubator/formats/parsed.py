@@ -12,8 +12,10 @@ from incubator.pattern import (
     Pattern,
     background_is_alive,
     cells_under,
+    in_phase,
     missing_state,
     moved_within,
+    require_fit,
     widened_for,
 )
 from incubator.rules import Rule
@@ -119,11 +121,17 @@ class Parsed:
         try:
             grid = request.resolve(grid or own_grid, size)
             start = self.cells.bounds[:2] if self.is_in_place else (0, 0)
+            corner = start if self.is_in_place else self.position
             if grid.has_edges and grid != own_grid:
                 x, y = grid.centred(*size)
             else:
-                x, y = start if self.is_in_place else self.position or self._corner_on(own_grid)
-            cells = moved_within(grid, cells, x - start[0], y - start[1])
+                x, y = corner or self._corner_on(own_grid)
+            # With no position, the file's own corner is where a block starts.
+            left, top = corner or own_grid.box[:2]
+            origin = start[0] + own_grid.box.x - left, start[1] + own_grid.box.y - top
+            move = in_phase(rule, grid, cells.bounds, (x - start[0], y - start[1]), origin)
+            cells = moved_within(grid, cells, *move)
+            require_fit(rule, grid)
             is_marked = own_grid.is_finite and any(map(is_literal_mark, remarks))
             if is_marked:
                 remarks = tuple(line for line in remarks if not is_literal_mark(line))

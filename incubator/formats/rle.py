@@ -35,7 +35,7 @@ from incubator.limits import MAX_COORDINATE, MAX_STATES
 from incubator.memory import require_memory
 from incubator.native import Array2D, Ints, Ints2D, driver
 from incubator.native.primitives import lowest_bit
-from incubator.pattern import Pattern, rule_with_grid
+from incubator.pattern import Pattern, aligned_bounds, rule_with_grid
 from incubator.rules import Rule
 from incubator.rules.parser import split_suffix
 from incubator.storage.source import BLANKS, Source, blanked
@@ -339,7 +339,7 @@ _MOST_BYTES_PER_SPAN = 3 * SPAN + 100  # Two letters a cell and line ends, and f
 
 def write(pattern: Pattern, style: Style) -> Iterator[bytes]:
     cells, rule = pattern.packed.listed(), pattern.rule
-    spans, box = cells.spans, cells.bounds
+    spans, box = cells.spans, aligned_bounds(pattern)  # LifeViewer ignores a position.
     # A small pattern is one chunk, with its header and its rule, so a pipe gets it whole.
     space, mark = rule_with_grid(pattern), comments.literal_mark(pattern)
     before = header(box, pattern.generation, pattern.comments, space, style, mark)

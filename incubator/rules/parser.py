@@ -40,6 +40,8 @@ _NOTATIONS = {
     "partitioned": ("2", "2pca"),
     "bsfkl": ("b", r"b[0-9/_\s]*s[0-9/_\s]*f"),
     "extended_generations": ("b", r"b[^d]*s[^d]*d\s*[0-9]"),
+    "margolus": ("m", r"m\s*(?:[0-9]+\s*[,;]|s\s*,)"),
+    "triangular": (f"bs/_{_DIGITS}", r"(?:[bs]\s*[0-9xyz/_]|[0-9/_])[bscgxyz0-9/_\s]*l"),
     "birth_survival": (
         f"bscg/_{_DIGITS}",
         r"[bs]\s*(?:[0-9/_]|[bs]\s*(?:[0-9/]|[hv]?$)|$)|[0-9/_]|[cg][0-9]+\s*/?\s*[bs]",
@@ -177,6 +179,10 @@ def _parse_notation(text: str) -> Rule:
         raise RuleError(f"the rule {excerpt(text)} is longer than {_LONGEST} characters")
     if ":" in text:
         raise RuleError(f"{excerpt(text)} has a grid suffix, which Topology.parse reads")
+    if "|" in text:
+        from incubator.rules import in_turn
+
+        return in_turn.parse(text, built_in)
     if _has_history_suffix(text):
         from incubator.rules import history
 

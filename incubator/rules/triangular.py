@@ -74,16 +74,12 @@ class TriangularRule(Rule):
         return replace(self, births=births, survivals=survivals)
 
     def offset_after(self, transform: Transform) -> tuple[int, int] | None:
-        return offset_of_triangles(transform)
+        """A triangle that is turned upside down needs a place of the other kind."""
+        return None if transform.swaps else (0, int(transform.sign_y < 0))
 
     @property
     def looks_only_along_the_row(self) -> bool:
         return False
-
-
-def offset_of_triangles(transform: Transform) -> tuple[int, int] | None:
-    """What `Rule.offset_after` gives for this `transform`, where cells are triangles."""
-    return None if transform.swaps else (0, int(transform.sign_y < 0))
 
 
 def parse(text: str) -> TriangularRule:

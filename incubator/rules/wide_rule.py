@@ -10,10 +10,8 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from incubator.geometry import Transform
 from incubator.rules.period import CHECKERBOARD, UNIFORM, Period
 from incubator.rules.rule import Rule
-from incubator.rules.triangular import offset_of_triangles
 
 Counts: TypeAlias = tuple[tuple[int, int], ...]
 """A set of counts, as the first and last of each run of them, in order."""
@@ -108,9 +106,6 @@ class WideRule(Rule):
     @property
     def period(self) -> Period:
         return CHECKERBOARD if self.is_triangular else UNIFORM
-
-    def offset_after(self, transform: Transform) -> tuple[int, int] | None:
-        return offset_of_triangles(transform) if self.is_triangular else (0, 0)
 
     @property
     def looks_only_along_the_row(self) -> bool:

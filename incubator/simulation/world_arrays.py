@@ -46,7 +46,7 @@ def advance_many(
     A `Batch` holds small patterns on the plane, and an array holds worlds that fill a finite grid.
     """
     if isinstance(cells, Batch):
-        is_plain = not (every or grid.has_edges or rule.fills_empty_space)
+        is_plain = rule.is_uniform and not (every or grid.has_edges or rule.fills_empty_space)
         return short_runs(cells, rule, generations, engine) if is_plain else None
     fills_grid = grid.is_finite and cells.shape[1:] == (grid.height, grid.width)
     if engine != "auto" or not fills_grid or cells.max() >= rule.states:
