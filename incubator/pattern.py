@@ -402,7 +402,7 @@ _NUDGES = [(dx, dy) for dy in (0, -1, 1) for dx in (0, -1, 1)]
 
 
 def _kept_period(rule: Rule) -> Period:
-    """The period that placing cells keeps. As in Golly, a wide rule's triangles get no such care."""
+    """The period that placing cells keeps. As in Golly, that is none under a wide rule."""
     return UNIFORM if rule.is_wide else rule.period
 
 
@@ -448,7 +448,7 @@ def in_phase(
 def require_fit(rule: Rule, grid: Topology) -> None:
     """Refuse a `grid` whose joins would cut across the blocks or triangles of a `rule`."""
     period = _kept_period(rule)
-    if not period.depends_on_place or grid.kind == "bordered":
+    if not period.depends_on_place or grid.kind in ("infinite", "bordered"):
         return
     if grid.kind != "torus":
         raise GridError(

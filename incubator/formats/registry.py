@@ -22,7 +22,7 @@ from incubator.formats import dblife, life, mcell, npy, plaintext, rle, tdsl
 from incubator.formats.parsed import Parsed
 from incubator.formats.style import Style
 from incubator.memory import require_memory
-from incubator.pattern import Pattern, background_alternates, require_true_states
+from incubator.pattern import Pattern, background_alternates, phase_of, require_true_states
 from incubator.storage.source import Source
 
 
@@ -69,6 +69,12 @@ class Format(NamedTuple):
         )
         if drops_generation and pattern.generation % 2 and alternates and self.is_text:
             return "that the generation is odd, when the background is alive"
+        generation, x, y = phase_of(pattern) if self.is_text else (0, 0, 0)
+        if drops_generation and generation:
+            return f"that the generation is odd, which matters under {pattern.rule}"
+        keeps_phase = self is RLE or (self is PLAINTEXT and pattern.topology.is_finite)
+        if style.bare and (x or y) and not keeps_phase:
+            return f"that the position is odd, which matters under {pattern.rule}"
         return None
 
     def check_b0(self, pattern: Pattern, style: Style) -> None:
