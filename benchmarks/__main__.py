@@ -8,6 +8,7 @@ from contextlib import chdir
 
 from benchmarks import (
     analysis,
+    auto,
     checkpoints,
     dense,
     families,
@@ -38,11 +39,21 @@ SUITES = {
     "memory": memory,
     "viewer": viewer,
     "hashlife": hashlife,
+    "auto": auto,
     "analysis": analysis,
     "releases": releases,
     "checkpoints": checkpoints,
 }
-NEED_GOLLY = {"peers", "small-jobs", "families", "golly-rules", "files", "hashlife", "analysis"}
+NEED_GOLLY = {
+    "peers",
+    "small-jobs",
+    "families",
+    "golly-rules",
+    "files",
+    "hashlife",
+    "auto",
+    "analysis",
+}
 
 
 def main() -> int:

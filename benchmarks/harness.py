@@ -101,9 +101,9 @@ def bgolly(options: str, *more: object) -> PeerJob:
     return fastest(bgolly_jobs(f"-q -q {options}", *more))
 
 
-def fastest(jobs: list[PeerJob]) -> PeerJob:
-    """Of the jobs that succeed. A slower one is cut short, so its files may be incomplete."""
-    best, least = jobs[0], None
+def fastest(jobs: list[PeerJob], patience: float | None = None) -> PeerJob | None:
+    """Of those that succeed in time. A slower one is cut short, so its files may be incomplete."""
+    best, least = None if patience else jobs[0], patience
     for _ in range(3 if len(jobs) > 1 else 0):
         for job in jobs:
             began = time.perf_counter()

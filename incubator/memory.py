@@ -156,6 +156,10 @@ def _footprint() -> tuple[int, int]:
     return usage.rss, getattr(usage, "data", 0)
 
 
+def resident_bytes() -> int:
+    return _footprint()[0]
+
+
 def _limit() -> int:
     return budget.size if (budget := _budget.get()) else usable_memory() // 2
 

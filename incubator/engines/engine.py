@@ -25,7 +25,6 @@ class Engine(ABC):
 
     name: ClassVar[str]  # As a run's report gives it.
     generation: int
-    active_share = 1.0  # About how much of what it steps is changing, if it can tell.
 
     @abstractmethod
     def __init__(self, pattern: Pattern, threads: int) -> None: ...
@@ -52,6 +51,10 @@ class Engine(ABC):
 
     @abstractmethod
     def cells(self) -> Cells: ...
+
+    def share_changed(self) -> float:
+        """About how much of what it steps is near a change of the latest pass, if it can tell."""
+        return 1.0
 
     @property
     def underway(self) -> int:

@@ -35,8 +35,6 @@ class _Placement(NamedTuple):
 
 
 class PaddedDense(Engine):
-    """`active_share` is about how much of the grid `Tiles` would find awake."""
-
     name: ClassVar[str] = "dense"
 
     @staticmethod
@@ -45,14 +43,13 @@ class PaddedDense(Engine):
 
     @staticmethod
     def suits(rule: Rule, box: Box) -> bool:
-        """Under a costly rule, a pass is too short to measure `active_share`, and gains little."""
+        """Under a costly rule, a pass is too short to show what is awake, and gains little."""
         return (
             not rule.fills_empty_space and StripLayout.of(padded(box).width, rule).depth >= MARGIN
         )
 
     def __init__(self, pattern: Pattern, threads: int) -> None:
         self._rule, self._threads, self.generation = pattern.rule, threads, pattern.generation
-        self._is_measure_due = True
         self._place(pattern.packed)
 
     def _place(self, cells: Cells) -> None:
@@ -68,18 +65,16 @@ class PaddedDense(Engine):
         self._placement, self._safe_until = _Placement(dense, grid.box, dx, dy), safe_until
 
     def step(self, generations: int) -> None:
-        """Every other step is as long as a pass of `Tiles`, to measure `active_share`."""
         if self._safe_until - self.generation < 4 * _LEAST_PADDING:
             self._renew_padding()
-        dense, before = self._placement.dense, self.generation
-        most = MARGIN if self._is_measure_due else self._safe_until - before
+        dense = self._placement.dense
         try:
-            dense.step(min(generations, most))
+            dense.step(min(generations, self._safe_until - self.generation))
         finally:
             self.generation = dense.generation
-        if self._is_measure_due and self.generation - before == MARGIN:
-            self.active_share = dense.share_changed()
-        self._is_measure_due = not self._is_measure_due
+
+    def share_changed(self) -> float:
+        return self._placement.dense.share_changed()
 
     def _renew_padding(self) -> None:
         """Cells seldom spread at the speed of light, so most of the padding may still be there."""

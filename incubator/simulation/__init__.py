@@ -1,12 +1,11 @@
 """The one way in to the engines: `Simulation`, a pattern that is being run, and `advance`.
 
 A `Simulation` loads an engine at its first step, and then steps, reads and edits the pattern. Under
-`auto` it lets `chooser` move it between engines on the plane, and `repeats` skip whole periods on a
-grid. `advance` gives a later pattern in one call, and takes a short cut for a small one.
+`auto` it lets `chooser` move it between engines, and `repeats` skip whole periods on a grid.
+`advance` gives a later pattern in one call, and takes a short cut for a small one.
 """
 
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -24,15 +23,14 @@ from incubator.engines import soup_runs as soup_runs
 from incubator.engines.engine import MEASURES
 from incubator.engines.short_run import ShortRuns, is_compiled, run_uncompiled
 from incubator.engines.tiles import Tiles
-from incubator.errors import ArgumentError, LimitError
+from incubator.errors import ArgumentError
 from incubator.geometry import Box
 from incubator.limits import usable_cores
 from incubator.memory import new_array, require_memory
-from incubator.native import working_seconds
 from incubator.pattern import Pattern, require_true_states, with_cells, with_rule
 from incubator.rules import Rule
 from incubator.simulation import stats
-from incubator.simulation.chooser import Chooser, first_engine, has_a_choice
+from incubator.simulation.chooser import Auto, first_engine
 from incubator.simulation.repeats import Repeats
 from incubator.simulation.stats import Rows
 from incubator.topology import PLANE, Topology
@@ -63,9 +61,9 @@ class Simulation:
         self._named_engine = None if engine == "auto" else engine_named(engine, self._pattern.rule)
         require_support(self._named_engine or first_engine(self._pattern, 0), self._pattern)
         self._engine: Engine | None = None
-        self._chooser: Chooser | None = None  # Under `auto`, on the plane.
         self._repeats: Repeats | None = None  # Under `auto`, on a grid.
-        self._history: list[str] = []
+        self._loaded_at = 0
+        self.goal = 0  # The generation at which a job will end, if it has said.
 
     @property
     def generation(self) -> int:
@@ -120,6 +118,7 @@ class Simulation:
         count = count_stops(self.generation, last, every)
         shape = count, view.height, view.width
         frames = new_array(shape, np.uint8, f"an array of {count:,} frames", cleared=False)
+        self.goal = last
         for index, stop in enumerate(stops(self.generation, last, every)):
             self.step_to(stop)
             frames[index] = self._states(view)
@@ -136,7 +135,7 @@ class Simulation:
         first, columns = self.generation, stats.columns(self._pattern.rule, by_state)
         count = count_stops(first, last, every)
         require_memory(16 * count * len(columns), f"a table of {count:,} rows")
-        batches = [self.measured_row(by_state)]
+        batches, self.goal = [self.measured_row(by_state)], last
         while self.generation < last:
             batches.append(self.record_toward(last, first, every, by_state))
         return stats.structured(batches, columns)
@@ -165,7 +164,8 @@ class Simulation:
     @property
     def engines_used(self) -> str:
         period = self._repeats.period if self._repeats else 0
-        names = self._history or [self._named_engine.name if self._named_engine else "auto"]
+        engine = self._engine or self._named_engine or Auto
+        names = engine.history if isinstance(engine, Auto) else [engine.name]
         return ", then ".join(names) + (f", skipping repeats of {period:,}" if period else "")
 
     def step_to(self, generation: int, after_each_step: Callable[[], None] | None = None) -> None:
@@ -176,12 +176,10 @@ class Simulation:
 
     def step_toward(self, generation: int) -> None:
         """Advance for a fraction of a second at most."""
-        generations = generation - self.generation
-        engine = self._engine or self._load(generations)
+        engine = self._engine_toward(generation)
+        generations = generation - engine.generation
         if self._repeats:
             self._repeats.step(engine, generations)
-        elif self._chooser:
-            self._step_on_the_plane(self._chooser, engine, generations)
         else:
             engine.step(generations)
 
@@ -198,7 +196,7 @@ class Simulation:
         beyond, whole_rows = (now - first) % every, min((last - now) // every, _ROWS_AT_A_TIME)
         if whole_rows and not beyond and every <= _LONGEST_RECORDED_STRIDE and states <= 2:
             measures = np.empty((whole_rows, MEASURES), np.int64)
-            (self._engine or self._load(every)).record(every, measures)
+            self._engine_toward(last).record(every, measures)
             if self.generation > now:
                 filled = measures[: (self.generation - now) // every]
                 return stats.rows(now + every, every, filled, by_state)
@@ -213,40 +211,24 @@ class Simulation:
     def _states(self, box: Box) -> NDArray[np.uint8]:
         return (self._engine or self._pattern.packed).states(box)
 
-    def _load(self, generations: int) -> Engine:
-        start, grid = self._pattern, self._pattern.topology
+    def _engine_toward(self, generation: int) -> Engine:
+        """A job that has not said where it ends is taken to go on for as long again."""
+        engine = self._engine or self._load(max(generation, self.goal))
+        if type(engine) is Auto:
+            as_long_again = 2 * engine.generation - self._loaded_at
+            engine.goal = self.goal if self.goal >= generation else max(generation, as_long_again)
+        return engine
+
+    def _load(self, goal: int) -> Engine:
+        start, named = self._pattern, self._named_engine
         require_true_states(start)
-        if self._named_engine:
-            return self._switch_to(self._named_engine)
-        self._chooser = Chooser(start) if has_a_choice(start) else None
-        self._repeats = Repeats(start) if grid.has_edges else None
-        try:
-            return self._switch_to(first_engine(start, generations))
-        except LimitError:  # The engine for a short step needs the least memory.
-            if first_engine(start, 0) is first_engine(start, generations):
-                raise
-        return self._switch_to(first_engine(start, 0))
-
-    def _switch_to(self, kind: type[Engine]) -> Engine:
-        self._engine = kind(self.pattern(), self.threads)
-        if self._history[-1:] != [kind.name]:
-            self._history.append(kind.name)
+        self._loaded_at = start.generation
+        self._repeats = Repeats(start) if start.topology.has_edges and not named else None
+        if named or not Tiles.supports(start.rule):
+            self._engine = (named or first_engine(start, 0))(start, self.threads)
+        else:
+            self._engine = Auto(start, self.threads, goal)
         return self._engine
-
-    def _step_on_the_plane(self, chooser: Chooser, engine: Engine, generations: int) -> None:
-        with suppress(LimitError):  # With no room for both engines, the present one carries on.
-            if wanted := chooser.next_engine(engine, generations):
-                engine = self._switch_to(wanted)
-        began, before = working_seconds(), self.progress
-        try:
-            engine.step(generations)
-        except LimitError:
-            with suppress(LimitError):
-                if wanted := chooser.after_failure(engine):
-                    self._switch_to(wanted)
-                    return
-            raise
-        chooser.note(engine, self.progress - before, working_seconds() - began)
 
 
 def checked_threads(threads: int | None) -> int:
@@ -289,7 +271,8 @@ def advance(
     if result is not None:
         return result
     simulation = Simulation(pattern, engine=engine, threads=threads)
-    simulation.step(generations)
+    simulation.goal = pattern.generation + generations
+    simulation.step_to(simulation.goal)
     return simulation.pattern()
 
 

@@ -1,36 +1,60 @@
-"""Choosing the engine for `engine="auto"`. The choice changes the time, and never the cells.
+"""`engine="auto"`, which moves a run between engines. That changes its time, and never its cells.
 
-`first_engine` and `Chooser.next_engine` list the cases.
+A run starts on `first_engine`. Each time that it has grown a little older, it looks for a rival:
+`dense` if most of the area is active, `tiles` if little is, and on the plane `hashlife`, which is
+far faster on regular patterns and far slower on chaos. Only trying tells which is faster. So the
+rival gets a trial, with a stake that is a small share of the time that the job still needs. It
+earns what the engine before would have spent on its generations, pays for its own time, and hands
+the run back when its credit is gone.
 
-HashLife is far faster than the bit-packed engines on regular patterns and far slower on chaos, and
-nothing tells which a pattern is but trying. So it gets a trial, with a credit in seconds. It earns
-what the bit-packed engine would have spent on its generations, and pays its own time.
+Time is the CPU time of the calling thread, so neither a busy machine nor compiling counts. Reading
+the cells counts, since that costs more on some engines than on others.
 """
 
-from incubator.cells import SpanList
+from collections.abc import Callable
+from contextlib import suppress
+from time import thread_time
+from typing import ClassVar, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from incubator.cells import Cells, SpanList
 from incubator.cells.spans import SPAN
 from incubator.engines import Engine, engine_named
+from incubator.engines.tile_table import MARGIN
 from incubator.engines.tiles import Tiles
+from incubator.errors import LimitError
 from incubator.geometry import Box
-from incubator.pattern import Pattern
+from incubator.memory import resident_bytes
+from incubator.native import Ints
+from incubator.pattern import Pattern, with_cells
+
+_Reading = TypeVar("_Reading")
 
 # Dense or Tiles.
-_SMALL_AREA = 512 * 512  # Up to this, a grid is cheap to step whole, and a move is never repaid.
-_SPARSE = 16  # On a grid, Tiles wins when spans cover less than one cell in this many.
+_SMALL_AREA = 512 * 512  # Up to this, a grid is cheap to step whole.
+_SPARSE = 16  # A grid starts on Tiles when spans cover less than one cell in this many.
 _CALM_SHARE = 0.4  # Tiles spends 2.5 times as much on a cell, so it wins with less than this awake.
 _ACTIVE_SHARE = 1.5 * _CALM_SHARE  # Higher, so that a pattern near the line is not moved often.
-_LONG_STEP = 200  # Fewer generations would not repay moving the cells to a dense grid.
-_LARGE_AREA = 2048 * 2048  # A smaller pattern may calm down within the first step of Tiles.
+_LONG_JOB = 200  # Fewer generations would not repay moving the cells to a dense grid.
+_LARGE_AREA = 2048 * 2048  # A smaller pattern may calm down before the first look.
 
-# When HashLife gets a trial, and for how long.
-_FIRST_WAIT_SECONDS = 0.02  # The rate of a shorter run says little.
+# When a run looks for a rival.
+_WHOLE_PASSES = 96  # The length of the first step. The passes of both engines divide it.
+_LEAST_STRETCH, _LONGEST_STRETCH = 0.003, 1  # The seconds between looks, which grow with the run.
+_STRETCHES = 4  # A stretch is the time taken so far over this.
 _STEADY = 0.85  # The rate is steady if a generation takes at least this share of what it last did.
-_DENSE_WAIT_SECONDS = 1  # A dense grid's rate does not show the pattern calming down, so wait.
-_LONG_RUN_SECONDS = 60  # With this much left, a trial is worth it even while the rate improves.
-_SHARE_AT_RISK = 0.15  # A trial may lose this share of the time that the run still needs,
-_FIRST_TRIAL_SECONDS = 0.3  # and no more than this plus half of the time that it has taken.
-_LEAST_TRIAL_SECONDS = 0.1  # HashLife needs this long to start reusing its results.
+_LONG_SECONDS = 60  # With this much left, HashLife is worth a try at any rate and any memory.
+_SECONDS_A_LEAP = 3e-4  # HashLife cannot win if the job stops for results more often than this.
+
+# What a trial may cost.
+_SHARE_AT_RISK = 0.25  # All trials together may lose this share of the time that is left.
+_FIRST_STAKE = 0.3  # One trial may lose these seconds, and half of those taken so far.
+_MEMORY_AT_RISK = 1.5  # A rival that is behind may bring the process to this many times its size.
+_SECONDS_TO_WARM_UP = 0.01  # HashLife needs at least this long to start reusing its results.
 _SECONDS_TO_CONVERT_A_SPAN = 4e-7  # Between spans and a quadtree, either way.
+_SECONDS_TO_MOVE_A_SPAN = 5e-8  # Between two bit-packed engines.
 _SECONDS_TO_STEP_A_SPAN = 1e-8  # A guess, for a quadtree that Tiles has not yet run.
 
 
@@ -40,6 +64,7 @@ def has_a_choice(pattern: Pattern) -> bool:
 
 
 def first_engine(pattern: Pattern, generations: int) -> type[Engine]:
+    """The engine that the pattern's shape suggests, for a job of this length."""
     grid, cells, box = pattern.topology, pattern.packed, pattern.bounds
     covered = cells.most_spans * SPAN
     if not Tiles.supports(pattern.rule):  # Then only the wide engine does.
@@ -51,7 +76,7 @@ def first_engine(pattern: Pattern, generations: int) -> type[Engine]:
         return Tiles
     if not isinstance(cells, SpanList):  # A quadtree, which may be too vast for any other.
         return engine_named("hashlife")
-    is_large = generations >= _LONG_STEP and box.width * box.height >= _LARGE_AREA
+    is_large = generations >= _LONG_JOB and box.width * box.height >= _LARGE_AREA
     return (_padded_if_active(pattern, box, covered) if is_large else None) or Tiles
 
 
@@ -64,66 +89,204 @@ def _padded_if_active(pattern: Pattern, box: Box, active_cells: int) -> type[Eng
     return PaddedDense if is_filled and PaddedDense.suits(pattern.rule, box) else None
 
 
-class Chooser:
-    """For a run on the plane. Tell it of each step with `note`, and ask it before the next."""
+class _Trial(NamedTuple):
+    """The engine that a rival must keep up with, its seconds a generation, and what is at risk."""
 
-    def __init__(self, start: Pattern) -> None:
-        self._start, self._next_activity_check = start, 0
-        self._bit_packed_seconds = self._hashlife_seconds = 0.0
-        self._seconds_a_generation = start.packed.most_spans * _SECONDS_TO_STEP_A_SPAN
-        self._is_steady, self._next_trial_seconds = False, _FIRST_WAIT_SECONDS
-        self._credit = _FIRST_TRIAL_SECONDS
+    before: type[Engine]
+    rate: float
+    stake: float
+    most_bytes: float
 
-    def next_engine(self, engine: Engine, generations: int) -> type[Engine] | None:
-        """The engine that should take over for this many more generations, if any."""
-        if engine.name == "hashlife":
-            return self.after_failure(engine) if self._credit < 0 else None
-        if self._starts_trial(engine, generations):
-            return engine_named("hashlife")
-        if isinstance(engine, Tiles):
-            return self._padded_if_filled(engine) if generations >= _LONG_STEP else None
-        return Tiles if engine.active_share < _CALM_SHARE else None
 
-    def after_failure(self, engine: Engine) -> type[Engine] | None:
-        """The engine that should take over from one that is out of credit or memory, if any."""
-        if engine.name != "hashlife":
-            return None if isinstance(engine, Tiles) else Tiles
-        self._credit = _FIRST_TRIAL_SECONDS + self._hashlife_seconds  # In case it has to go on.
-        self._next_trial_seconds = self._bit_packed_seconds + 2 * self._hashlife_seconds
-        listing = engine.most_spans * _SECONDS_TO_CONVERT_A_SPAN
-        return Tiles if listing <= self._credit + self._bit_packed_seconds else None
+class Auto(Engine):
+    """It stands for the engine that has the run. `history` names those that have had it.
 
-    def note(self, engine: Engine, generations: int, seconds: float) -> None:
-        """A step took this long for this many generations, partly made ones included."""
-        if engine.name == "hashlife":
-            self._hashlife_seconds += seconds
-            earned = generations * self._seconds_a_generation
-            # The cap keeps old gains from hiding for long that the pattern has turned chaotic.
-            most = _FIRST_TRIAL_SECONDS + self._bit_packed_seconds + self._hashlife_seconds
-            self._credit = min(self._credit + earned - seconds, most)
-        elif generations:
-            before = self._seconds_a_generation if self._bit_packed_seconds else 0
-            self._bit_packed_seconds += seconds
-            self._seconds_a_generation = seconds / generations
-            self._is_steady = 0 < _STEADY * before <= self._seconds_a_generation
+    `goal` is the generation at which the job is expected to end.
+    """
 
-    def _starts_trial(self, engine: Engine, generations: int) -> bool:
-        taken, remaining = self._bit_packed_seconds, generations * self._seconds_a_generation
-        credit = min(_SHARE_AT_RISK * remaining, _FIRST_TRIAL_SECONDS + taken / 2)
-        if credit < _LEAST_TRIAL_SECONDS or taken < self._next_trial_seconds:
-            return False
-        # While the pattern is calming down, `remaining` is too high.
-        is_dense = engine.name == "dense"
-        is_steady = taken > _DENSE_WAIT_SECONDS if is_dense else self._is_steady
-        if not is_steady and remaining < _LONG_RUN_SECONDS:
-            return False
-        self._next_trial_seconds, self._credit, self._hashlife_seconds = 2 * taken, credit, 0.0
-        return credit > engine.most_spans * _SECONDS_TO_CONVERT_A_SPAN
+    name: ClassVar[str] = "auto"
 
-    def _padded_if_filled(self, tiles: Tiles) -> type[Engine] | None:
-        """Measuring the box reads every tile, so it is done only when the age has doubled."""
-        age = tiles.generation - self._start.generation
-        if age <= self._next_activity_check or tiles.cells_awake <= _SMALL_AREA:
+    @staticmethod
+    def why_unsupported(pattern: Pattern) -> str | None:
+        return first_engine(pattern, 0).why_unsupported(pattern)
+
+    def __init__(self, pattern: Pattern, threads: int, goal: int = 0) -> None:
+        self._start, self._threads, self.goal = pattern, threads, goal
+        self.history: list[str] = []
+        self._taken = self._lost = 0.0  # The seconds of the whole run, and those lost on trials.
+        self._not_before: dict[str, float] = {}  # By an engine's name, if it has had a trial.
+        self._trial: _Trial | None = None
+        self._credit = 0.0
+        self._seconds, self._generations = 0.0, 0  # Of the stretch since the last look.
+        self._stretch = _LEAST_STRETCH
+        self._rate = 0.0  # The seconds a generation, in the stretch before.
+        # The engine for a short job needs the least memory.
+        first, leanest = first_engine(pattern, goal - pattern.generation), first_engine(pattern, 0)
+        if first is leanest or not self._try(first, pattern):
+            self._load(leanest, pattern)
+        if self._leaps:
+            guess = pattern.packed.most_spans * _SECONDS_TO_STEP_A_SPAN
+            self._begin(_Trial(Tiles, guess, _FIRST_STAKE, float("inf")))
+
+    @property
+    def generation(self) -> int:
+        return self._engine.generation
+
+    @generation.setter
+    def generation(self, generation: int) -> None:
+        self._engine.generation = generation
+
+    def step(self, generations: int) -> None:
+        """Steps at most double the run's age, so that a small job is looked at in good time."""
+        age = self._engine.generation - self._start.generation
+        if self._leaps:
+            self._work(self._engine.step, generations)
+        elif self._seconds < self._stretch:
+            self._work(
+                self._engine.step, min(generations, age - age % _WHOLE_PASSES + _WHOLE_PASSES)
+            )
+        else:  # After a pass of this length, any engine shows what Tiles would find awake.
+            self._work(self._engine.step, min(generations, MARGIN))
+            self._look(generations)
+
+    def record(self, every: int, rows: Ints) -> None:
+        self._work(self._engine.record, every, rows)
+        if self._seconds >= self._stretch:
+            self._look(every)
+
+    @property
+    def underway(self) -> int:
+        return self._engine.underway
+
+    def measure(self) -> tuple[int, Box]:
+        return self._read(self._engine.measure)
+
+    def counts(self) -> dict[int, int]:
+        return self._read(self._engine.counts)
+
+    def states(self, box: Box) -> NDArray[np.uint8]:
+        return self._read(self._engine.states, box)
+
+    def cells(self) -> Cells:
+        if self._leaps:  # Whoever takes a quadtree nearly always lists it too.
+            self._pay(self._engine.most_spans * _SECONDS_TO_CONVERT_A_SPAN)
+        return self._read(self._engine.cells)
+
+    # The accounts.
+
+    def _read(self, reading: Callable[..., _Reading], *arguments: object) -> _Reading:
+        began = thread_time()
+        result = reading(*arguments)
+        self._pay(thread_time() - began)
+        return result
+
+    def _pay(self, seconds: float) -> None:
+        self._taken += seconds
+        self._seconds += seconds
+        self._credit -= seconds
+
+    def _work(self, work: Callable[..., None], *arguments: object) -> None:
+        engine = self._engine
+        before, began = engine.generation + engine.underway, thread_time()
+        try:
+            work(*arguments)
+        except LimitError:
+            if not self._hand_back():
+                raise
+            self._engine.step(1)  # A caller may count on some progress.
+            return
+        seconds, made = thread_time() - began, engine.generation + engine.underway - before
+        self._pay(seconds)
+        self._generations += made
+        if trial := self._trial:
+            # The cap keeps old gains from hiding for long that the pattern has changed.
+            self._credit = min(self._credit + made * trial.rate, _FIRST_STAKE + self._taken)
+            is_behind = self._credit < trial.stake and seconds > made * trial.rate
+            if self._credit < 0 or (is_behind and resident_bytes() > trial.most_bytes):
+                self._hand_back()
+
+    # Moving to a rival, and back.
+
+    def _look(self, stride: int) -> None:
+        """The job needs a result after each `stride` generations."""
+        if self._leaps or not self._generations:
+            return
+        earlier_rate, rate = self._rate, self._seconds / self._generations
+        self._rate, self._seconds, self._generations = rate, 0.0, 0
+        self._stretch = min(max(_LEAST_STRETCH, self._taken / _STRETCHES), _LONGEST_STRETCH)
+        if self._trial and self._credit < self._trial.stake:
+            return
+        self._trial = None  # A bit-packed engine that is ahead keeps the run until its next look.
+
+        left = self.goal - self.generation
+        is_long = left * rate > _LONG_SECONDS
+        stake = min(_SHARE_AT_RISK * left * rate - self._lost, 2 * _FIRST_STAKE + self._taken) / 2
+        # A pattern that is calming down needs less time than its present rate says.
+        is_steady = 0 < _STEADY * earlier_rate <= rate
+        may_leap = (is_steady or is_long) and stride * rate > _SECONDS_A_LEAP
+        for rival in self._rivals(stake, may_leap):
+            if rival and self._taken >= self._not_before.get(rival.name, 0):
+                self._not_before[rival.name] = 2 * self._taken
+                most_bytes = float("inf") if is_long else _MEMORY_AT_RISK * resident_bytes()
+                trial = _Trial(type(self._engine), rate, stake, most_bytes)
+                if self._try(rival):
+                    self._begin(trial)
+                    return
+
+    def _rivals(self, stake: float, may_leap: bool) -> list[type[Engine] | None]:
+        """Those that may be faster, and that cost less than the stake to move to."""
+        spans = self._engine.most_spans
+        may_leap &= stake > _SECONDS_TO_WARM_UP + spans * _SECONDS_TO_CONVERT_A_SPAN
+        return [
+            self._by_activity() if stake > spans * _SECONDS_TO_MOVE_A_SPAN else None,
+            engine_named("hashlife") if may_leap and has_a_choice(self._start) else None,
+        ]
+
+    def _by_activity(self) -> type[Engine] | None:
+        engine, start, grid = self._engine, self._start, self._start.topology
+        if not isinstance(engine, Tiles):
+            may_sleep = not Tiles.why_unsupported(start)
+            return Tiles if may_sleep and engine.share_changed() < _CALM_SHARE else None
+        if grid.is_finite:
+            is_active = engine.cells_awake > _ACTIVE_SHARE * grid.width * grid.height
+            return engine_named("dense") if is_active else None
+        if grid.has_edges or engine.cells_awake <= _SMALL_AREA:
             return None
-        self._next_activity_check = 2 * age
-        return _padded_if_active(self._start, tiles.measure()[1], tiles.cells_awake)
+        return _padded_if_active(start, engine.measure()[1], engine.cells_awake)
+
+    def _hand_back(self) -> bool:
+        """Leave an engine that is out of credit or of memory, and say whether that was possible."""
+        engine, trial = self._engine, self._trial
+        lost = max(trial.stake - self._credit, 0) if trial else 0
+        self._not_before[engine.name] = 2 * self._taken + lost
+        self._credit = _FIRST_STAKE + self._taken  # In case it has to go on.
+        other: type[Engine] | None
+        if self._leaps:
+            listing = engine.most_spans * _SECONDS_TO_CONVERT_A_SPAN
+            other = Tiles if listing <= _FIRST_STAKE + self._taken else None
+        elif trial:
+            other = trial.before
+        else:  # A padded grid needs more memory than tiles do.
+            other = Tiles if has_a_choice(self._start) and not isinstance(engine, Tiles) else None
+        self._lost += lost
+        return bool(other and self._try(other))
+
+    def _try(self, kind: type[Engine], pattern: Pattern | None = None) -> bool:
+        """With no room for both engines, the present one carries on."""
+        with suppress(LimitError):
+            if pattern is None:
+                pattern = with_cells(self._start, self._engine.cells(), self.generation)
+            self._load(kind, pattern)
+            return True
+        return False
+
+    def _load(self, kind: type[Engine], pattern: Pattern) -> None:
+        engine = kind(pattern, self._threads)
+        self._begin(None)
+        self._engine, self._leaps = engine, kind.name == "hashlife"
+        if self.history[-1:] != [kind.name]:
+            self.history.append(kind.name)
+
+    def _begin(self, trial: _Trial | None) -> None:
+        self._trial, self._credit = trial, trial.stake if trial else 0.0
+        self._seconds, self._generations, self._stretch, self._rate = 0.0, 0, _LEAST_STRETCH, 0.0

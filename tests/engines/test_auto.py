@@ -8,6 +8,12 @@ from incubator.memory import memory_limit
 from tests.support import oracle
 
 
+def tick(monkeypatch, seconds):
+    """On this clock every step, and every reading of the cells, takes the same time."""
+    clock = itertools.count(0, seconds).__next__
+    monkeypatch.setattr("incubator.simulation.chooser.thread_time", clock)
+
+
 def finished(pattern, generations):
     run = Simulation(pattern)
     while run.generation < generations:
@@ -25,14 +31,63 @@ def test_a_short_run_takes_one_engine(topology, engine):
 
 @pytest.mark.parametrize("rule", ["B34/S34", "B013/S24"])
 def test_chaos_goes_back_to_tiles_and_the_cells_never_show_it(monkeypatch, rule):
-    """On this clock every step takes a second, and HashLife's do little."""
-    monkeypatch.setattr("incubator.simulation.working_seconds", itertools.count().__next__)
+    """HashLife's steps do little."""
+    tick(monkeypatch, 1)
     monkeypatch.setattr("incubator.engines.tiles.WORK_PER_STEP", 10**6)
     monkeypatch.setattr("incubator.engines.hashlife.WORK_PER_STEP", 10**5)
     start = Pattern.from_array(oracle.random_grid(1, 100, 100), rule)
     run = finished(start, 401)
     assert run.engines_used.startswith("tiles, then hashlife, then tiles")
     assert run.pattern() == advance(start, 401, engine="tiles")
+
+
+@pytest.mark.parametrize(
+    ("name", "rule", "grid", "engines"),
+    [
+        ("langtons-ant", None, "T300,300", "dense, then tiles"),
+        ("acorn", "Seeds", "T600,600", "tiles, then dense"),
+        ("acorn", "Seeds", "K600*,600", "tiles, then dense"),
+    ],
+)
+@pytest.mark.parametrize("every", [1, 50, 3000])
+def test_a_grid_moves_to_the_engine_that_suits_it(monkeypatch, name, rule, grid, engines, every):
+    tick(monkeypatch, 0.01)
+    monkeypatch.setattr("incubator.engines.tiles.WORK_PER_STEP", 10**7)
+    start = advance(named(name), 0, rule=rule, topology=grid)
+    run, dense = Simulation(start), Simulation(start, engine="dense")
+    assert np.array_equal(run.stats(3000, every), dense.stats(3000, every))
+    assert run.engines_used.startswith(engines)
+    assert run.pattern() == dense.pattern()
+
+
+@pytest.mark.parametrize("asks", ["stats", "step"])
+def test_a_long_job_in_short_strides_goes_to_hashlife(monkeypatch, asks):
+    tick(monkeypatch, 0.01)
+    run = Simulation(named("gosper-glider-gun"))
+    if asks == "stats":
+        run.stats(60_000, 600)
+    while run.generation < 60_000:
+        run.step(600)
+    assert run.engines_used.startswith("tiles, then hashlife")
+    assert run.pattern() == advance(named("gosper-glider-gun"), 60_000, engine="hashlife")
+
+
+def test_a_rival_that_is_behind_may_not_take_much_memory(monkeypatch):
+    """With its stake alone, HashLife would make several steps."""
+    tick(monkeypatch, 0.01)
+    monkeypatch.setattr("incubator.engines.tiles.WORK_PER_STEP", 10**5)
+    monkeypatch.setattr("incubator.engines.hashlife.WORK_PER_STEP", 10**4)
+
+    def steps_on_trial(growth):
+        sizes = (growth**power for power in itertools.count())
+        monkeypatch.setattr("incubator.simulation.chooser.resident_bytes", sizes.__next__)
+        run, steps = Simulation(Pattern.from_array(oracle.random_grid(1, 100, 100), "B34/S34")), 0
+        while run.engines_used.count("tiles") < 2:
+            run.step_toward(5000)
+            steps += run.engines_used.endswith("hashlife")
+        return steps
+
+    assert 0 < steps_on_trial(2) < steps_on_trial(1)
 
 
 def test_ash_goes_to_hashlife():
@@ -73,7 +128,9 @@ def test_short_steps_add_up_to_a_run_worth_watching():
 def test_a_busy_pattern_is_enclosed_and_the_cells_never_show_it(
     monkeypatch, rule, generations, engines
 ):
+    tick(monkeypatch, 0.01)
     monkeypatch.setattr("incubator.simulation.chooser._LARGE_AREA", 0)
+    monkeypatch.setattr("incubator.simulation.chooser._SECONDS_TO_MOVE_A_SPAN", 0)
     cells = Pattern.from_array(oracle.random_grid(1, 1300, 1200)).cells() + np.array(
         [10**15, -77, 0]
     )
@@ -84,7 +141,9 @@ def test_a_busy_pattern_is_enclosed_and_the_cells_never_show_it(
 
 
 def test_an_explosion_is_enclosed_once_it_is_large(monkeypatch):
-    monkeypatch.setattr("incubator.simulation.working_seconds", lambda: 0)
+    tick(monkeypatch, 0.01)
+    monkeypatch.setattr("incubator.simulation.chooser._SECONDS_A_LEAP", float("inf"))
+    monkeypatch.setattr("incubator.simulation.chooser._SECONDS_TO_MOVE_A_SPAN", 0)
     monkeypatch.setattr("incubator.engines.tiles.WORK_PER_STEP", 10**7)
     start = Pattern.from_array(oracle.random_grid(1, 20, 20), "Gnarl")
     run = finished(start, 1500)
