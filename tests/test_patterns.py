@@ -30,11 +30,14 @@ PERIODIC = {
     "lwss": (9, 4, 2, 0),
     "mwss": (11, 4, 2, 0),
     "hwss": (13, 4, 2, 0),
+    "loafer": (20, 7, -1, 0),
+    "copperhead": (28, 10, 0, -1),
     "bug": (68, 6, -5, 0),
 }
 # The generation at which it settles, and its population there.
 LONG_LIVED = {
     "cell": (1, 0),
+    "herschel": (128, 24),
     "diehard": (130, 0),
     "b-heptomino": (148, 28),
     "pi-heptomino": (173, 55),
@@ -43,7 +46,14 @@ LONG_LIVED = {
     "rabbits": (17331, 1744),
     "lidka": (29055, 1625),
 }
-TESTED_ALONE = {"gosper-glider-gun", "puffer-train", "replicator"}
+TESTED_ALONE = {
+    "gosper-glider-gun",
+    "simkin-glider-gun",
+    "snark",
+    "switch-engine",
+    "puffer-train",
+    "replicator",
+}
 TESTED_WITH_THEIR_MODELS = {
     "bosco",
     "gas-chambers",
@@ -94,11 +104,36 @@ def test_known_boxes_and_populations():
     assert advance(named("lidka"), 29056).population == 1623
 
 
-def test_the_gun_fires_a_glider_every_30_generations():
-    gun = named("gosper-glider-gun")
+@pytest.mark.parametrize(("name", "period"), [("gosper", 30), ("simkin", 120)])
+def test_a_gun_fires_a_glider_in_each_period(name, period):
+    gun = named(f"{name}-glider-gun")
     for shots in (1, 2, 10):
-        assert cell_set(gun) < cell_set(advance(gun, 30 * shots))
-        assert advance(gun, 30 * shots).population == 36 + 5 * shots
+        assert cell_set(gun) < cell_set(advance(gun, period * shots))
+        assert advance(gun, period * shots).population == 36 + 5 * shots
+
+
+def test_the_snark_turns_its_glider_and_is_whole_again():
+    start = named("snark")
+    incoming = start.crop(2, 20, 3, 3)
+    snark = start - incoming
+    assert advance(snark, 1).packed == snark.packed
+    later = advance(start, 200)
+    assert cell_set(snark) < cell_set(later)
+    before, after = (incubator.analyze(each) for each in (incoming, later - snark))
+    assert before.apgcode == after.apgcode == "xq4_153"
+    assert np.dot(before.displacement, after.displacement) == 0
+
+
+def test_the_switch_engine_comes_back_further_on():
+    engine = named("switch-engine")
+    assert cell_set(engine, -8, -8) < cell_set(advance(engine, 96))
+    fate = incubator.analyze(engine)
+    assert (fate.lifespan, fate.final_population) == (3911, 842)
+
+
+def test_the_b_heptomino_makes_a_herschel():
+    later = advance(named("b-heptomino"), 20)
+    assert any(len(later.find(each)) for each in named("herschel").orientations())
 
 
 def test_the_puffer_flies_at_half_light_speed_and_leaves_debris():

@@ -26,21 +26,24 @@ def command(
     input_format: InputFormat = None,
     max_memory: MaxMemory = None,
 ) -> int:
-    """Parse pattern, game and rule files, and report every error and warning. Nothing is run."""
+    """Report every fault in pattern, game and rule files. Nothing is run."""
     forced = forced_format(input_format)
     with confined(values.byte_size("--max-memory", max_memory)):
-        return max(_check(path, forced) for path in files)
+        bad = sum(not _is_sound(path, forced) for path in files)
+    if len(files) > 1:
+        verdict = f"{bad:,} {'has' if bad == 1 else 'have'}" if bad else "none has"
+        console.note(f"of {len(files):,} files, {verdict} errors")
+    elif not bad:
+        console.note(f"{files[0]} has no errors")
+    return min(bad, 1)
 
 
-def _check(path: str, forced: Format | None) -> int:
+def _is_sound(path: str, forced: Format | None) -> bool:
     if is_rule_file(path):
         parsers: list[Callable[[], object]] = [partial(Rule.parse, path)]
     else:
         parsers = [item.load for item in from_file(path, Setup(), format=forced, many=True)]
-    if not all([_passes(parse) for parse in parsers]):  # noqa: C419 - Every one must be tried.
-        return 1
-    console.note(f"{path} has no errors")
-    return 0
+    return all([_passes(parse) for parse in parsers])  # noqa: C419 - Every one must be tried.
 
 
 def _passes(parse: Callable[[], object]) -> bool:

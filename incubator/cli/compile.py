@@ -23,7 +23,7 @@ def command(
         bool, typer.Option("--clear", metavar=" ", help="Empty the cache, and compile nothing.")
     ] = False,
 ) -> None:
-    """Compile all that any job needs, as for a container image or a cluster's nodes."""
+    """Compile all that any job needs. That suits a container image or a cluster's nodes."""
     folder = printable(str(cache.folder()))
     if clear:
         with reporting("empty", folder):

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from incubator.formats import comments, read, shipped
-from incubator.shell import console
+from incubator.shell import console, values
 
 EPILOG = """[bold]Examples[/bold]
 incubate patterns
@@ -14,7 +14,9 @@ incubate patterns glider > glider.rle
 
 
 def command(
-    name: Annotated[str | None, typer.Argument(metavar="NAME", hidden=True)] = None,
+    name: Annotated[
+        str | None, typer.Argument(metavar="NAME", hidden=True, autocompletion=values.pattern_names)
+    ] = None,
 ) -> None:
     """List the shipped patterns, or print one as RLE."""
     if name is not None:

@@ -10,7 +10,7 @@ from incubator.rules.catalogue import entries
 from incubator.rules.description import family, in_brief, in_words, names
 from incubator.rules.parser import parse_as_typed, split_suffix
 from incubator.shell import console
-from incubator.shell.values import option
+from incubator.shell.values import option, rule_names
 from incubator.topology import Topology
 
 EPILOG = """[bold]Examples[/bold]
@@ -22,7 +22,9 @@ incubate rules Painter --export > Painter.rule
 
 
 def command(
-    text: Annotated[str | None, typer.Argument(metavar="RULE", hidden=True)] = None,
+    text: Annotated[
+        str | None, typer.Argument(metavar="RULE", hidden=True, autocompletion=rule_names)
+    ] = None,
     export: Annotated[
         bool, typer.Option("--export", metavar=" ", help="Print it as a Golly .rule file.")
     ] = False,

@@ -30,17 +30,9 @@ incubate -p gosper-glider-gun -o gun.gif
 incubate -p glider -n 4 | incubate --to plain
 incubate -p glider --transform flip --shift 9,11 | incubate -p glider --add - -n 100
 
-[bold]Other commands[/bold], each with its own --help
-incubate rules      List the named rules, or describe one
-incubate patterns   List the shipped patterns, or print one
-incubate check      Parse files, and report every error and warning
-incubate analyze    Say what a pattern is, and what becomes of it
-incubate search     Run many soups, and count the objects that they leave
-incubate sweep      Run a table of rules and densities
-incubate watch      Animate a pattern in the terminal
-incubate bench      Measure this machine
-incubate compile    Compile now all that any job needs
-incubate-view       Open a window (needs the extra viewer)
+[bold]Also[/bold]
+incubate-view                  Open a window (needs the extra viewer)
+incubate --install-completion  Have Tab complete commands, options and names
 incubate --version
 """
 

@@ -33,7 +33,14 @@ _MOST_DENSITIES = 10**6
 def command(
     *,
     rules: Annotated[
-        list[str] | None, flag(GRID, "-R --rule", "May be repeated. Default: Life.", "RULE")
+        list[str] | None,
+        flag(
+            GRID,
+            "-R --rule",
+            "May be repeated. Default: Life.",
+            "RULE",
+            autocompletion=values.rule_names,
+        ),
     ] = None,
     many: ManyRules,
     grid: GridOptions,
@@ -60,7 +67,7 @@ def command(
     by_state: options.ByState = False,
     quiet: options.Quiet = False,
 ) -> None:
-    """Run soups of several densities under several rules, and write a row for each run."""
+    """Run soups of several densities under several rules. Each run gets a row."""
     console.verbosity = console.QUIET if quiet else console.NORMAL
     workers, levels = Workers(threads, scheduler), _densities(densities)
     repeats = values.count("--trials", trials, least=1)

@@ -18,7 +18,7 @@ from incubator.cli.terminal import CTRL_BACKSLASH, DOWN, ESCAPE, RIGHT, UP, Term
 from incubator.errors import ArgumentError, printable
 from incubator.geometry import Box
 from incubator.jobs.setup import note_b0
-from incubator.pattern import Pattern, background_alternates, frame
+from incubator.pattern import Pattern, frame, rule_period
 from incubator.render.framing import blank_view, subjects
 from incubator.render.look import FOLLOW, Look, palette
 from incubator.render.pixels import Pixels, View, draw
@@ -185,8 +185,8 @@ class Playback:
 
     @property
     def _is_still(self) -> bool:
-        # Where the background alternates, the same list of cells is not the same picture.
-        return self._unchanged >= (2 if background_alternates(self._pattern) else 1)
+        # Under a rule that changes with time, one step with no change proves nothing.
+        return self._unchanged >= rule_period(self._pattern).t
 
     @property
     def _is_over(self) -> bool:
@@ -223,7 +223,7 @@ def command(
     colours: options.Colours = None,
     view: options.ViewWanted = None,
 ) -> None:
-    """Animate a pattern in the terminal, until it stops changing or you press q."""
+    """Animate a pattern in the terminal. It ends when nothing changes, or you press q."""
     if delay is not None:
         if update_rate is not None:
             raise ArgumentError("give -r or --delay, not both")

@@ -179,6 +179,10 @@ class Files(Output):
         self.path = None if re.search("{name}|{gen}", template) else Path(template)
         if fixed_folder(template) == Path(template).parent:
             files.require_writable(Path(template))
+        elif not (folder := fixed_folder(template)).is_dir():
+            raise WriteError(
+                f"cannot write it: the folder {folder} does not exist", Place(template)
+            )
         if "{gen}" in template:
             self.takes_series, self.most = True, (_MOST_FILES, "files")
         self._written: dict[str, _Written] = {}

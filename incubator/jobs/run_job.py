@@ -94,7 +94,7 @@ class RunJob(InputJob):
     def begin(self, index: int, item: Input) -> Run:
         asked, origin, state = self._asked, self.load(index, item), self._state
         last, is_settling = (
-            asked.last_generation(origin.generation, self._length),
+            asked.last_generation(origin, self._length),
             asked.until_stable,
         )
         if state and state.number == index and state.last is not None:

@@ -1,9 +1,11 @@
 """What the main job is asked to do, and the sinks that follow from it."""
 
+import math
 from pathlib import Path
 from typing import NamedTuple
 
-from incubator import arguments
+from incubator import arguments, interrupts
+from incubator.cells.span_list import is_vast
 from incubator.errors import ArgumentError, IncubatorError, warn
 from incubator.formats import registry
 from incubator.formats.registry import Format
@@ -14,10 +16,12 @@ from incubator.jobs.reporter import Reporter
 from incubator.jobs.sources import Inputs, batch_shape
 from incubator.jobs.streams import STANDARD_STREAM, Stream, regular_file
 from incubator.limits import DEFAULT_SETTLING_LIMIT
+from incubator.pattern import Pattern, require_true_states
 from incubator.simulation import count_stops
 from incubator.storage import files
 
 _DEFAULT_SERIES_LENGTH = 100  # For a GIF, an array of frames or a spacetime diagram.
+_LONGEST_LOOP = 960  # A period that is found within this still fits in a GIF's 1,000 frames.
 
 
 class RunSettings(NamedTuple):
@@ -69,13 +73,32 @@ class RunSettings(NamedTuple):
             return DEFAULT_SETTLING_LIMIT
         return _DEFAULT_SERIES_LENGTH if self.spacetime or self.has_frames() else 0
 
-    def last_generation(self, first: int, length: int) -> int:
+    def last_generation(self, origin: Pattern, length: int) -> int:
+        first = origin.generation
+        if self._is_a_loop():
+            return first + arguments.generations(_whole_periods(origin, length, self.every or 1))
         if self.stop_at is None:
             return first + length
         if self.stop_at < first:
             fault = f"the pattern is already at generation {first}"
             raise IncubatorError(f"`stop_at={self.stop_at}`: {fault}")
         return first + arguments.generations(self.stop_at - first)
+
+    def _is_a_loop(self) -> bool:
+        """Whether it is an animation whose length is left to us."""
+        has_length = self.until_stable or (self.generations, self.stop_at) != (None, None)
+        return not has_length and self.has_frames() and self.output_format() is registry.GIF
+
+
+def _whole_periods(origin: Pattern, length: int, every: int) -> int:
+    """About that length, but such that a pattern which repeats ends as it began."""
+    from incubator.analysis.cycles import find_cycle  # Most runs never need to import it.
+
+    require_true_states(origin)
+    with interrupts.allowed():
+        cycle = None if is_vast(origin.packed) else find_cycle(origin, _LONGEST_LOOP, lambda: None)
+    loop = math.lcm(cycle.period, every) if cycle else 1
+    return max(length // loop, 1) * loop
 
 
 def sinks_for(settings: RunSettings, reporter: Reporter) -> list[RunSink]:

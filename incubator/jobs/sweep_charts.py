@@ -1,4 +1,4 @@
-"""A sweep's chart: lines for a few rules, a map of a whole range, or else a histogram."""
+"""A sweep's chart: lines or bars for a few rules, a map of a whole range, or else a histogram."""
 
 from collections import defaultdict
 from pathlib import Path
@@ -78,7 +78,14 @@ class _Lines:
             lines.append(plots.Line(label, densities, [*map(fmean, runs)], spread))
         subject = rules[0] if len(rules) == 1 else f"{len(rules)} rules"
         title = f"{subject}: the mean and range of the trials"
-        plots.draw(path, title, "Starting density", _final_density(self._job), lines, self._log)
+        if (
+            len(starts := set(self._job.densities)) == 1
+            and 1 < len(lines) <= plots.MOST_IN_A_LEGEND
+        ):
+            title += f", from a density of {starts.pop():g}"
+            plots.draw_bars(path, title, _final_density(self._job), lines, self._log)
+        else:
+            plots.draw(path, title, "Starting density", _final_density(self._job), lines, self._log)
 
 
 class _Map:

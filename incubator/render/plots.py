@@ -16,6 +16,7 @@ from incubator.storage import files
 
 _FORMATS = ("png", "svg")
 MOST_IN_A_LEGEND = 24
+_SETTINGS = {"svg.fonttype": "none", "svg.hashsalt": "", "axes.formatter.min_exponent": 5}
 _MOST_TICKS = 16
 _DASHES = ("solid", "dashed", "dotted")
 _COLOURS = 10  # In matplotlib's cycle.
@@ -72,6 +73,19 @@ def draw(
             axes.figure.legend(drawn, labels, loc="outside right upper", fontsize="small")
 
 
+def draw_bars(path: Path, title: str, label: str, lines: Sequence[Line], log: str) -> None:
+    """Lines of one point each, as a named bar for each."""
+    with _axes(path, title, "", label, (8, 4.5)) as axes:
+        places, names = range(len(lines)), [_plain(line.label[:40]) for line in lines]
+        axes.bar(places, [line.y[0] for line in lines])
+        for place, line in enumerate(lines):
+            if line.spread:
+                axes.vlines(place, *line.spread, color="black")
+        axes.set_xticks(places, names, rotation=45, rotation_mode="anchor", ha="right")
+        _scale(axes, "y", log, [line.y for line in lines])
+        axes.grid(alpha=0.3, axis="y")
+
+
 def draw_histogram(
     path: Path, title: str, x_label: str, y_label: str, counts: NDArray[Any], log: str
 ) -> None:
@@ -116,7 +130,7 @@ def _axes(
         from matplotlib import rc_context
         from matplotlib.figure import Figure
 
-        with rc_context({"svg.fonttype": "none", "svg.hashsalt": ""}):
+        with rc_context(_SETTINGS):
             figure = Figure(figsize=inches, dpi=120, layout="constrained")
             yield figure.add_subplot(title=_plain(title), xlabel=x_label, ylabel=y_label)
             # With no date and a fixed salt for its ids, the same chart is the same bytes.

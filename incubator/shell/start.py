@@ -82,7 +82,13 @@ class Start(NamedTuple):
     many: Annotated[bool, flag(START, "--many", "Run every pattern of an input.")] = False
     pattern: Annotated[
         str | None,
-        flag(START, "-p --pattern", "A shipped pattern or an apgcode: glider, xq4_153.", "NAME"),
+        flag(
+            START,
+            "-p --pattern",
+            "A shipped pattern or an apgcode: glider, xq4_153.",
+            "NAME",
+            autocompletion=values.pattern_names,
+        ),
     ] = None
     density: Annotated[
         float | None,
@@ -98,7 +104,13 @@ class Start(NamedTuple):
     ] = None
     rule: Annotated[
         str | None,
-        flag(GRID, "-R --rule --game-rule", "A name or notation: HighLife, B36/S23.", "RULE"),
+        flag(
+            GRID,
+            "-R --rule --game-rule",
+            "A name or notation: HighLife, B36/S23.",
+            "RULE",
+            autocompletion=values.rule_names,
+        ),
     ] = None
     grid: GridOptions = GridOptions()
     crop: Annotated[str | None, flag(EDITS, "--crop", "Keep the cells in this box.", "X,Y,W,H")] = (

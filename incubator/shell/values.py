@@ -2,12 +2,14 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 
 from incubator import arguments
 from incubator.errors import ArgumentError, GridError, LimitError, RuleError, excerpt
+from incubator.formats import shipped
 from incubator.render.look import CORE, FOLLOW
+from incubator.rules import catalogue
 from incubator.simulation import ENGINE_NAMES
 
 _MOST_DIGITS = 100
@@ -106,6 +108,26 @@ def file_names(names: list[str] | None) -> list[str] | None:
         return sorted(glob.glob(name.replace("[", "[[]"))) or [name]  # noqa: PTH207
 
     return [match for name in names for match in matches(name)] if names else None
+
+
+def rule_names(incomplete: str) -> list[str]:
+    """For tab completion. A name has the same meaning without what a shell would need quoted."""
+    named = (name for each in catalogue.entries() for name in (each.name, *each.aliases))
+    names = (
+        re.sub(r"[\s']", "", name.replace("&", "And")) for name in (*named, *catalogue.MODEL_NAMES)
+    )
+    return _completions(incomplete, (name for name in names if re.fullmatch(r"[\w./+-]+", name)))
+
+
+def pattern_names(incomplete: str) -> list[str]:
+    return _completions(incomplete, (path.stem for path in shipped.paths()))
+
+
+def _completions(typed: str, names: Iterable[str]) -> list[str]:
+    """Each keeps the letter case that was typed, since a shell drops any that does not."""
+    return sorted(
+        {typed + name[len(typed) :] for name in names if name.lower().startswith(typed.lower())}
+    )
 
 
 def engine(text: str) -> str:

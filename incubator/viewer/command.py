@@ -1,6 +1,7 @@
 """The options of `incubate-view`."""
 
 import os
+import re
 from contextlib import closing
 from functools import partial
 from importlib.util import find_spec
@@ -48,6 +49,12 @@ def command(
     no_border: Annotated[bool, flag(PICTURE, "-n --no-border", "The same as -b 0.")] = False,
 ) -> None:
     """Look at a pattern, run it and draw on it. With none, start on a blank 80x60 grid."""
+    for word in start.files or ():
+        if no_border and re.fullmatch("[0-9][0-9,_.e^]*", word) and not os.path.lexists(word):
+            raise ArgumentError(
+                "here -n means --no-border, and takes no number; to start at a later generation, "
+                f"use `incubate -n {word} ... | incubate-view -i -`"
+            )
     look = (picture._replace(border=0) if no_border else picture).look
     if look.view and spacetime:
         raise ArgumentError("a growing diagram scrolls by itself, so it takes no `view`")

@@ -112,8 +112,11 @@ def test_a_gif_has_each_generation_in_one_view(incubate):
 def test_how_many_frames(incubate):
     for options, count in (
         ("-p block", 100),
+        ("-p pulsar", 99),
+        ("-p pulsar --every 2", 48),
         ("-p pentadecathlon -n 15", 15),
         ("-p pentadecathlon -n 16", 17),
+        ("-p glider -S 30 -W", 120),
         ("-p acorn", 101),
         ("-p glider -n 10 --every 4", 4),
         ("-p cell -n 0", 1),
@@ -148,7 +151,7 @@ def test_refusals(incubate, options, status, words):
 
 @pytest.mark.parametrize("options", ["-p pulsar", "-p lwss --view follow", "-p glider -S 7 -W"])
 def test_a_loop_has_no_jump(incubate, options):
-    incubate(f"{options} -o loop.gif -c 2 -n 84")
+    incubate(f"{options} -o loop.gif -c 2")
     loop = frames("loop.gif")
     incubate(f"{options} -o twice.gif -c 2 -n {2 * len(loop)}")
     assert np.array_equal(frames("twice.gif"), loop + loop)
@@ -171,8 +174,8 @@ def test_following_keeps_every_cell_in_the_middle(incubate, name):
 
 
 def test_a_label_is_below_the_cells_and_does_not_spoil_a_loop(incubate):
-    incubate("-p pulsar -o plain.gif -n 99")
-    incubate("-p pulsar -o labelled.gif --label -n 99")
+    incubate("-p pulsar -o plain.gif")
+    incubate("-p pulsar -o labelled.gif --label")
     plain, labelled = np.array(frames("plain.gif")), np.array(frames("labelled.gif"))
     assert np.array_equal(labelled[:, : plain.shape[1]], plain)
     assert len({strip.tobytes() for strip in labelled[:, plain.shape[1] :]}) == 99
@@ -205,6 +208,14 @@ def test_logarithmic_axes(incubate):
     assert len(charts) == 4 and not any(
         "mathdefault{" in re.sub("<!--.*-->", "", each) for each in charts
     )
+
+
+def test_a_sweep_of_one_density_has_a_named_bar_for_each_rule(incubate):
+    assert incubate("sweep -R Life -R Seeds -S 8 -n 3 --trials 2 --plot s.svg --log y").status == 0
+    chart = Path("s.svg").read_text()
+    assert "Seeds" in chart and "from a density of 0.5" in chart and "Starting" not in chart
+    status, out, err = incubate("sweep --rule-range B3/S B38/S01234 -S 8 --plot m.svg --log y")
+    assert (status, out, "drawn as a map" in err) == (2, "", True)
 
 
 def test_the_library_writes_pictures(tmp_path):
