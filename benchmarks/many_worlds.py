@@ -5,6 +5,7 @@ import json
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -44,6 +45,7 @@ def rows() -> Iterator[Row]:
         yield against_numpy(worlds, 5, 1)
         yield long_run(worlds, sized(200, 8))
     yield rule_each(sized(4096, 64), 32, sized(2000, 8))
+    yield from rings(sized(100_000, 128), 149, sized(298, 8))
     for name, ends in HUNTS.items():
         yield hunt(name, ends, sized(10_000, 10))
     yield from survey()
@@ -130,6 +132,44 @@ def rule_each(count: int, side: int, generations: int) -> Row:
             sys.exit(f"the result under {rule} differs from the oracle's")
     work = f"{count:,} tori of {side}², a rule each, {generations:,} generations, with parsing"
     return beside_dense(work, job, worlds.size * generations, 0.15)
+
+
+def numpy_gkl(rings: np.ndarray, generations: int, packs: bool) -> np.ndarray:
+    """GKL's own formula, in place, on a part that stays in the cache. Each column is one ring.
+
+    If it `packs`, each bit of a byte is another ring, as with us.
+    """
+    count, width = rings.shape
+    result, size = np.empty_like(rings), _CELLS_IN_CACHE // width * (8 if packs else 1)
+    for first in range(0, count, size):
+        part = np.ascontiguousarray(rings[first : first + size].T)
+        cells = np.pad(np.packbits(part, axis=1) if packs else part, ((3, 3), (0, 0)))
+        own, if_dead, if_live = cells[3:-3], *np.empty((2, width, cells.shape[1]), np.uint8)
+        for _ in range(generations):
+            cells[:3], cells[-3:] = own[-3:], own[:3]
+            np.bitwise_and(cells[:-6], cells[2:-4], out=if_dead)
+            np.bitwise_or(cells[4:-2], cells[6:], out=if_live)
+            if_live ^= if_dead
+            own &= if_live
+            own ^= if_dead
+        result[first : first + size] = (
+            np.unpackbits(own, axis=1, count=part.shape[1]) if packs else own
+        ).T
+    return result
+
+
+def rings(count: int, width: int, generations: int) -> Iterator[Row]:
+    worlds = np.random.default_rng(1).integers(0, 2, (count, 1, width), np.uint8)
+
+    def ours() -> np.ndarray:
+        return incubator.advance_batch(worlds, generations, rule="GKL", threads=1)[:, 0]
+
+    work = f"GKL on {count:,} rings of {width} for {generations} generations"
+    for packs, least, peer in ((False, 10, "NumPy"), (True, 1, "NumPy, 8 rings to a byte")):
+        theirs = partial(numpy_gkl, worlds[:, 0], generations, packs)
+        if not np.array_equal(ours(), theirs()):
+            sys.exit("the rings differ from NumPy's")
+        yield faster(work, *medians(ours, theirs, rounds=5), least, peer)
 
 
 def hunt(name: str, ends: tuple[str, str], count: int) -> Row:

@@ -5,9 +5,10 @@ from functools import cache
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from incubator.analysis.settling import SettlingRun, longest_period_proved
-from incubator.kernels.rule_data import TableFamily
+from incubator.kernels.rule_data import Family
 from incubator.rules import Rule
 from incubator.simulation import advance, many
 from incubator.soups import random_states, soup
@@ -64,7 +65,7 @@ class Trials(NamedTuple):
         results: dict[int, Result] = {}
         grid, generations = self.space.grid, self.generations
         area = self.space.area_reached(generations)
-        for indexes, family in many.kinds_of([trial.rule for trial in self.trials]):
+        for indexes, family in many.batch_kinds([trial.rule for trial in self.trials]):
             chosen = [self.trials[index] for index in indexes.tolist()]
             work = self.per_rule * many.work_of(family, area, generations)
             is_batch = many.suits_a_batch(family, grid, len(chosen), generations, SETTING_UP)
@@ -90,23 +91,31 @@ class Trials(NamedTuple):
         )
         return final, *settled, *by_state, end.population
 
-    def _run_together(
-        self, trials: list[Trial], family: TableFamily, may_compile: bool
-    ) -> list[Result]:
+    def _run_together(self, trials: list[Trial], family: Family, may_compile: bool) -> list[Result]:
         """Run the trials as one batch of worlds, which gives the results that each does alone."""
         grid, width, height = self.space
         area, rules = width * height, [trial.rule for trial in trials]
-        made = cache(lambda density, seed: random_states(np.random.PCG64(seed), area, density))
-        soups = np.array([made(density, seed) for _, density, seed in trials])
+        live = range(1, family.states)
+
+        @cache
+        def made(density: float, seed: int, states: Sequence[int]) -> NDArray[np.uint8]:
+            return random_states(np.random.PCG64(seed), area, density, states)
+
+        soups = np.array(
+            [made(density, seed, rule.soup_states or live) for rule, density, seed in trials]
+        )
         compiled = may_compile and len(set(rules)) == 1
         worlds = many.as_batch(soups, rules, family, grid, compiled=compiled)
         ending = worlds.ending(self.generations, longest_period_proved(self.generations))
         starts, periods = worlds.cycle_starts(ending).tolist(), ending.periods.tolist()
 
-        populations = ending.cells.sum(axis=1, dtype=np.uint32).tolist()
+        counts = np.zeros((len(trials), max(self.states, family.states)), np.int64)
+        for state in live:
+            is_in_state = ending.cells == state if len(live) > 1 else ending.cells
+            counts[:, state] = is_in_state.sum(axis=1, dtype=np.uint32)
         results: list[Result] = []
-        for population, start, period in zip(populations, starts, periods, strict=True):
-            density, settled = population / area, (start, period) if period else (None, None)
-            by_state = (density, *[0.0] * (self.states - 2)) if self.states else ()
-            results.append((density, *settled, *by_state, population))
+        for each, start, period in zip(counts.tolist(), starts, periods, strict=True):
+            population, settled = sum(each), (start, period) if period else (None, None)
+            by_state = (count / area for count in each[1 : self.states])
+            results.append((population / area, *settled, *by_state, population))
         return results

@@ -564,9 +564,11 @@ class Tiles(Engine):
     @staticmethod
     def why_unsupported(pattern: Pattern) -> str | None:
         rule, grid = pattern.rule, pattern.topology
+        remedy = "use the dense engine" if grid.is_finite else "give it a width and a height"
+        if rule.range > MARGIN:
+            return f"{rule} looks further than {MARGIN} cells, so it needs a finite grid; {remedy}"
         if not rule.fills_empty_space or not (rule.needs_finite_grid or grid.has_edges):
             return None
-        remedy = "use the dense engine" if grid.is_finite else "give it a width and a height"
         return f"{rule} brings empty space to life, so every cell of a grid is needed; {remedy}"
 
     def __init__(self, pattern: Pattern, threads: int) -> None:

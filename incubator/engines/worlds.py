@@ -1,4 +1,4 @@
-"""Many two-state worlds on one small grid, with a bit of each word for each world.
+"""Many worlds on one small grid, with a bit of each word for each world.
 
 Every bit of a vector does useful work however small the grid is, and each world may have a rule of
 its own. The file builds up from the layout of the words, through the drivers that pack, step and
@@ -15,6 +15,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from incubator.cells.cell_set import planes_for
 from incubator.engines.thread_pool import WORK_PER_STEP
 from incubator.kernels import WIDEST_LANES
 from incubator.native import Array2D, Array3D, Ints, Ints2D, driver
@@ -33,9 +34,9 @@ from incubator.topology import WALLED, Edges, Topology, original
 # Where a group of worlds keeps its cells.
 #
 # A cell is `depth` words, and world k is bit k of them. A column is its cells from the top down,
-# and columns start `stride` words apart, on a cache line. A halo one cell deep lies all round,
-# which is copied before each generation, so any surface costs the same. Every other word is zero,
-# so that two generations can be compared or merged as flat arrays.
+# once for each bit plane. Columns start `stride` words apart, on a cache line. A halo as deep as
+# the rules look lies all round, which is copied before each generation, so any surface costs the
+# same. Every other word is zero, so that two generations can be compared or merged as flat arrays.
 
 WORD_BITS = 64
 _EMPTY = 0  # The place of a cell that is always dead.
@@ -44,7 +45,8 @@ _EMPTY = 0  # The place of a cell that is always dead.
 class GroupLayout(NamedTuple):
     """A place is the index of a cell's first word, among the `size` words of a generation.
 
-    `places` has those of the grid in reading order, and `halo` has rows of a place and its source.
+    `places` has those of the grid in reading order, for each plane in turn. `halo` has rows of a
+    place and its source.
     """
 
     width: int
@@ -57,26 +59,29 @@ class GroupLayout(NamedTuple):
 
     @staticmethod
     @lru_cache(maxsize=16)
-    def of(grid: Topology, depth: int) -> "GroupLayout":
-        width, height = grid.width, grid.height
+    def of(grid: Topology, depth: int, reach: tuple[int, int], planes: int) -> "GroupLayout":
+        width, height, (across, down) = grid.width, grid.height, reach
         # An odd number of lines spreads the cells of a row over all the sets of a cache.
-        stride = (-(-(height + 2) * depth // WIDEST_LANES) | 1) * WIDEST_LANES
-        first, edges = 2 * WIDEST_LANES + stride, Edges.of(grid)
+        plane_stride = (-(-(height + 2 * down) * depth // WIDEST_LANES) | 1) * WIDEST_LANES
+        stride, offsets = planes * plane_stride, plane_stride * np.arange(planes)[:, None, None]
+        first, edges = 2 * WIDEST_LANES + across * stride, Edges.of(grid)
 
         def place(x: int, y: int, *_: int) -> int:
             return first + x * stride + y * depth
 
-        around = [(x, y) for x in (-1, width) for y in range(-1, height + 1)]
-        around += [(x, y) for x in range(width) for y in (-1, height)]
+        beside = *range(-across, 0), *range(width, width + across)
+        around = [(x, y) for x in beside for y in range(-down, height + down)]
+        around += [(x, y) for x in range(width) for y in (-1, height) if down]
         # A kernel writes whole vectors, so it may spill past the bottom of a column.
-        spilled = range(height + 1, height + -height * depth % WIDEST_LANES // depth)
+        spilled = range(height + down, height + -height * depth % WIDEST_LANES // depth)
         sources = {place(x, y): _EMPTY for x in range(width) for y in spilled}
         for x, y in around:
             sources[place(x, y)] = _EMPTY if edges.kind == WALLED else place(*original(edges, x, y))
         halo = np.array([*sources.items()], np.int64)
+        halo = (halo + offsets * (halo != _EMPTY)).reshape(-1, 2)
         places = first + stride * np.arange(width) + depth * np.arange(height)[:, None]
-        size = first + (width + 1) * stride + WIDEST_LANES
-        return GroupLayout(width, height, depth, stride, size, places.ravel(), halo)
+        size = first + (width + across) * stride + WIDEST_LANES
+        return GroupLayout(width, height, depth, stride, size, (places + offsets).ravel(), halo)
 
 
 # From a byte for each cell of each world to a bit, and back, 64 worlds at a time.
@@ -271,15 +276,20 @@ _LINE_BYTES = 8 * WIDEST_LANES
 
 
 class BadStateError(ValueError):
-    """A cell is neither 0 nor 1. Loading sees that for free, which saves a pass over the input."""
+    """A cell has no such state. With two states, loading sees that for free, which saves a pass."""
 
 
 class Program(NamedTuple):
-    """What the worlds of a batch share. `poll` is called between steps, and may raise."""
+    """What the worlds of a batch share. Their rules look as far as `reach` across and down.
+
+    `poll` is called between steps, and may raise.
+    """
 
     grid: Topology
     kernel: int
     cost: int
+    states: int
+    reach: tuple[int, int]
     poll: Callable[[], None]
 
 
@@ -287,10 +297,12 @@ class Group:
     """A group can be loaded again and again. `age` counts the generations since the last load."""
 
     def __init__(self, program: Program, depth: int, masks: int) -> None:
-        self._layout = layout = GroupLayout.of(program.grid, depth)
+        self._states, planes = program.states, planes_for(program.states - 1)
+        self._layout = layout = GroupLayout.of(program.grid, depth, program.reach, planes)
+        self._places = layout.places.reshape(planes, -1)
         self._stepper = GroupStepper(layout, program.kernel, _aligned(masks, WIDEST_LANES))
         self._sides, self._poll = _aligned(2, layout.size), program.poll
-        self._rows = ByteRows.for_cells(len(layout.places))
+        self._rows = ByteRows.for_cells(layout.width * layout.height)
         self._longest_step = max(1, WORK_PER_STEP // (layout.size * program.cost))
         self.age = self._count = 0
 
@@ -299,8 +311,12 @@ class Group:
         self.age, self._count = 0, len(cells)
         if cells.shape[1] < LEAST_CELLS:
             cells = np.pad(cells, ((0, 0), (0, LEAST_CELLS - cells.shape[1])))
-        if pack_worlds(cells, self._layout.places, self._sides[0], self._rows):
+        if self._states > 2 and cells.max() >= self._states:
             raise BadStateError
+        for plane, places in enumerate(self._places):
+            bits = cells >> np.uint8(plane) & np.uint8(1) if self._states > 2 else cells
+            if pack_worlds(bits, places, self._sides[0], self._rows):
+                raise BadStateError
         is_shared = masks.strides[0] == 0
         self._stepper.masks[:] = (
             -masks[:1].T.astype(np.int64) if is_shared else self._lines(masks.T)
@@ -355,12 +371,15 @@ class Group:
             self.age += generations
 
     def _unpack(self, words: Ints, frames: Bytes, frame: int) -> None:
-        if frames.shape[2] < LEAST_CELLS:
-            padded = np.empty((len(frames), 1, LEAST_CELLS), np.uint8)
-            self._unpack(words, padded, 0)
-            frames[:, frame] = padded[:, 0, : frames.shape[2]]
-        else:
+        count, _, cells = frames.shape
+        if self._states == 2 and cells >= LEAST_CELLS:
             unpack_worlds(words, self._layout.places, frames, frame, self._rows)
+            return
+        bits = np.empty((count, 1, max(cells, LEAST_CELLS)), np.uint8)
+        frames[:, frame] = 0
+        for plane, places in enumerate(self._places):
+            unpack_worlds(words, places, bits, 0, self._rows)
+            frames[:, frame] |= bits[:, 0, :cells] << plane
 
     def _lines(self, flags: NDArray[np.uint8] | NDArray[np.bool_]) -> Ints:
         """For each row of `flags[row, world]`, a cell with those bits, repeated to fill a line."""
@@ -472,9 +491,11 @@ class Worlds:
         """Each part of the worlds in turn, loaded. The last may need a shallower group."""
         total, area = self.cells.shape
         first, depth, group = 0, WIDEST_LANES, None
+        is_one_row = self.program.grid.height == 1  # Then a shallower group takes as much room.
         while first < total:
             while depth > 1 and (
-                depth * area > _MOST_WORDS or total - first <= depth // 2 * WORD_BITS
+                (depth * area > _MOST_WORDS and not is_one_row)
+                or total - first <= depth // 2 * WORD_BITS
             ):
                 depth, group = depth // 2, None
             group = group or Group(self.program, depth, self.masks.shape[1])

@@ -16,7 +16,7 @@ _DIALECT = runs.dialect(
     {b".": 0, b"$": runs.ROW_END, b"pqrstuvwxy": runs.PREFIX, **runs.CAPITALS},
 )
 _KEPT_TAGS = ("MCELL", "GAME", "RULE", "GOLLY", "BOARD", "WRAP", "L")
-_GAMES = ("life", "generations", "larger than life", "margolus")
+_GAMES = ("life", "generations", "larger than life", "margolus", "1-d binary", "1-d totalistic")
 
 # The two rules of the game "Rules table" that Golly knows.
 _HISTORICAL_LIFE = "1,0,1,0,0,0,1,0,0,0,0,0,0,2,2,1,1,2,2,2,2,2,0,2,2,2,1,2,2,2,2,2"
@@ -55,6 +55,8 @@ def read(source: Source) -> Parsed:
     if parsed.rule.startswith(f"{_HISTORICAL_LIFE},"):
         body = body.translate(_EXTENDED_STATES)
     parsed.rule = table or parsed.rule
+    if game and game[2].strip().lower().startswith("1-d") and "GOLLY" not in settings:
+        parsed.rule = _along_a_line(parsed, game[2].strip().lower())
     scanned = runs.scan(source, 0, body, _DIALECT)
     if scanned.has_loose_count:
         raise source.error(len(source.text.rstrip()), "this ends in a count, so it is cut short")
@@ -68,6 +70,16 @@ def read(source: Source) -> Parsed:
         wraps = "WRAP" in settings and settings["WRAP"][2].strip() != "0"
         _put_on_board(parsed, board, wraps)
     return parsed
+
+
+def _along_a_line(parsed: Parsed, game: str) -> str:
+    """Our spelling of the rule of a 1-D game. A binary one gives its number in hexadecimal."""
+    if game == "1-d totalistic" and parsed.rule:
+        return f"Line{parsed.rule}"
+    if not (binary := re.fullmatch(r"(?i)R([1-4])\s*,\s*W([0-9a-f]{1,128})", parsed.rule)):
+        example = "R2,W6EA8CD14" if game == "1-d binary" else "R2,C0,M1,S2,B3"
+        raise parsed.source.error(parsed.rule_offset or 0, f"expected a #RULE such as {example}")
+    return f"Rule{int(binary[2], 16)},r{binary[1]}"
 
 
 def _put_on_board(parsed: Parsed, board: re.Match[str], wraps: bool) -> None:

@@ -6,14 +6,15 @@ A rule is made only when its turn comes, so a list of any length starts at once 
 import re
 from collections.abc import Callable, Iterator, Sequence
 from copy import copy
-from hashlib import blake2b
-from typing import Any, NamedTuple, overload
+from hashlib import blake2b, shake_256
+from typing import Any, NamedTuple, TypeAlias, overload
 
 from incubator import arguments
 from incubator.errors import ArgumentError, IncubatorError, LimitError, RuleError
 from incubator.pattern import rule_and_suffix
 from incubator.rules import Rule
 from incubator.rules.birth_survival import plain_halves
+from incubator.rules.line_notation import NumberRange
 from incubator.rules.parser import split_suffix
 from incubator.rules.ranges import RuleRange
 from incubator.soups import checked_seed
@@ -22,6 +23,8 @@ from incubator.topology import Topology
 
 MOST_RULES = 2**32
 _ROUNDS = 8
+
+AnyRange: TypeAlias = RuleRange | NumberRange
 
 
 class Entry(NamedTuple):
@@ -47,7 +50,7 @@ class RuleList:
 
     def __init__(self, check: Callable[[Entry], object] = lambda _: None) -> None:
         self.examples: list[Entry] = []
-        self.range: RuleRange | None = None
+        self.between: AnyRange | None = None
         self._range_suffix: Topology | None = None
         self._listed: list[Entry | str] = []  # Text stands for a plain rule, which cannot be bad.
         self._backgrounds: set[tuple[bool, bool]] = set()
@@ -82,8 +85,8 @@ class RuleList:
         if len(self._listed) == before:
             raise source.error(0, "it lists no rule")
 
-    def add_range(self, rules: RuleRange, suffix: Topology | None) -> None:
-        self.range, self._range_suffix = rules, suffix
+    def add_range(self, rules: AnyRange, suffix: Topology | None) -> None:
+        self.between, self._range_suffix = rules, suffix
         for number in (0, rules.size - 1):
             self._example(self._in_range(rules, number))
 
@@ -93,9 +96,9 @@ class RuleList:
             raise ArgumentError(f"`sample` is more than the {self._size:,} rules that there are")
         if sample is not None and sample > MOST_RULES:
             raise LimitError("a job is limited to 2^32 rules")
-        if sample is None and self.range and self.range.size > MOST_RULES:
+        if sample is None and self.between and self.between.size > MOST_RULES:
             raise ArgumentError(
-                f"the range has 2^{self.range.bits} rules, and a job is limited to 2^32; "
+                f"the range has 2^{self.between.bits} rules, and a job is limited to 2^32; "
                 "`sample` draws some of them"
             )
         chosen = copy(self)
@@ -109,9 +112,14 @@ class RuleList:
         return sliced
 
     @property
+    def range(self) -> RuleRange | None:
+        """Its range, if that is of births and survivals."""
+        return self.between if isinstance(self.between, RuleRange) else None
+
+    @property
     def is_a_whole_range(self) -> bool:
         return bool(
-            self.range and self._seed is None and len(self) == self.range.size == self._size
+            self.between and self._seed is None and len(self) == self.between.size == self._size
         )
 
     @property
@@ -121,7 +129,7 @@ class RuleList:
 
     def identity(self) -> Iterator[object]:
         """Things whose `repr` tells this list from any other, but for the seed of a sample."""
-        yield self.range, self._range_suffix, self._indexes, self._seed is None
+        yield self.between, self._range_suffix, self._indexes, self._seed is None
         for each in self._listed:
             yield each if isinstance(each, str) else (*each, each.rule.fingerprint)
 
@@ -138,16 +146,16 @@ class RuleList:
         if number < len(self._listed):
             listed = self._listed[number]
             return Entry.of(listed) if isinstance(listed, str) else listed
-        assert self.range
-        return self._in_range(self.range, number - len(self._listed))
+        assert self.between
+        return self._in_range(self.between, number - len(self._listed))
 
     @property
     def _size(self) -> int:
-        return len(self._listed) + (self.range.size if self.range else 0)
+        return len(self._listed) + (self.between.size if self.between else 0)
 
-    def _in_range(self, rules: RuleRange, number: int) -> Entry:
+    def _in_range(self, rules: AnyRange, number: int) -> Entry:
         rule, suffix = rules.rule(number), self._range_suffix
-        return Entry(rule, suffix, f"{rule}{suffix or ''}")
+        return Entry(rule, suffix, f"{rule.name or rule}{suffix or ''}")
 
     def _example(self, entry: Entry) -> Entry:
         self._check(entry)
@@ -165,9 +173,14 @@ def _drawn(index: int, size: int, seed: int) -> int:
     while True:
         for round_ in range(_ROUNDS):
             high, low = divmod(number, 1 << low_bits)
-            noise = int.from_bytes(
-                blake2b(b"%d %d %d" % (seed, round_, low), digest_size=8).digest()
+            key = b"%d %d %d" % (seed, round_, low)
+            is_narrow = bits <= 128  # Then 64 bits of noise cover either half.
+            digest = (
+                blake2b(key, digest_size=8).digest()
+                if is_narrow
+                else shake_256(key).digest(bits // 8)
             )
+            noise = int.from_bytes(digest)
             number = low << bits - low_bits | (high ^ noise) % (1 << bits - low_bits)
         if number < size:
             return number
@@ -175,14 +188,23 @@ def _drawn(index: int, size: int, seed: int) -> int:
 
 def range_between(
     least: Any, most: Any, parse: Callable[[Any], Entry] = Entry.of
-) -> tuple[RuleRange, Topology | None]:
+) -> tuple[AnyRange, Topology | None]:
     """The range, and the grid that a suffix on either end gives."""
     ends = parse(least), parse(most)
     if len(suffixes := {end.suffix for end in ends} - {None}) > 1:
         raise RuleError("the two ends of the range name different grids")
+    numbers = [_number_of(end.rule) for end in ends]
+    if all(numbers):
+        return NumberRange(*numbers), next(iter(suffixes), None)
     notations = (split_suffix(end.typed)[0] for end in ends if not end.rule.name)
     lettered = any(re.search("[1-7]-?[aceijknqrtwyz]{2}", text) for text in notations)
     return RuleRange(ends[0].rule, ends[1].rule, lettered), next(iter(suffixes), None)
+
+
+def _number_of(rule: Rule) -> str:
+    """Its spelling as a number along a line, or no text. An elementary rule has that as a name."""
+    texts = () if rule.file else (rule.spelling, rule.name or "")
+    return next((text for text in texts if re.fullmatch("(Rule|Code)[0-9][0-9,kr]*", text)), "")
 
 
 class Rules(Sequence[Rule]):
@@ -204,7 +226,7 @@ class Rules(Sequence[Rule]):
         return self.source[index].rule
 
     def __repr__(self) -> str:
-        return f"<{len(self):,} rules of {self.source.range}>"
+        return f"<{len(self):,} rules of {self.source.between}>"
 
 
 def listed(rules: Any) -> RuleList:
@@ -220,7 +242,10 @@ def listed(rules: Any) -> RuleList:
 def rule_range(
     least: Rule | str, most: Rule | str, *, sample: int | None = None, seed: int | None = None
 ) -> Rules:
-    """Every rule with all the transitions of `least` and only those of `most`, or a sample."""
+    """Every rule with all the transitions of `least` and only those of `most`, or a `sample`.
+
+    Between two rules along a line, such as Rule0 and Rule255, it is every rule by its number.
+    """
     rules, suffix = range_between(least, most)
     if suffix is not None:
         raise RuleError("a range of rules takes no grid; give that as `topology` where it is run")

@@ -12,11 +12,12 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from incubator.kernels.circuit import Builder, Circuit, Shortcut, Wire, full_adder
+from incubator.kernels.circuit import Builder, Circuit, Gate, Shortcut, Wire, full_adder
 from incubator.rules import Rule
 from incubator.rules.diagram import Diagram
 from incubator.rules.diagram_rule import DiagramRule
 from incubator.rules.formula import FormulaRule, any_of
+from incubator.rules.line_rule import Line, LineForm, LineRule
 from incubator.rules.margolus import BLOCKS, BlockRule
 from incubator.rules.neighbourhood import (
     CENTRE,
@@ -33,6 +34,7 @@ from incubator.rules.triangular import TriangularRule
 
 _Rows: TypeAlias = dict[int, Wire]  # The row above, this row and the row below, by dy.
 _Sum: TypeAlias = list[tuple[Wire, int]]  # A number, as wires and the weight of each.
+_Digits: TypeAlias = list[tuple[list[Wire], int]]  # Each digit's bits and base, from the lowest.
 
 _FEW_CELLS = 7  # A rule that reads no more cells gains nothing from counting all nine.
 _WHOLE_PATCH = PATCHES[-1]
@@ -50,6 +52,8 @@ def circuit_for(rule: Rule) -> Circuit | None:
             return None
         circuit = builder.finish(_multiplexers(rule.diagram, states))
         return circuit if circuit.cost <= _MOST_GATES else None
+    if isinstance(rule, LineRule):
+        return line_circuit(rule.line)
     if isinstance(rule, FormulaRule):
         return builder.finish(_first_case(rule, states, range(rule.states)))
     if isinstance(rule, TransitionRule):
@@ -174,6 +178,64 @@ def _on_triangles(rule: TriangularRule, alive: _Rows) -> Wire:
         for count in range(len(rule.neighbours) + 1)
     }
     return _decide(alive[0], _binary(terms)[: len(rule.neighbours).bit_length()], outcomes)
+
+
+def line_circuit(line: Line) -> Circuit:
+    """The multiplexers of a `line`, which ask about the cell itself first or last, or count it."""
+    form, outcomes, builder = line.form, line.outcomes, Builder()
+    cell = [builder.row(plane, 0) for plane in range((form.states - 1).bit_length())]
+    around, own = _neighbours_along(form, cell), (cell, form.states)
+    ways = [([own, *around], outcomes), ([*around, own], outcomes.T)]
+    if form.values:
+        values, totals = np.array(form.values), form.size + max(form.values)
+        by_total = np.zeros((totals, form.states), np.uint8)
+        places = np.arange(form.size)[:, None] + values, np.arange(form.states)
+        by_total[places[0]] = outcomes[..., None]  # A case that cannot occur copies one that can.
+        by_total[places] = outcomes
+        ways.append(([own, (_sum_along(form, cell, with_own=True), totals)], by_total))
+    constants = np.array([builder.zero, builder.one])
+    circuits = (
+        builder.finish(
+            [
+                _looked_up(digits, constants[table.ravel() >> plane & 1])
+                for plane in range(len(cell))
+            ]
+        )
+        for digits, table in ways
+    )
+    return min(circuits, key=lambda circuit: circuit.cost)
+
+
+def line_mask_circuit(form: LineForm) -> Circuit:
+    """The circuit of every line of a `form`. Its masks are each plane of the outcomes in turn."""
+    builder, size = Builder(), form.size * form.states
+    cell = [builder.row(plane, 0) for plane in range((form.states - 1).bit_length())]
+    digits = [(cell, form.states), *_neighbours_along(form, cell)]
+    masks = [builder.add(Gate("mask", plane=index)) for index in range(size * len(cell))]
+    firsts = range(0, len(masks), size)
+    return builder.finish([_looked_up(digits, masks[first : first + size]) for first in firsts])
+
+
+def _neighbours_along(form: LineForm, cell: list[Wire]) -> _Digits:
+    """The number that a cell's neighbours make."""
+    if form.values:
+        return [(_sum_along(form, cell, with_own=False), form.size)]
+    offsets = range(form.radius, -form.radius - 1, -1)
+    return [([wire.beside(dx) for wire in cell], form.states) for dx in offsets if dx]
+
+
+def _sum_along(form: LineForm, cell: list[Wire], with_own: bool) -> list[Wire]:
+    value = cell if max(form.values) > 1 else [_equals(cell, 1)]
+    offsets = [dx for dx in range(-form.radius, form.radius + 1) if dx or with_own]
+    terms = [(wire.beside(dx), 1 << place) for dx in offsets for place, wire in enumerate(value)]
+    return [wire for wire, _ in _binary(terms)]
+
+
+def _looked_up(digits: _Digits, options: Any) -> Wire:
+    for wires, base in digits:
+        options = [_select(wires, options[at : at + base]) for at in range(0, len(options), base)]
+    wire: Wire = options[0]
+    return wire
 
 
 def _candidates(rule: Rule, alive: _Rows) -> Iterator[Wire]:

@@ -3,6 +3,8 @@
 A rule becomes a list of masks, each all ones or all zeros, and a circuit picks among those. The
 narrower a rule's family is, the fewer masks it has and the faster its circuit is.
 
+A rule along a line may have more states, and has a family for each form of line.
+
 The file has the families, then their kernels, and then the circuit of each family.
 """
 
@@ -25,6 +27,7 @@ from incubator.kernels.circuit import (
 from incubator.native import cache as code_cache
 from incubator.native import processor
 from incubator.rules import Rule, hensel
+from incubator.rules.line_rule import LineForm, line_of
 from incubator.rules.neighbourhood import CENTRE, CENTRE_BIT, NEIGHBOURHOODS, PATCHES, Offset, bits
 
 Tables: TypeAlias = NDArray[np.uint8]  # [rule, patch]
@@ -54,12 +57,63 @@ class TableFamily(NamedTuple):
         alike: Tables = tables.take(_first_of_each_class(self), axis=1)
         return np.asarray((alike.view(np.int64) == tables.view(np.int64)).all(axis=1))
 
+    @property
+    def states(self) -> int:
+        return 2
+
+    @property
+    def reach(self) -> tuple[int, int]:
+        """How far a cell looks across, and up and down."""
+        return 1, 1
+
+    def masks_of(self, rules: Sequence[Rule]) -> NDArray[np.uint8]:
+        """The masks of these `rules`, as 0 or 1, indexed [rule, mask]."""
+        return self.masks(tables_of(rules))
+
     def masks(self, tables: Tables) -> NDArray[np.uint8]:
         """0 or 1, indexed [rule, mask]."""
         masks = tables.take(_examples(self), axis=1)
         for higher, lower in _differences(self):
             masks[:, higher] ^= masks[:, lower]
         return masks
+
+
+class LineFamily(NamedTuple):
+    """The rules along a line that have one form. It offers a batch what a `TableFamily` does."""
+
+    form: LineForm
+
+    @property
+    def name(self) -> str:
+        return repr(self.form)
+
+    @property
+    def states(self) -> int:
+        return self.form.states
+
+    @property
+    def reach(self) -> tuple[int, int]:
+        return self.form.radius, 0
+
+    @property
+    def cost(self) -> int:
+        """About an instruction for each mask."""
+        return self.form.size * self.states * (self.states - 1).bit_length()
+
+    def masks_of(self, rules: Sequence[Rule]) -> NDArray[np.uint8]:
+        joined = b"".join([line.packed for line in map(line_of, rules) if line])
+        outcomes = np.frombuffer(joined, np.uint8).reshape(len(rules), -1)
+        return np.hstack([outcomes >> plane & 1 for plane in range((self.states - 1).bit_length())])
+
+
+Family: TypeAlias = TableFamily | LineFamily
+_MOST_MASKS = 4500  # A circuit for more would take too long to compile.
+
+
+def line_family_of(rule: Rule) -> LineFamily | None:
+    """The family of a `rule` along a line, or None if it is no such rule or is too large."""
+    family = LineFamily(line.form) if (line := line_of(rule)) else None
+    return family if family and family.cost <= _MOST_MASKS else None
 
 
 def _classes(of_patch: Callable[[int], int]) -> tuple[int, ...]:
@@ -150,13 +204,16 @@ def column_kernel(family: TableFamily, place: int = 0, weave: int = 1) -> int:
 
 
 @lru_cache(maxsize=256)
-def batch_kernel(rules: TableFamily | Rule) -> int:
-    """A kernel for a batch, as `vector` describes: for a family's masks, or for one rule."""
+def batch_kernel(family: Family, rule: Rule | None = None) -> int:
+    """A kernel for a batch, as `vector` describes: for a `family`'s masks, or one `rule` of it."""
 
     def circuit() -> Circuit:
-        from incubator.kernels.rule_circuits import circuit_for
+        from incubator.kernels.rule_circuits import circuit_for, line_circuit, line_mask_circuit
 
-        found = _mask_circuit(rules, 0) if isinstance(rules, TableFamily) else circuit_for(rules)
+        if isinstance(family, LineFamily):
+            line = line_of(rule) if rule else None
+            return line_circuit(line) if line else line_mask_circuit(family.form)
+        found = circuit_for(rule) if rule else _mask_circuit(family, 0)
         assert found  # Only a rule with many states can lack one.
         return found
 
@@ -165,8 +222,7 @@ def batch_kernel(rules: TableFamily | Rule) -> int:
 
         return batch_kernel_ir(circuit, processor.target())
 
-    name = rules.name if isinstance(rules, TableFamily) else rules.two_state_table()
-    return _loaded(("batch", name), circuit, build)
+    return _loaded(("batch", family.name, rule and rule.fingerprint), circuit, build)
 
 
 def _loaded(key: object, circuit: Callable[[], Circuit], ir: Callable[[Circuit], str]) -> int:

@@ -194,12 +194,13 @@ def _outputs(
 #     kernel(source, target, columns, words, stride, depth, masks)
 #
 # A cell is `depth` words, and a column is its cells from the top down, `words` in all. Columns are
-# `stride` words apart. So no neighbour needs a shift. The kernel writes the next generation of so
-# many `columns`. It reads one cell beyond them on every side, and may run on to the next multiple
-# of `WIDEST_LANES` words. Each of `masks` is that many words, which line up with those of a column.
+# `stride` words apart, and their bit planes share that stride equally. So no neighbour needs a
+# shift. The kernel writes the next generation of so many `columns`. It reads as far beyond them as
+# the rule looks, and may run on to the next multiple of `WIDEST_LANES` words. Each of `masks` is
+# that many words, which line up with those of a column.
 #
 # It takes one vector of a column at a time and walks to the right, so that what it works out for a
-# column serves the two beside it too.
+# column serves those beside it too.
 
 _SIDES = {"west": -1, "east": 1}
 
@@ -212,10 +213,24 @@ def batch_kernel_ir(circuit: Circuit, target: processor.Target) -> str:
     source, result, columns, words, stride, depth, masks = kernel.args
     entry, row, walk, next_row, done = (ir.IRBuilder(kernel.append_basic_block()) for _ in range(5))
     offsets = {-1: entry.neg(depth), 0: WORD(0), 1: depth}  # Of the cells above and below.
-    length, before = entry.mul(columns, stride), entry.neg(stride)
+    length, plane_stride = (
+        entry.mul(columns, stride),
+        entry.udiv(stride, WORD(len(circuit.outputs))),
+    )
+    planes = [entry.mul(plane_stride, WORD(plane)) for plane in range(len(circuit.outputs))]
     first, index = row.phi(WORD), walk.phi(WORD)
     own_masks = row.gep(masks, [row.and_(first, WORD(processor.WIDEST_LANES - 1))])
-    starts = {-1: row.add(first, before), 0: first, 1: walk.add(index, stride)}
+    onward = walk.add(index, stride)
+
+    def unshifted(number: int) -> tuple[int, int]:
+        """The gate whose value this one has, and how far to the right it takes that from."""
+        if (gate := circuit.gates[number]).operation not in _SIDES:
+            return number, 0
+        origin, dx = unshifted(gate.inputs[0])
+        return origin, dx + _SIDES[gate.operation]
+
+    sides = [unshifted(n) for n, gate in enumerate(circuit.gates) if gate.operation in _SIDES]
+    shifted, lead = {origin for origin, _ in sides}, max([0, *(dx for _, dx in sides)])
 
     def load(emit: Any, array: Any, at: Any) -> Any:
         return emit.load(emit.bitcast(emit.gep(array, [at]), vector.as_pointer()), align=8)
@@ -234,16 +249,17 @@ def batch_kernel_ir(circuit: Circuit, target: processor.Target) -> str:
 
     @cache
     def fresh(number: int, dx: int) -> Any:
-        """A gate that reads one column: the next, or one of the two that a walk starts with."""
-        gate, emit = circuit.gates[number], walk if dx == 1 else row
+        """A gate that reads one column: the leading one, or one that a walk starts with."""
+        gate, (emit, start) = circuit.gates[number], (walk, index) if dx == lead else (row, first)
         if gate.operation == "row":
-            return load(emit, source, emit.add(starts[dx], offsets[gate.dy]))
+            column = emit.add(emit.add(start, emit.mul(stride, WORD(dx))), planes[gate.plane])
+            return load(emit, source, emit.add(column, offsets[gate.dy]))
         return apply(emit, number, [fresh(each, dx) for each in gate.inputs])
 
     @cache
     def carried(number: int, dx: int) -> Any:
         """The same gate `dx` to the right of the cell, kept from the steps before."""
-        if dx == 1:
+        if dx == lead:
             return fresh(number, dx)
         kept = carried(number, dx + 1)
         walk.position_at_start(walk.block)
@@ -253,30 +269,29 @@ def batch_kernel_ir(circuit: Circuit, target: processor.Target) -> str:
         value.add_incoming(kept, walk.block)
         return value
 
-    shifted = {gate.inputs[0] for gate in circuit.gates if gate.operation in _SIDES}
-
     @cache
     def value(number: int) -> Any:
         gate = circuit.gates[number]
         if gate.operation in _SIDES:
-            return carried(gate.inputs[0], _SIDES[gate.operation])
+            return carried(*unshifted(number))
         if gate.operation == "row" or number in shifted:
             return carried(number, 0)
         return apply(walk, number, [*map(value, gate.inputs)])
 
-    lives = value(circuit.outputs[0])
-    walk.store(lives, walk.bitcast(walk.gep(result, [index]), vector.as_pointer()), align=8)
+    for plane, output in zip(planes, [*map(value, circuit.outputs)], strict=True):
+        address = walk.gep(result, [walk.add(index, plane)])
+        walk.store(output, walk.bitcast(address, vector.as_pointer()), align=8)
 
     following, end = next_row.add(first, WORD(target.lanes)), row.add(first, length)
     for counter, pairs in (
         (first, [(WORD(0), entry), (following, next_row)]),
-        (index, [(first, row), (starts[1], walk)]),
+        (index, [(first, row), (onward, walk)]),
     ):
         for number, emit in pairs:
             counter.add_incoming(number, emit.block)
     entry.branch(row.block)
     row.branch(walk.block)
-    walk.cbranch(walk.icmp_signed("<", starts[1], end), walk.block, next_row.block)
+    walk.cbranch(walk.icmp_signed("<", onward, end), walk.block, next_row.block)
     next_row.cbranch(next_row.icmp_signed("<", following, words), row.block, done.block)
     done.ret_void()
     return str(module)

@@ -32,10 +32,6 @@ MODEL_NAMES = (
 """The rules of `models.py`. No notation spells them, so results name them."""
 
 UNSUPPORTED = {  # A regular expression for each family's rules, in lower case.
-    r"m(s,d)?[0-9]+([,;][0-9]+){15}|(margolus|critters|tron|bbm|billiard.?ball.*|single.?rot.*"
-    r"|string.?thing|swap.?on.?diag|bounce.?gas|hpp.?gas|tm.?gas)": "a Margolus rule",
-    r".+\|.+": "an alternating rule",
-    r"[bs0-9/_][bscg0-9xyz/_]*l[eviobr]?(/[cg]?[0-9]+)?": "LifeViewer's triangular notation",
     r"3d[0-9/].*": "a 3D rule",
     r".*\.zip": "a .zip bundle as a rule",
 }
@@ -302,6 +298,9 @@ Larger than Life:
   Waffle  R7,C0,M1,S100..200,B75..170,NM
   Waving human intestines  R20,C0,M1,S1..21,B1..5,NM
 
+Along a line:
+  GKL = Gacs-Kurdyumov-Levin  Rule333636105325236971337806416870490831360,r3
+
 Partitioned:
   PCA_1  2PCA4,0,4,8,3,1,10,6,7,2,9,5,11,12,13,14,15
   PCA_2  2PCA4,0,2,4,3,8,10,6,7,1,9,5,11,12,13,14,15
@@ -315,6 +314,40 @@ Partitioned:
   PCA_10  2PCA4,0,1,2,3,4,5,6,13,8,9,10,14,12,7,11,15
   PCA_11  2PCA4,0,4,8,3,1,10,6,11,2,9,5,11,13,12,14,15
   PCA_12  2PCA4,0,4,2,3,14,6,11,5,8,7,9,13,10,12,1,15
+
+Margolus:
+  BBM = Billiard Ball Model = Billiard Ball Machine  M0,8,4,3,2,5,9,7,1,6,10,11,12,13,14,15
+  BounceGas  M0,8,4,3,2,5,9,14,1,6,10,13,12,11,7,15
+  BounceGasII  M0,8,4,12,2,10,9,7,1,6,5,11,3,13,14,15
+  Critters  M15,14,13,3,11,5,6,1,7,9,10,2,12,4,8,0
+  HPP_Gas  M0,8,4,12,2,10,9,14,1,6,5,13,3,11,7,15
+  MargSingRot = Single Rotation  M0,2,8,3,1,5,6,7,4,9,10,11,12,13,14,15
+  Rotations  M0,2,8,12,1,10,9,11,4,6,5,14,3,7,13,15
+  RotationsII  M0,2,8,12,1,10,9,13,4,6,5,7,3,14,11,15
+  RotationsIII  M0,4,1,10,8,3,9,11,2,6,12,14,5,7,13,15
+  RotationsIV  M0,4,1,12,8,10,6,14,2,9,5,13,3,11,7,15
+  Sand  M0,4,8,12,4,12,12,13,8,12,12,14,12,13,14,15
+  StringThing  M0,1,2,12,4,10,9,7,8,6,5,11,3,13,14,15
+  StringThingII  M0,1,2,12,4,10,6,7,8,9,5,11,3,13,14,15
+  SwapOnDiag  M0,8,4,12,2,10,6,14,1,9,5,13,3,11,7,15
+  Tron  M15,1,2,3,4,5,6,7,8,9,10,11,12,13,14,0
+
+Two rules in turn:
+  alternlife  B13/S012345678|B/S15
+  Dotlesslife  B3/S23|B/S12345678
+  Fizzler  B13/S3|B/S345678
+  Jelly  B3/S135|B2/S5
+  Phoenix  B24/S|B35/S
+  SparklessLife  B3/S23|B/S1c2345678
+
+Triangular:
+  Life 2333  B3/S23L
+  Life 2345  B45/S23L
+  Life 2346  B456/S23L
+  Life 3445  B45/S34L
+  Life 3446  B456/S34L
+  Life 4546  B456/S45L
+  Life 4644  B4/S456L
 
 Models:
   Painter

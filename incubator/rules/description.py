@@ -15,7 +15,7 @@ from incubator.rules import (
     von_neumann,
 )
 from incubator.rules.neighbourhood import CENTRE_BIT, NEIGHBOURHOODS
-from incubator.rules.parser import built_in_or_none, notation_of
+from incubator.rules.parser import built_in, built_in_or_none, notation_of
 from incubator.rules.rule import Rule
 from incubator.rules.table_rule import TableRule
 from incubator.rules.transitions import TransitionRule
@@ -42,6 +42,11 @@ def _rule_of(entry: catalogue.NamedRule) -> Rule:
 
 
 def _own_description(rule: Rule, _: Translate) -> Description | None:
+    if "|" in rule.spelling and built_in_or_none(rule.spelling) == rule:
+        even, odd = map(built_in, rule.spelling.split("|"))
+        words = _("From an even generation: {even} From an odd one: {odd}")
+        both = words.format(even=in_words(even, _), odd=in_words(odd, _))
+        return Description(f"two rules in turn, {family(even)}", both)
     describe = getattr(notation_of(rule.spelling), "describe", None)
     is_spelled = describe and built_in_or_none(rule.spelling) == rule  # A file may have any name.
     return describe(rule.spelling, _) if describe and is_spelled else None

@@ -135,16 +135,8 @@ def tabulate(
     sees: Callable[[int, int], Hashable] | None = None,
     check_determinism: bool = False,
 ) -> Diagram:
-    """A diagram with a node for each distinct sequence of the neighbours read so far.
-
-    With `check_determinism`, some cases are evaluated again, and a different result is a warning.
-    """
-    if not isinstance(states, Integral):
-        raise RuleTypeError(f"a rule has from 2 to {MAX_STATES} states, not {states!r}")
-    states = int(states)
-    if not 2 <= states <= MAX_STATES:
-        raise RuleError(f"a rule has from 2 to {MAX_STATES} states, not {shown(states)}")
-    around = NEIGHBOURHOODS[neighbourhood]
+    """A diagram with a node for each distinct sequence of the neighbours read so far."""
+    states, around = checked_states(states), NEIGHBOURHOODS[neighbourhood]
     numbers: dict[Hashable, int] = {}  # For each value that a neighbour can be seen as.
     views = {
         offset: [
@@ -178,6 +170,29 @@ def tabulate(
     values, offsets = list(numbers), list(views)
     places = range(len(around)) if symmetric else [offsets.index(offset) for offset in around]
     surroundings = [tuple([values[seen[place]] for place in places]) for seen in nodes]
+    answers = answers_of(function, surroundings, states, check_determinism)
+    return Diagram(levels | {CENTRE: answers})
+
+
+def checked_states(states: object) -> int:
+    """A user's number of `states` as an `int`, or an error if no rule can have so many."""
+    if not isinstance(states, Integral):
+        raise RuleTypeError(f"a rule has from 2 to {MAX_STATES} states, not {states!r}")
+    if not 2 <= int(states) <= MAX_STATES:
+        raise RuleError(f"a rule has from 2 to {MAX_STATES} states, not {shown(int(states))}")
+    return int(states)
+
+
+def answers_of(
+    function: Callable[[int, Any], int],
+    surroundings: list[Any],
+    states: int,
+    check_determinism: bool,
+) -> NDArray[np.uint8]:
+    """What `function` gives for each of the `surroundings` and each of the cell's `states`.
+
+    With `check_determinism`, some cases are evaluated again, and a different result is an error.
+    """
     answers = bytearray(
         _evaluate(function, cell, neighbours, states)
         for neighbours in surroundings
@@ -185,7 +200,7 @@ def tabulate(
     )
     if check_determinism:
         _require_same_answers(function, surroundings, answers, states)
-    return Diagram(levels | {CENTRE: np.frombuffer(answers, np.uint8).reshape(-1, states)})
+    return np.frombuffer(answers, np.uint8).reshape(-1, states)
 
 
 def _evaluate(

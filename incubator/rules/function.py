@@ -3,13 +3,16 @@
 import re
 from collections.abc import Callable, Hashable
 from dataclasses import replace
+from itertools import product
 from typing import Any
 
 from incubator import arguments
-from incubator.errors import RuleError, excerpt
+from incubator.errors import ArgumentError, LimitError, RuleError, excerpt
 from incubator.rules import birth_survival, parser
-from incubator.rules.diagram import tabulate
+from incubator.rules.diagram import answers_of, checked_states, tabulate
 from incubator.rules.diagram_rule import from_diagram
+from incubator.rules.line_notation import Numbering
+from incubator.rules.line_rule import MOST_CASES, MOST_RADIUS, NEIGHBOURHOOD
 from incubator.rules.neighbourhood import neighbourhood_named
 from incubator.rules.rule import Rule
 from incubator.rules.table_rule import TableRule
@@ -18,17 +21,26 @@ from incubator.rules.table_rule import TableRule
 def from_function(
     function: Callable[[int, Any], int],
     states: int,
-    neighbourhood: str,
+    neighbourhood: str | None,
     name: str | None,
     symmetric: bool,
     sees: Callable[[int, int], Hashable] | None,
+    radius: int | None,
 ) -> Rule:
     function = arguments.function("function", function)
     symmetric = arguments.flag("symmetric", symmetric)
     sees = None if sees is None else arguments.function("sees", sees)
     name = None if name is None else arguments.text("name", name)
     name = name or re.sub(r"\W", "", getattr(function, "__name__", "")) or "Custom"
+    if neighbourhood is None:
+        neighbourhood = "moore" if radius is None else NEIGHBOURHOOD
     neighbourhood = neighbourhood_named(arguments.text("neighbourhood", neighbourhood))
+    if radius is not None:
+        radius = arguments.whole_number("radius", radius, 1)
+        if neighbourhood != NEIGHBOURHOOD:
+            raise ArgumentError(f"`radius` is for a one-dimensional rule, not {neighbourhood}")
+        if radius > 1:
+            return _along_a_line(function, checked_states(states), radius, sees)
     rule = from_diagram(
         name,
         tabulate(function, states, neighbourhood, symmetric, sees, check_determinism=True),
@@ -41,3 +53,25 @@ def from_function(
     if parser.differs_from_built_in(rule) or parser.is_hidden(rule):
         return replace(rule, text=parser.renamed(rule.export(), name))
     return rule
+
+
+def _along_a_line(
+    function: Callable[[int, Any], int],
+    states: int,
+    radius: int,
+    sees: Callable[[int, int], Hashable] | None,
+) -> Rule:
+    """The rule is spelled by its number, so its patterns need no rule file."""
+    numbering = Numbering("Rule", states, radius)
+    if radius > MOST_RADIUS or numbering.digits > MOST_CASES:
+        raise LimitError(
+            f"a rule with a `radius` r and k states may have up to {MOST_CASES:,} cases, which is "
+            "k^(2r+1); a totalistic one can be written as a Code"
+        )
+    surroundings = [
+        tuple(map(sees, cells, range(len(cells)))) if sees else cells
+        for cells in product(range(states), repeat=2 * radius)
+    ]
+    answers, side = answers_of(function, surroundings, states, True), states**radius
+    digits = answers.reshape(side, side, states).swapaxes(1, 2).ravel().tolist()
+    return numbering.rule(sum(digit * states**place for place, digit in enumerate(digits)))

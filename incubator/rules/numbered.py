@@ -1,4 +1,4 @@
-"""Notations in which the bits of one number are the next states: Rule90, W110 and U2120804480."""
+"""Notations in which the bits of one number are the next states: W110 and U2120804480."""
 
 from incubator.rules import birth_survival, map_notation
 from incubator.rules.cursor import Cursor
@@ -23,8 +23,8 @@ _PUBLISHED_LIFE = 1994975360
 
 def parse(text: str) -> TableRule:
     cursor = Cursor(text)
-    letter = cursor.take(r"rule[\s_-]*|w|u")[0].upper()
-    number = cursor.take_number("a number", 0, {"R": 255, "W": 254, "U": 2**32 - 1}[letter])
+    letter = cursor.take("[wu]").upper()
+    number = cursor.take_number("a number", 0, {"W": 254, "U": 2**32 - 1}[letter])
     if letter == "W" and number % 2:
         raise cursor.error(f"an even number (Rule{number} is the elementary rule)")
     cursor.finish()
@@ -33,14 +33,11 @@ def parse(text: str) -> TableRule:
         births = _table(number, NW, N, NE)
         table = bytes(1 if patch & CENTRE_BIT else births[patch] for patch in PATCHES)
         return TableRule(f"W{number}", table)
-    if letter == "U" and number == _PUBLISHED_LIFE:
+    if number == _PUBLISHED_LIFE:
         return birth_survival.parse("B3/S23V")
-    if letter == "U":
-        table, name, neighbourhood = _table(number, W, CENTRE, E, N, S), "U", "von-neumann"
-    else:
-        table, name, neighbourhood = _table(number, W, CENTRE, E), "Rule", "one-dimensional"
+    table = _table(number, W, CENTRE, E, N, S)
     spelling = map_notation.spell(table, 2, "moore")
-    return TableRule(spelling, table, neighbourhood=neighbourhood, name=f"{name}{number}")
+    return TableRule(spelling, table, neighbourhood="von-neumann", name=f"U{number}")
 
 
 def _table(number: int, *cells: Offset) -> bytes:

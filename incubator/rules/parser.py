@@ -13,6 +13,7 @@ and so comes first.
 
 import os
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 from importlib import import_module
@@ -31,9 +32,9 @@ LIFE = "B3/S23"
 FILE_STEM = r"(?![.-])[^\s\x00-\x1f\x7f/\\:*?\"<>|#=]{1,201}(?<![,;])"
 _LONGEST = 2000
 _DIGITS = "0123456789"
-# Each notation's module, the characters that its rules can start with, and how they start. The
-# first that fits reads the rule. The characters spare a run the compiling of most expressions.
-_NOTATIONS = {
+# Each notation's module, the texts that its rules can start with, and just how they start. The
+# first that fits reads the rule. Those texts spare a run the compiling of most expressions.
+_NOTATIONS: dict[str, tuple[Sequence[str], str]] = {
     "larger_than_life": (f"r{_DIGITS}", r"r\s*[0-9]+\s*,|[0-9]+\s*,"),
     "catagolue": ("gr", "(?:g[0-9]+)?r[0-9]+b"),
     "von_neumann": ("jnh", "(?:jvn29|nobili32|hutton32)$"),
@@ -47,7 +48,9 @@ _NOTATIONS = {
         r"[bs]\s*(?:[0-9/_]|[bs]\s*(?:[0-9/]|[hv]?$)|$)|[0-9/_]|[cg][0-9]+\s*/?\s*[bs]",
     ),
     "map_notation": ("m", "map"),
-    "numbered": ("rwu", r"(?:rule[\s_-]*|[wu]\s*)[0-9]"),
+    "numbered": ("wu", r"[wu]\s*[0-9]"),
+    "line_notation": ("rc", r"(?:rule|code)[\s_-]*[0-9]"),
+    "counting_line": (("line",), r"line\s*r\s*[0-9]"),
 }
 _HISTORY_SUFFIXES = ("history", "super", "investigator")
 # Two lists of counts, with no B or S to say which is which, and any of those suffixes.
@@ -56,7 +59,7 @@ _BARE_PAIR = (
 )
 # Each kind of rule file, in the order of the search, and the heading that an older kind lacks.
 _HEADINGS = {".rule": "", ".table": "@TABLE", ".tree": "@TREE"}
-_NOT_GOLLYS = r"(?i)(?:rule[_-]*|u)[0-9]+"  # Golly would look for a file of such a name.
+_NOT_GOLLYS = r"(?i)(?:(?:rule|code)[_-]*|u)[0-9]+"  # Golly looks for a file of such a name.
 
 
 class _Nearby(NamedTuple):
@@ -99,7 +102,7 @@ def split_suffix(text: str) -> tuple[str, str | None]:
 def parse_in_file(text: str, source: Source) -> Rule:
     """A rule as a pattern file names it. A file cannot point at any path it likes."""
     nearby = _Nearby(source.folder, source.member)
-    is_not_gollys = text[:1] in "RrUu" and re.fullmatch(_NOT_GOLLYS, text)
+    is_not_gollys = text[:1] in "RrCcUu" and re.fullmatch(_NOT_GOLLYS, text)
     if is_not_gollys and (rule := _notation(text)):
         _warn_of_unused_file(text, rule, nearby)
     return _look_up(text, nearby)
@@ -196,7 +199,7 @@ def _parse_notation(text: str) -> Rule:
 def notation_of(text: str) -> ModuleType | None:
     """The module of the notation that `text` starts like, or None."""
     for module, (initials, start) in _NOTATIONS.items():
-        if text[:1].lower() in initials and re.match(start, text, re.IGNORECASE):
+        if text.lower().startswith((*initials,)) and re.match(start, text, re.IGNORECASE):
             return import_module(f"incubator.rules.{module}")
     return None
 

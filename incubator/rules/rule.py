@@ -78,21 +78,23 @@ class Rule(ABC):
     def from_function(
         function: Callable[[int, Any], int],
         states: int = 2,
-        neighbourhood: str = "moore",
+        neighbourhood: str | None = None,
         *,
         name: str | None = None,
         symmetric: bool = False,
         sees: Callable[[int, int], Hashable] | None = None,
+        radius: int | None = None,
     ) -> "Rule":
         """The rule in which a cell becomes `function(cell, neighbours)`.
 
-        `neighbourhood` is moore, hexagonal, von-neumann or one-dimensional. Neighbours come
-        clockwise from the north, or west then east. The function is asked about every case now.
+        `neighbourhood` is moore, the default, or hexagonal, von-neumann or one-dimensional.
+        Neighbours come clockwise from the north, or from west to east. A `radius` makes the rule
+        one-dimensional, with so many on each side. The function is asked about every case now.
         There are fewer cases if it is `symmetric`, so that their order does not matter, or if a
         cell only `sees(state, index)` of its neighbour at each index, which it then gets instead.
         """
         make: Callable[..., Rule] = _built_on_rule("function").from_function
-        return make(function, states, neighbourhood, name, symmetric, sees)
+        return make(function, states, neighbourhood, name, symmetric, sees, radius)
 
     def export(self) -> str:
         """The text of a Golly `.rule` file for this rule."""

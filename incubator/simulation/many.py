@@ -19,7 +19,7 @@ from incubator.engines import probe as probe
 from incubator.engines.worlds import WORD_BITS, Bytes, Program, Worlds
 from incubator.kernels import can_be_data as can_be_data
 from incubator.kernels import rule_data
-from incubator.kernels.rule_data import FAMILIES, TableFamily
+from incubator.kernels.rule_data import FAMILIES, Family, TableFamily
 from incubator.memory import is_affordable
 from incubator.native import Ints
 from incubator.rules import Rule
@@ -33,6 +33,7 @@ _CELLS_PER_TASK, _MOST_PER_TASK = 2**23, 2**12  # So that what is copied on the 
 _WORK_PER_TASK = 2**38  # and the first results come soon.
 _MARGINS = 2  # An engine for one world steps about this many cells for each that it keeps,
 _EACH_GENERATION = 2**17  # and takes this long for a generation of even the smallest.
+_ROW_PADDING = 8  # A world of one row takes the room of so many.
 _CACHED_AREA, _UNCACHED = 2**16, 2  # A batch of larger worlds is this many times slower.
 
 
@@ -52,32 +53,44 @@ def kinds_of(rules: Sequence[Rule]) -> Iterator[Kind]:
         yield Kind(np.flatnonzero(numbers == number), (*FAMILIES, None)[number])
 
 
-def work_of(family: TableFamily | None, area: int, generations: int) -> int:
+def batch_kinds(rules: Sequence[Rule]) -> Iterator[tuple[Ints, Family | None]]:
+    """As `kinds_of`, but those of the `rules` that run along a line have families of their own."""
+    lines: dict[Family | None, list[int]] = {}
+    for index, rule in enumerate(rules):
+        lines.setdefault(rule_data.line_family_of(rule), []).append(index)
+    others = np.array(lines.pop(None, []), np.int64)
+    for indexes, family in kinds_of([rules[index] for index in others.tolist()]):
+        yield others[indexes], family
+    yield from ((np.array(indexes), family) for family, indexes in lines.items())
+
+
+def work_of(family: Family | None, area: int, generations: int) -> int:
     """The work for one world. A rule with no family is taken to cost as an isotropic one does."""
     return area * (generations * (family or rule_data.ISOTROPIC).cost + _LOADING)
 
 
 def suits_a_batch(
-    family: TableFamily | None, grid: Topology, count: int, generations: int, setting_up: int
+    family: Family | None, grid: Topology, count: int, generations: int, setting_up: int
 ) -> bool:
     """Whether a batch is faster, if running one world alone takes this much work to set up."""
-    area = grid.width * grid.height
+    area = grid.width * grid.height * (_ROW_PADDING if grid.height == 1 else 1)
     if not (family and 0 < area <= _MOST_AREA and is_affordable(area * _BYTES_PER_CELL)):
         return False
-    work = work_of(family, area, generations)
+    work = work_of(family, grid.width * grid.height, generations)
     alone = _MARGINS * work + _EACH_GENERATION * generations + setting_up
     return max(count, WORD_BITS) * work * (_UNCACHED if area > _CACHED_AREA else 1) < count * alone
 
 
-def batch_size(family: TableFamily | None, grid: Topology, share: int, generations: int) -> int:
+def batch_size(family: Family | None, grid: Topology, share: int, generations: int) -> int:
     """How many worlds make a good task, if each thread has this share of them in all."""
     area = grid.width * grid.height or _MOST_AREA
     most = min(share, _CELLS_PER_TASK // area, _WORK_PER_TASK // work_of(family, area, generations))
     return min(max(WORD_BITS, 1 << (most - 1).bit_length()), _MOST_PER_TASK)
 
 
-def family_of(rule: Rule) -> TableFamily | None:
-    return rule_data.family_of(rule) if can_be_data(rule) else None
+def family_of(rule: Rule) -> Family | None:
+    line = rule_data.line_family_of(rule)
+    return line or (rule_data.family_of(rule) if can_be_data(rule) else None)
 
 
 def repays_compiling(work: int) -> bool:
@@ -92,17 +105,18 @@ def compiling_only_for(work: int) -> AbstractContextManager[None]:
 def as_batch(
     cells: Bytes,
     rules: Sequence[Rule],
-    family: TableFamily,
+    family: Family,
     grid: Topology,
     *,
     compiled: bool = False,
     poll: Callable[[], None] = lambda: None,
 ) -> Worlds:
     """Worlds from `cells[world, cell]`, with a rule each, or one that may be `compiled`."""
-    masks = family.masks(rule_data.tables_of(rules))[:, : 0 if compiled else None]
-    kernel = rule_data.batch_kernel(rules[0] if compiled else family)
+    masks = family.masks_of(rules)[:, : 0 if compiled else None]
+    kernel = rule_data.batch_kernel(family, rules[0] if compiled else None)
     for_each = np.broadcast_to(masks, (len(cells), masks.shape[1]))
-    return Worlds(Program(grid, kernel, family.cost, poll), cells, for_each)
+    program = Program(grid, kernel, family.cost, family.states, family.reach, poll)
+    return Worlds(program, cells, for_each)
 
 
 # Independent tasks on threads, which all stop as soon as one fails or Ctrl-C is pressed.

@@ -38,10 +38,9 @@ class Spacetime:
         rule, grid, box = start.rule, start.topology, start.bounds
         require_true_states(start)
         if not rule.looks_only_along_the_row:
-            where = "beyond the cells beside it" if rule.range > 1 else "up or down"
             raise EngineError(
                 f"a spacetime diagram needs a rule that looks only along the row, such as Rule30, "
-                f"and {rule.name or rule} looks {where}"
+                f"and {rule.name or rule} looks up or down"
             )
         if box.height > 1:
             raise EngineError(f"a spacetime diagram starts from one row, not {box.height}")
@@ -61,8 +60,8 @@ class Spacetime:
         if grid.width:
             line = Topology(kind, grid.width, 1)
         elif rule.fills_empty_space:  # A ring as wide as the light cone has the true states.
-            line = Topology("torus", max(box.width, 1) + 2 * generations, 1)
-            self._shift = line.box.x + generations - box.x
+            line = Topology("torus", max(box.width, 1) + 2 * rule.range * generations, 1)
+            self._shift = line.box.x + rule.range * generations - box.x
         else:
             line = Topology()
         self.row = replace(start, packed=start.packed.moved(self._shift, -box.y), topology=line)

@@ -13,7 +13,7 @@ from incubator.cells.span_list import whole_numbers
 from incubator.cells.spans import Batch
 from incubator.engines.worlds import BadStateError
 from incubator.errors import ArgumentError, GridError, RuleError
-from incubator.kernels.rule_data import TableFamily
+from incubator.kernels.rule_data import Family
 from incubator.memory import new_array
 from incubator.native import Ints
 from incubator.pattern import Pattern, missing_state, rule_and_topology
@@ -176,7 +176,7 @@ class _Job(NamedTuple):
     def _tasks(self, threads: int) -> Iterator[Callable[[Poll], None]]:
         count, _, area = self.frames.shape
         is_shared = len(self.rules) == 1
-        for indexes, family in many.kinds_of(self.rules):
+        for indexes, family in many.batch_kinds(self.rules):
             indexes = np.arange(count) if is_shared else indexes
             work = many.work_of(family, area, self.ages.last) * (count if is_shared else 1)
             setting_up = _SETTING_UP + self.frames.shape[1] * _SETTING_UP // 16
@@ -191,7 +191,7 @@ class _Job(NamedTuple):
                 for index in indexes:
                     yield partial(self._run_alone, int(index), work, own_threads)
 
-    def _run_batch(self, indexes: Ints, family: TableFamily, compiled: bool, poll: Poll) -> None:
+    def _run_batch(self, indexes: Ints, family: Family, compiled: bool, poll: Poll) -> None:
         is_a_run = indexes[-1] - indexes[0] == len(indexes) - 1  # Then nothing need be copied.
         part = slice(indexes[0], indexes[-1] + 1) if is_a_run else indexes
         cells = np.ascontiguousarray(self.stack[part], np.uint8).reshape(len(indexes), -1)

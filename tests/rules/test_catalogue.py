@@ -20,7 +20,7 @@ def test_every_name_leads_to_its_own_rule():
         for name in (entry.name, *entry.aliases):
             assert (Rule.parse(name), Rule.parse(name).name) == (rule, entry.name)
             names.append(catalogue.plain_name(name))
-    assert len(names) == len(set(names)) > 240
+    assert len(names) == len(set(names)) > 290
 
 
 def test_the_classics_are_a_family_of_their_own():
@@ -35,8 +35,7 @@ def test_the_names_that_other_programs_use():
         rows = [*csv.DictReader(table, delimiter="\t")]
     assert len(rows) > 150
     for row in rows:
-        if row["family"] not in ("Margolus", "Triangular"):
-            assert Rule.parse(row["name"]) == Rule.parse(row["rule"]), row
+        assert Rule.parse(row["name"]) == Rule.parse(row["rule"]), row
 
 
 @pytest.mark.parametrize(("typed", "meant"), [("Fadres", "Faders"), ("leap-lif", "LeapLife")])
@@ -49,7 +48,7 @@ def test_the_list_is_grouped_by_family(incubate):
     groups = [group.splitlines() for group in incubate("rules").out.split("\n\n")]
     [generations] = [lines for lines in groups if lines[0].startswith("Generations")]
     assert ["Faders", "2/2/25"] in [line.split() for line in generations]
-    assert max(len(line) for lines in groups for line in lines) <= 100
+    assert max(len(line) for lines in groups for line in lines) <= 110
 
 
 @pytest.mark.parametrize(

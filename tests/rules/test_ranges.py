@@ -76,7 +76,7 @@ def test_a_sample_draws_each_transition_half_of_the_time():
         (("B3/S2", "B3/S2-i"), {}, "has S2i"),
         (("Life", "23/3/3"), {}, "numbers of states"),
         (("B2/SH", "B23/S"), {}, "neighbourhoods"),
-        (("Rule30", "Rule30"), {}, "Rule30 is neither"),
+        (("Rule30", "Life"), {}, "Rule30 is neither"),
         (("WireWorld", "WireWorld"), {}, "neither"),
         (("Life", "HighLife:T5"), {}, "no grid"),
         (ISOTROPIC, {}, r"2\^102 rules.*`sample`"),
