@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from incubator import arguments
-from incubator.analysis.seeded_soups import checked_symmetry, soup_as_pattern
+from incubator.analysis.collisions import COLLISIONS, Collisions
+from incubator.analysis.seeded_soups import SeededSoups, checked_symmetry
 from incubator.errors import ArgumentError, FormatError, Place
 from incubator.pattern import Pattern
 from incubator.rules import Rule
@@ -15,10 +16,11 @@ from incubator.storage import files
 
 VERSION = 2
 MOST_SAMPLES = MOST_RECORDS = 5
-IDENTITY = ("rule", "symmetry", "seed")  # What makes two searches the same one.
+IDENTITY = ("rule", "gliders", "target", "within", "symmetry", "seed")  # What makes a search.
 RECORDS = ("lifespan", "final_population", "diehard")
 GIVEN = "stdin"  # The symmetry of a census of patterns that were given, as apgsearch names it.
 
+Starts: TypeAlias = SeededSoups | Collisions  # Patterns that are drawn from a seed, by number.
 Records: TypeAlias = dict[str, list[list[int]]]  # For each of `RECORDS`, [soup, value] pairs.
 
 
@@ -28,6 +30,7 @@ class Census:
 
     `census` has the count of each apgcode, and `samples` the first few soups that left it.
     `records` has the best few soups from `records_from` on. `digest` identifies given patterns.
+    `gliders`, `target` and `within` are None unless the soups are collisions.
     """
 
     version: int = VERSION
@@ -41,16 +44,23 @@ class Census:
     records: Records = field(default_factory=lambda: {name: [] for name in RECORDS})
     records_from: int = 0
     digest: str | None = None
+    gliders: int | None = None
+    target: str | None = None
+    within: int | None = None
 
     def soup(self, number: int) -> Pattern:
-        """A soup of this search, such as one of `samples`."""
+        """The soup or collision of this search with a `number`, such as one of `samples`."""
         number = arguments.printable_number("number", number, 0)
         if self.symmetry == GIVEN:
             raise ArgumentError(
                 "this census is of patterns that were given, and does not hold them"
             )
-        symmetry = checked_symmetry(self.symmetry)
-        return soup_as_pattern(Rule.parse(self.rule), self.seed, number, symmetry)
+        starts: Starts = (
+            Collisions(COLLISIONS, self.seed, self.gliders, self.target, self.within or 0)
+            if self.gliders
+            else SeededSoups(checked_symmetry(self.symmetry), self.seed)
+        )
+        return starts.pattern(Rule.parse(self.rule), number)
 
     def count(self, code: str, count: int, soups: Iterable[int]) -> None:
         self.census[code] = self.census.get(code, 0) + count
@@ -114,7 +124,7 @@ def _problem(document: Any) -> str | None:
     if not 1 <= document["version"] <= VERSION:
         return f"this census file has version {document['version']}, and we read 1 to {VERSION}"
     counts, samples, records = map(document.get, ("census", "samples", "records"))
-    is_sound = {key: isinstance(document.get(key), str) for key in IDENTITY} | {
+    is_sound = {key: isinstance(document.get(key), str) for key in ("rule", "symmetry", "seed")} | {
         "soups": are_numbers([document.get("soups")]),
         "census": isinstance(counts, dict) and are_numbers([*counts.values()]),
         "samples": isinstance(samples, dict)
@@ -126,7 +136,11 @@ def _problem(document: Any) -> str | None:
         and records.keys() == {*RECORDS}
         and all(map(are_pairs, records.values())),
         "records_from": are_numbers([document.get("records_from")]),
-        "digest": isinstance(document.get("digest"), str | None),
+        **{key: isinstance(document.get(key), str | None) for key in ("digest", "target")},
+        **{
+            key: are_numbers([document.get(key)]) == (document.get("symmetry") == COLLISIONS)
+            for key in ("gliders", "within")
+        },
     }
     faults = (key for key, sound in is_sound.items() if not sound)
     return next((f'this census file\'s "{key}" is missing or damaged' for key in faults), None)

@@ -1,15 +1,16 @@
 """The soups of a search, which are Catagolue's own in each of its square-grid symmetries."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from hashlib import sha256
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from incubator import arguments
-from incubator.cells.span_list import from_array
+from incubator.cells.span_list import SpanList, from_array
+from incubator.cells.spans import Y
 from incubator.errors import ArgumentError
 from incubator.pattern import Pattern
 from incubator.rules import Rule
@@ -89,10 +90,16 @@ def checked_symmetry(name: str) -> str:
     )
 
 
+def digests_of(seed: str, numbers: Iterable[int]) -> bytes:
+    """For each number, the 32 bytes of the SHA-256 of the seed followed by it."""
+    return b"".join([sha256(f"{seed}{number}".encode()).digest() for number in numbers])
+
+
 def make_soups(seed: str, numbers: Iterable[int], symmetry: str) -> Soups:
-    """Soup K is the SHA-256 of the seed followed by K, as 16 rows of 16 bits, high bit first."""
-    digests = b"".join(sha256(f"{seed}{number}".encode()).digest() for number in numbers)
-    soups = np.unpackbits(np.frombuffer(digests, np.uint8)).reshape(-1, _SIDE, _SIDE)
+    """Soup K is its digest, as 16 rows of 16 bits, high bit first."""
+    soups = np.unpackbits(np.frombuffer(digests_of(seed, numbers), np.uint8)).reshape(
+        -1, _SIDE, _SIDE
+    )
     plain = symmetry.lstrip("i")
     if plain == "C2_2" and not seed.startswith("l_"):  # As in Catagolue.
         soups = _swapped(soups)
@@ -102,7 +109,25 @@ def make_soups(seed: str, numbers: Iterable[int], symmetry: str) -> Soups:
     return soups
 
 
-def soup_as_pattern(rule: Rule, seed: str, number: int, symmetry: str) -> Pattern:
-    cells = from_array(make_soups(seed, [number], symmetry)[0])
-    comment = f"#C Soup {number} of the seed {seed}, in {symmetry}"
-    return Pattern(cells, rule, PLANE, comments=(comment,))
+class SeededSoups(NamedTuple):
+    """The starts of an ordinary search. Its fields are keys of the census file."""
+
+    symmetry: str
+    seed: str
+
+    @property
+    def area(self) -> int:
+        return make_soups(self.seed, [0], self.symmetry).size
+
+    def pattern(self, rule: Rule, number: int) -> Pattern:
+        cells = from_array(make_soups(self.seed, [number], self.symmetry)[0])
+        comment = f"#C Soup {number} of the seed {self.seed}, in {self.symmetry}"
+        return Pattern(cells, rule, PLANE, comments=(comment,))
+
+    def stacked(self, rule: Rule, numbers: Sequence[int], spacing: int) -> SpanList:
+        """These soups in one set of cells, each `spacing` rows below the one before."""
+        soups = make_soups(self.seed, numbers, self.symmetry)
+        _, height, width = soups.shape
+        spans = from_array(soups.reshape(-1, width)).spans
+        spans[:, Y] += spans[:, Y] // height * (spacing - height)
+        return SpanList(spans)

@@ -16,19 +16,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from incubator.analysis.ash import Ash
-from incubator.analysis.census import GIVEN, MOST_SAMPLES, RECORDS, Census, Records
+from incubator.analysis.census import GIVEN, MOST_SAMPLES, RECORDS, Census, Records, Starts
 from incubator.analysis.cycles import period_of
 from incubator.analysis.growth import Steady
 from incubator.analysis.joint_proofs import JointProof, suits_a_joint_proof
 from incubator.analysis.object_types import ObjectType
 from incubator.analysis.report import census_of
-from incubator.analysis.seeded_soups import make_soups, soup_as_pattern
 from incubator.analysis.settling import Outcome, SettlingRun
 from incubator.cells import NO_CELLS, SpanList
 from incubator.cells.cell_set import INTERSECTION
 from incubator.cells.quadtree import Quadtree
-from incubator.cells.span_list import at_origin, from_array
-from incubator.cells.spans import Y
+from incubator.cells.span_list import at_origin
 from incubator.errors import RuleError
 from incubator.limits import DEFAULT_SETTLING_LIMIT
 from incubator.native import Ints
@@ -42,37 +40,47 @@ _CELLS_PER_BATCH = 2**20
 
 
 class Task(NamedTuple):
-    """Some soups by number, or patterns in place of them. `records` need not be beaten again."""
+    """Some soups by number, or patterns in place of them. `records` need not be beaten again.
+
+    The soups that leave the code `wanted` are handed back.
+    """
 
     numbers: Sequence[int]
     records: Records | None = None
     given: Sequence[Pattern] = ()
     digest: str | None = None
+    wanted: str | None = None
+
+
+class Batch(NamedTuple):
+    """What a task gives. `finds` are its soups that leave the wanted code."""
+
+    census: Census
+    finds: list[Pattern]
 
 
 class Search(NamedTuple):
     rule: Rule
-    symmetry: str
-    seed: str
+    starts: Starts
 
     def empty_census(self) -> Census:
         spelling = birth_survival.spell(self.rule.two_state_table(), 2, "moore")
-        return Census(rule=spelling, symmetry=self.symmetry, seed=self.seed)
+        return Census(rule=spelling, **self.starts._asdict())
 
     def soup(self, number: int) -> Pattern:
-        return soup_as_pattern(self.rule, self.seed, number, self.symmetry)
+        return self.starts.pattern(self.rule, number)
 
     def batch_sizes(self) -> Iterator[int]:
-        area = 1 if self.symmetry == GIVEN else make_soups(self.seed, [0], self.symmetry).size
+        area = 1 if self.starts.symmetry == GIVEN else self.starts.area
         size, largest = _FIRST_BATCH, min(_LARGEST_BATCH, _CELLS_PER_BATCH // area)
         while True:
             yield (size := min(size, largest))
             size *= 2
 
-    def census(self, task: Task) -> Census:
+    def batch(self, task: Task) -> Batch:
         found = replace(self.empty_census(), soups=len(task.numbers), digest=task.digest)
         found.records = deepcopy(task.records or found.records)
-        return _Tally(self, task, found).census()
+        return _Tally(self, task, found).batch()
 
 
 def require_searchable(rule: Rule) -> None:
@@ -95,8 +103,9 @@ class _Tally:
         # For each of `RECORDS`, a value that a soup cannot exceed, or -1 if it need not be tried.
         self._bounds = np.full((len(RECORDS), len(task.numbers)), -1)
         self._varies = np.zeros(len(task.numbers), bool)  # Whether its final population does.
+        self._finds: set[int] = set()
 
-    def census(self) -> Census:
+    def batch(self) -> Batch:
         given, count = self._task.given, len(self._task.numbers)
         fits = np.array([*map(suits_a_joint_proof, given)]) if given else np.ones(count, bool)
         batch, is_left = JointProof(self._laid_out(fits), count), np.ones(count, bool)
@@ -114,7 +123,7 @@ class _Tally:
                     self._found.enter({name: [[number, bound]]})
                 else:
                     self._time(index, int(batch.records[index, soup_runs.LAST_IRREGULAR]))
-        return self._found
+        return Batch(self._found, [*map(self._soup, sorted(self._finds))])
 
     def _time(self, index: int, last_irregular: int) -> None:
         """Find a soup's lifespan, which is nearly always more than this age."""
@@ -130,28 +139,23 @@ class _Tally:
         return given[index] if given else self._search.soup(self._task.numbers[index])
 
     def _laid_out(self, fits: NDArray[np.bool_]) -> Pattern:
-        (rule, symmetry, seed), spacing = self._search, soup_runs.SPACING
+        (rule, starts), spacing = self._search, soup_runs.SPACING
         if given := self._task.given:
             parts = (
                 at_origin(p.packed) if f else NO_CELLS for p, f in zip(given, fits, strict=True)
             )
             moved = [part.listed().moved(0, index * spacing) for index, part in enumerate(parts)]
             return Pattern(SpanList.stacked(moved), rule, PLANE)
-        soups = make_soups(seed, self._task.numbers, symmetry)
-        _, height, width = soups.shape
-        spans = from_array(soups.reshape(-1, width)).spans
-        spans[:, Y] += spans[:, Y] // height * (spacing - height)
-        return Pattern(SpanList(spans), rule, PLANE)
+        return Pattern(starts.stacked(rule, self._task.numbers, spacing), rule, PLANE)
 
     def _count(self, ash: Ash, settled: NDArray[np.bool_], ages: Ints) -> None:
-        count, numbers, wanted = len(settled), self._task.numbers, settled[ash.soup_ids]
+        count, wanted = len(settled), settled[ash.soup_ids]
         type_ids, soups = ash.type_ids[wanted], ash.soup_ids[wanted]
         pairs = np.bincount(type_ids * count + soups).nonzero()[0]
         starts = np.searchsorted(pairs, np.arange(len(ash.types) + 1) * count).tolist()
         for type_id, total in enumerate(np.bincount(type_ids).tolist()):
             if total and (kind := ash.types[type_id]):
-                firsts = pairs[starts[type_id] : starts[type_id + 1]][:MOST_SAMPLES].tolist()
-                self._found.count(kind.apgcode, total, (numbers[each % count] for each in firsts))
+                self._add(kind.apgcode, total, pairs[starts[type_id] : starts[type_id + 1]] % count)
 
         ranges = [kind.population_range if kind else (0, 0) for kind in ash.types]
         least, most = np.array(ranges, np.int64).reshape(-1, 2)[type_ids].T
@@ -169,7 +173,14 @@ class _Tally:
         if counts is None:
             self._found.unsettled.append(number)
         for code, count in (counts or {}).items():
-            self._found.count(code, count, [number])
+            self._add(code, count, np.array([index]))
+
+    def _add(self, code: str, count: int, indexes: Ints) -> None:
+        """Count the objects of one code, which the soups with these rising indexes leave."""
+        numbers = self._task.numbers
+        self._found.count(code, count, [numbers[each] for each in indexes[:MOST_SAMPLES].tolist()])
+        if code == self._task.wanted:
+            self._finds.update(indexes.tolist())
 
     def _enter(self, index: int, soup: Pattern, outcome: Outcome) -> None:
         end, number = outcome.pattern, self._task.numbers[index]

@@ -26,13 +26,15 @@ EPILOG = """[bold]Examples[/bold]
 incubate search --soups 1e5 --seed spring -o census.json
 incubate search --soups 1e4 --seed spring -R HighLife --symmetry D8_4
 incubate search --seed spring --show 1234 | incubate analyze
-incubate search -i collisions.rle
+incubate search --gliders 3 --soups 1e6 --find pulsar
+incubate search starts.rle more.rle
 """
-SOUPS = "Soups"
+SOUPS, COLLISIONS = "Soups", "Collisions, in place of soups"
 _SYMMETRIES = f"{', '.join(SYMMETRIES)}. An i in front doubles the size."
 
 
 def command(
+    files: Annotated[list[str] | None, options.FILES] = None,
     soups: Annotated[
         str | None, flag(SOUPS, "--soups", "How many in all: 1000, 1e6. Default 10,000.", "N")
     ] = None,
@@ -53,6 +55,16 @@ def command(
             callback=values.file_names,
         ),
     ] = None,
+    gliders: Annotated[
+        int | None, flag(COLLISIONS, "--gliders", "How many gliders collide.", "N", min=1)
+    ] = None,
+    target: Annotated[
+        str | None, flag(COLLISIONS, "--target", "A still life or oscillator to hit.", "FILE")
+    ] = None,
+    within: Annotated[
+        str | None,
+        flag(COLLISIONS, "--within", "Generations for all first contacts. Default 40.", "G"),
+    ] = None,
     threads: options.Threads = None,
     scheduler: options.Scheduler = None,
     max_memory: options.MaxMemory = None,
@@ -62,23 +74,42 @@ def command(
     show: Annotated[
         str | None, flag(OUTPUT, "--show", "Print soup K as RLE, and search nothing.", "K")
     ] = None,
+    find: Annotated[
+        str | None, flag(OUTPUT, "--find", "Print as RLE each soup that leaves this.", "CODE")
+    ] = None,
     quiet: options.Quiet = False,
 ) -> None:
-    """Run many soups, and count the objects that they leave."""
+    """Run many soups or collisions, and count the objects that they leave."""
     console.verbosity = console.QUIET if quiet else console.NORMAL
     workers, path = Workers(threads, scheduler), None if output is None else Path(output)
-    if seed is None and show is not None and not (input_files or (path and path.exists())):
+    paths = [*(input_files or []), *(files or [])]
+    if show is not None and find is not None:
+        raise ArgumentError("give --show or --find, not both")
+    if seed is None and show is not None and not (paths or (path and path.exists())):
         raise ArgumentError("--show needs the --seed of the search")
     total, chosen = values.optional_count("--soups", soups), None if rule is None else _rule(rule)
-    patterns = _patterns_in(input_files, chosen) if input_files else None
-    job = SearchJob(SearchSettings(total, seed, chosen, symmetry, patterns), path, workers)
+    settings = SearchSettings(
+        total,
+        seed,
+        chosen,
+        symmetry,
+        _patterns_in(paths, chosen) if paths else None,
+        gliders,
+        None if target is None else next(sources.from_file(target, Setup(chosen), TERMINAL)).load(),
+        values.optional_count("--within", within),
+        find,
+    )
+    job = SearchJob(settings, path, workers)
     if show is not None:
         job.begin(TERMINAL)
         console.write(dumps(job.pattern(values.count("--show", show))))
     else:
         with confined(values.byte_size("--max-memory", max_memory), threads):
             run_job(job, TERMINAL)
-        _print_census(job)
+        if not job.wanted:
+            _print_census(job)
+        elif job.wanted not in job.census.census:
+            console.note(f"none of the {job.census.soups:,} {job.unit} leaves {job.wanted}")
 
 
 def _patterns_in(paths: list[str], rule: Rule | None) -> Iterator[Pattern]:

@@ -1,11 +1,12 @@
-"""A soup search: its batches on threads or a cluster, and its census kept in a file."""
+"""A search of soups, collisions or given patterns: its batches, and its census kept in a file."""
 
 import os
+import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from hashlib import sha256
-from itertools import islice, takewhile
+from itertools import chain, islice, takewhile
 from numbers import Integral
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,12 +15,14 @@ import numpy as np
 
 from incubator import arguments, interrupts
 from incubator.analysis import census as census_file
-from incubator.analysis.census import Census
-from incubator.analysis.report import has_walls, without_notes
-from incubator.analysis.seeded_soups import checked_symmetry
+from incubator.analysis.census import MOST_SAMPLES, Census
+from incubator.analysis.collisions import Collisions
+from incubator.analysis.report import analyze, has_walls, without_notes
+from incubator.analysis.seeded_soups import SeededSoups, checked_symmetry
 from incubator.analysis.tally import Search, Task, require_searchable
 from incubator.cells.span_list import at_origin
 from incubator.errors import ArgumentError, FileError, IncubatorError, Place, excerpt, warn
+from incubator.formats import dumps, named
 from incubator.jobs.reporter import Reporter
 from incubator.jobs.runner import Job, Runner, Sink, run_job
 from incubator.jobs.workers import Workers, checked_progress
@@ -31,6 +34,7 @@ from incubator.rules.parser import LIFE
 from incubator.storage import files
 
 _DEFAULT_SOUPS = 10_000
+_LONGEST_WANTED_PERIOD = 2**14
 _NEARLY_ALL, _ENOUGH_TO_TELL = 0.9, 32  # A share of the soups, and a number of them.
 
 
@@ -40,6 +44,9 @@ def search(
     seed: str | int | None = None,
     rule: Rule | str | None = None,
     symmetry: str = "C1",
+    gliders: int | None = None,
+    target: Pattern | None = None,
+    within: int | None = None,
     path: str | os.PathLike[str] | None = None,
     threads: int | None = None,
     scheduler: str | None = None,
@@ -47,30 +54,42 @@ def search(
 ) -> Census:
     """Run soups 0 up to `soups`, or else these patterns, and count the objects that they leave.
 
-    The rule is by default Life, or the patterns' own. With `path`, the census is kept in that file,
-    and one that is already there is continued. `progress` is called with the number of soups done.
+    The soups are drawn from `seed`, in one of Catagolue's `symmetry` names. With `gliders`, each is
+    a collision of that many instead, with any still or oscillating `target`, whose first contacts
+    fall `within` so many generations, by default 40. The `rule` is by default Life, or that of the
+    patterns or the target. With `path`, the census is kept in that file, and one that is already
+    there is continued. The work is done on `threads`, or on the cluster of a Dask `scheduler`, and
+    `progress` is called with the number of soups done. The result is the census.
     """
     workers, progress = Workers(threads, scheduler), checked_progress(progress)
-    target = None if path is None else arguments.path("path", path)
+    file = None if path is None else arguments.path("path", path)
+    settings = SearchSettings(None, seed, rule, symmetry, None, gliders, target, within)
     if isinstance(soups, Iterable) and not isinstance(soups, str | bytes | np.ndarray):
-        settings = SearchSettings(None, seed, rule, symmetry, soups)
+        settings = settings._replace(patterns=soups)
     else:
-        settings = SearchSettings(arguments.whole_number("soups", soups, 0), seed, rule, symmetry)
-    job = SearchJob(settings, target, workers, progress)
-    if not target:
+        settings = settings._replace(soups=arguments.whole_number("soups", soups, 0))
+    job = SearchJob(settings, file, workers, progress)
+    if not file:
         job.sinks = []  # A library call writes no file that it was not given.
     run_job(job)
     return job.census
 
 
 class SearchSettings(NamedTuple):
-    """`soups` is the total, or None for the default. `patterns` take the place of soups."""
+    """`soups` is the total, or None for the default. `patterns` take the place of soups.
+
+    Each soup that leaves the object `find` is written as RLE.
+    """
 
     soups: int | None = None
     seed: str | int | None = None
     rule: Rule | str | None = None
     symmetry: str = "C1"
     patterns: Iterable[Pattern] | None = None
+    gliders: int | None = None
+    target: Pattern | None = None
+    within: int | None = None
+    find: str | None = None
 
 
 class CensusFile(Sink):
@@ -121,24 +140,29 @@ class SearchJob(Job):
         self.sinks, self.workers, self.is_its_own_checkpoint = [self._file], workers, bool(path)
 
     def begin(self, reporter: Reporter) -> None:
-        soups, seed, rule, symmetry, patterns = self._asked
-        symmetry, seed = checked_symmetry(symmetry), _checked_seed(seed)
-        chosen, saved = searchable(LIFE if rule is None else rule), self._file.read()
-        self._given, self.total = None, soups
-        if patterns is None:
+        asked = self._asked
+        symmetry, seed = checked_symmetry(asked.symmetry), _checked_seed(asked.seed)
+        rule, saved = None if asked.rule is None else searchable(asked.rule), self._file.read()
+        if asked.gliders is None and (asked.target is not None or asked.within is not None):
+            raise ArgumentError("`target` and `within` go with `gliders`")
+        self._given, self.total = None, asked.soups
+        self.unit = "soups" if asked.gliders is None else "collisions"
+        if asked.patterns is None:
+            drawn = saved.seed if saved else os.urandom(6).hex()
+            self.search = _seeded(asked, rule, symmetry, drawn if seed is None else seed)
             if seed is None:
-                reporter.note(
-                    f"the seed is {(seed := saved.seed if saved else os.urandom(6).hex())}"
-                )
-            self.search = Search(chosen, symmetry, seed)
-            if soups is None:
+                reporter.note(f"the seed is {drawn}")
+            if asked.soups is None:
                 self.total = max(_DEFAULT_SOUPS, saved.soups if saved else 0)
         elif seed is not None or symmetry != "C1":
             raise ArgumentError("`seed` and `symmetry` make soups, so they do not go with patterns")
+        elif asked.gliders is not None:
+            raise ArgumentError("`gliders` makes collisions, so it does not go with patterns")
         else:
-            self._given = GivenPatterns(patterns, None if rule is None else chosen)
-            self.search = Search(self._given.rule, census_file.GIVEN, "")
+            self._given = GivenPatterns(asked.patterns, rule)
+            self.search = Search(self._given.rule, SeededSoups(census_file.GIVEN, ""))
         self.census = self._file.census = saved or self.search.empty_census()
+        self.wanted = None if asked.find is None else _code_of(asked.find, self.search.rule)
         if saved:
             _require_same(
                 saved, self.search.empty_census(), self.total, Place(str(self._file.path))
@@ -167,10 +191,13 @@ class SearchJob(Job):
         if first:
             reporter.note(f"going on from soup {first:,}")
         self._migrate()
-        with self.runner.progress("Searching", self.total or 0, "soups") as after_step:
-            for found in self.runner.results(self.search.census, self._tasks()):
+        for batch in self.runner.results(self.search.batch, self._tasks_of(self._earlier_finds())):
+            self._write(batch.finds)
+        with self.runner.progress("Searching", self.total or 0, self.unit) as after_step:
+            for batch in self.runner.results(self.search.batch, self._tasks()):
                 with uncounted():  # Half a batch must not be saved.
-                    census.add(found)
+                    census.add(batch.census)
+                self._write(batch.finds)
                 with interrupts.allowed():
                     self._progress(census.soups)
                 most_unsettled = _NEARLY_ALL * max(census.soups, _ENOUGH_TO_TELL)
@@ -184,9 +211,8 @@ class SearchJob(Job):
             raise self._given.failure
         if done := census.soups - first:
             seconds = max(working_seconds() - began, 1e-3)
-            reporter.note(
-                f"{done:,} soups in {seconds:.1f} s, {done / seconds:,.0f} soups a second"
-            )
+            rate = f"{done / seconds:,.0f} {self.unit} a second"
+            reporter.note(f"{done:,} {self.unit} in {seconds:.1f} s, {rate}")
 
     def rescue(self) -> str | None:
         return self._file.save_as(_spare_name())
@@ -198,12 +224,32 @@ class SearchJob(Job):
             patterns = [*given.take(size)] if given else []
             if not (numbers := range(first, first + (len(patterns) if given else size))):
                 return
-            yield Task(numbers, {**self.census.records}, patterns, given.digest if given else None)
+            digest = given.digest if given else None
+            yield Task(numbers, {**self.census.records}, patterns, digest, self.wanted)
             first = numbers.stop
+
+    def _tasks_of(self, numbers: Iterable[int]) -> Iterator[Task]:
+        """For soups that are run again."""
+        rest, records = iter(numbers), self.census.records
+        for part in takewhile(len, ([*islice(rest, size)] for size in self.search.batch_sizes())):
+            patterns = [*map(self._kept.pop, part)] if self._given else []
+            yield Task(part, records, patterns, wanted=self.wanted)
+
+    def _earlier_finds(self) -> Iterable[int]:
+        """The soups already counted that may leave the wanted code. A census lists only a few."""
+        samples = self.census.samples.get(self.wanted or "", [])
+        is_full = len(samples) == MOST_SAMPLES
+        return chain(samples, range(samples[-1] + 1, self.census.soups) if is_full else ())
+
+    def _write(self, finds: list[Pattern]) -> None:
+        if finds:
+            with interrupts.allowed():  # A pipe's reader may never take it.
+                self.runner.reporter.write(dumps(each).encode() for each in finds)
 
     def _skip_those_counted(self) -> None:
         if self._given and (count := self.census.soups):
-            deque(self._given.take(count), maxlen=0)
+            again, patterns = {*self._earlier_finds()}, enumerate(self._given.take(count))
+            self._kept = {number: pattern for number, pattern in patterns if number in again}
             if self._given.digest != self.census.digest:
                 fault = f"it holds a census of {count:,} other patterns; choose another file"
                 raise self._given.failure or FileError(fault, Place(str(self._file.path)))
@@ -213,10 +259,8 @@ class SearchJob(Job):
         census, again = self.census, self.search.empty_census()
         if census.version == census_file.VERSION:
             return
-        numbers, sizes = iter(census.unsettled), self.search.batch_sizes()
-        parts = takewhile(len, ([*islice(numbers, size)] for size in sizes))
-        for found in self.runner.results(self.search.census, map(Task, parts)):
-            again.add(found)
+        for batch in self.runner.results(self.search.batch, self._tasks_of(census.unsettled)):
+            again.add(batch.census)
         census.unsettled, census.version = [], census_file.VERSION
         census.add(replace(again, soups=0, records={}))
 
@@ -275,12 +319,40 @@ class GivenPatterns:
         return pattern
 
 
+def _seeded(asked: SearchSettings, rule: Rule | None, symmetry: str, seed: str) -> Search:
+    if asked.gliders is None:
+        return Search(rule or searchable(LIFE), SeededSoups(symmetry, seed))
+    if symmetry != "C1":
+        raise ArgumentError("`symmetry` is for soups, so it does not go with `gliders`")
+    target = asked.target
+    if target is not None:
+        target = without_notes(with_rule(checked_pattern(target, "target"), rule, None))
+    rule = rule or searchable(LIFE if target is None else target.rule)
+    return Search(rule, Collisions.checked(rule, seed, asked.gliders, target, asked.within))
+
+
 def _checked_seed(seed: str | int | None) -> str | None:
     if isinstance(seed, Integral):
         return str(arguments.printable_number("seed", seed))
     if seed is not None and not arguments.text("seed", seed).isprintable():
         raise ArgumentError(f"`seed`: expected printable text, not {excerpt(str(seed))}")
     return None if seed is None else str(seed)
+
+
+def _code_of(text: str, rule: Rule) -> str:
+    """The code under which a census counts an object, from any code for it or a pattern's name."""
+    if re.fullmatch(r"(yl[0-9]+_|zz_|ov_[spq])\w+", text):
+        return text
+    try:
+        found = analyze(named(text, rule=rule), _LONGEST_WANTED_PERIOD, threads=1)
+    except IncubatorError as error:
+        raise ArgumentError(f"`find`: {error}") from None
+    if not found.apgcode or not found.final_population:
+        raise ArgumentError(f"`find`: under {rule}, {excerpt(text)} is not an object that repeats")
+    if found.census and found.census != {found.apgcode: 1}:
+        parts = ", ".join(found.census)
+        raise ArgumentError(f"`find`: a census counts {excerpt(text)} as its parts: {parts}")
+    return found.apgcode
 
 
 def searchable(rule: Rule | str) -> Rule:
@@ -291,11 +363,15 @@ def searchable(rule: Rule | str) -> Rule:
     return chosen
 
 
+def _shown(value: str | int | None) -> str:
+    return "none" if value is None else excerpt(value) if isinstance(value, str) else str(value)
+
+
 def _require_same(saved: Census, wanted: Census, total: int | None, place: Place) -> None:
     for name in census_file.IDENTITY:
         theirs, ours = getattr(saved, name), getattr(wanted, name)
         if theirs != ours:
-            difference = f"whose {name} is {excerpt(theirs)}, not {excerpt(ours)}"
+            difference = f"whose {name} is {_shown(theirs)}, not {_shown(ours)}"
             can_match = census_file.GIVEN not in (saved.symmetry, wanted.symmetry)
             advice = f"give the same `{name}`, or " * can_match + "choose another file"
             raise FileError(f"it holds another search, {difference}; {advice}", place)

@@ -17,9 +17,9 @@ from incubator.native import compile_listeners
 # The library names its arguments in messages, and a shell shows their flags in those places.
 
 _OWN_NAMES = (
-    "add alive_char b0 bare border by_state cell_size colors crop engine every label log many plot "
-    "sample scheduler seed shift soups spacetime stats stop_at symmetry theme threads "
-    "transform until_stable update_rate view"
+    "add alive_char b0 bare border by_state cell_size colors crop engine every find gliders label "
+    "log many plot rewind sample scheduler seed shift soups spacetime stats stop_at symmetry "
+    "target theme threads time_limit transform until_stable update_rate view within"
 )
 _FLAGS = {name: f"--{name.replace('_', '-')}" for name in _OWN_NAMES.split()} | {
     "density": "--random",

@@ -23,11 +23,12 @@ from incubator import (
     read,
     search,
 )
+from incubator.analysis.seeded_soups import SeededSoups
 from incubator.analysis.tally import Search, Task
 from tests.analysis.test_growth import BLOCK_LAYER, GLIDER_PRODUCER, YL144, YL384
 from tests.support.peers import CORPUS, GOLLY, needs_corpus, needs_golly_files
 
-LIFE = Search(Rule.parse("Life"), "C1", "test")
+LIFE = Search(Rule.parse("Life"), SeededSoups("C1", "test"))
 APGSEARCH = {  # In 100,000 soups, from apgsearch 4.2.
     "xs4_33": 674940, "xp2_7": 628654, "xs6_696": 359402, "xq4_153": 191635, "xs7_2596": 105901,
     "xs5_253": 97693, "xs6_356": 67276, "xs4_252": 21201, "xs8_6996": 20821, "xs7_25ac": 6882,
@@ -134,8 +135,8 @@ def test_records_are_the_best_five_of_analyze():
 def test_the_split_into_batches_changes_nothing():
     total = LIFE.empty_census()
     for numbers in (range(1), range(1, 250), range(250, 400)):
-        total.add(LIFE.census(Task(numbers, total.records)))
-    assert total == LIFE.census(Task(range(400)))
+        total.add(LIFE.batch(Task(numbers, total.records)).census)
+    assert total == LIFE.batch(Task(range(400))).census
 
 
 def test_exploding_soups_are_listed_and_dying_ones_are_not():

@@ -95,7 +95,7 @@ def test_a_search_goes_on_from_its_file_and_traces_its_objects(incubate):
 
     saved = json.loads(Path("whole.json").read_text())
     keys = "version rule symmetry seed soups census samples unsettled records records_from digest"
-    assert [*saved] == keys.split()
+    assert [*saved] == [*keys.split(), "gliders", "target", "within"]
     rarest = whole.out.splitlines()[1].split()[-1]
     assert saved["census"][rarest] == min(saved["census"].values())
     soup = incubate("search --seed spring --show", saved["samples"][rarest][0]).out

@@ -1,0 +1,363 @@
+"""Aiming gliders so that they collide, with each other and perhaps with a target.
+
+A collision is made of pieces, which are its gliders and its target. Each piece starts as a group of
+its own. Two groups at a time are run to a drawn generation, and one is moved so that a drawn cell
+of it is then near a drawn cell of the other. Any collision can be built that way, by joining its
+groups in the order in which they meet. A join is drawn again unless its pieces can come from
+infinity, have met in time, and all take part.
+
+The file has the pieces in free flight, then the run of a group, and then the drawing.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from incubator.cells import SpanList
+from incubator.cells.spans import LEFT_OUT, PLANES, SPAN, SUMMARY_FIELDS, X, Y, shifted
+from incubator.engines.short_run import KeptBuffers, ShortRuns, run_spans
+from incubator.errors import LimitError
+from incubator.native import Array3D, Ints, Ints2D, driver
+from incubator.native.primitives import count_ones, lowest_bit, shift_down
+from incubator.pattern import Pattern
+
+# Pieces in free flight, as if each were alone.
+
+GLIDER_PERIOD = 4
+_HEADINGS = _TARGET = 4  # The kinds of piece are a glider for each heading, and then the target.
+_NEVER, _ALWAYS = 2**40, -(2**40)
+
+# A kind's row starts with the box of the cells that can see any of its phases.
+_WIDTH, _HEIGHT, _FIRST_FRAME, _PERIOD, _DX, _DY = range(2, 8)
+# A piece's row starts with its shift at generation 0. The last three are from the latest `_fly`.
+_KIND, _PHASE, _GROUP, _FRAME, _NOW_X, _NOW_Y, _PIECE_FIELDS = range(2, 9)
+
+
+class Kinds(NamedTuple):
+    """What the pieces can be. A frame is one phase of one kind."""
+
+    rows: Ints2D
+    patches: Array3D[np.uint16]  # [frame, y, x] is the patch around that cell of its kind's box.
+    spans: Ints2D  # Those of each frame in turn.
+    starts: Ints  # Where each frame's spans begin, and where the last ends.
+    lives: Ints  # For each patch, whether its centre is alive next.
+
+    @classmethod
+    def of(cls, kinds: Sequence[tuple[Sequence[Pattern], int, int]]) -> "Kinds":
+        """From the phases of each kind, and the dx and dy that it moves in its period."""
+        rows, frames = [], list[Pattern]()
+        for phases, dx, dy in kinds:
+            boxes = np.array([phase.bounds for phase in phases])
+            corner, end = boxes[:, :2].min(0) - 1, (boxes[:, :2] + boxes[:, 2:]).max(0) + 1
+            rows.append((*corner, *(end - corner), len(frames), len(phases), dx, dy))
+            frames += phases
+        table = np.array(rows, np.int64)
+        shape = len(frames), table[:, _HEIGHT].max(), table[:, _WIDTH].max()
+        patches = np.zeros(shape, np.uint16)
+        corners = table[:, :2].repeat(table[:, _PERIOD], axis=0)
+        for image, frame, corner in zip(patches, frames, corners, strict=True):
+            x, y = (frame.cells()[:, :2] - corner).T
+            for bit in range(9):
+                image[y + bit // 3 - 1, x + bit % 3 - 1] |= 1 << bit
+        spans = [frame.packed.listed().spans for frame in frames]
+        lives = np.frombuffer(frames[0].rule.two_state_table(), np.uint8).astype(np.int64)
+        return cls(table, patches, np.concatenate(spans), np.cumsum([0, *map(len, spans)]), lives)
+
+
+def _fly(kinds: Kinds, pieces: Ints, generation: int) -> None:
+    for piece in pieces:
+        kind = kinds.rows[piece[_KIND]]
+        cycles = (piece[_PHASE] + generation) // kind[_PERIOD]
+        piece[_FRAME] = kind[_FIRST_FRAME] + piece[_PHASE] + generation - cycles * kind[_PERIOD]
+        piece[_NOW_X], piece[_NOW_Y] = piece[X] + cycles * kind[_DX], piece[Y] + cycles * kind[_DY]
+
+
+def _first_contact(kinds: Kinds, pieces: Ints, latest: int) -> int:
+    """The first generation whose step differs from free flight.
+
+    It is `_NEVER` if none does up to `latest`, and `_ALWAYS` if gliders cannot fly side by side.
+    """
+    furthest = 0
+    for piece in pieces:
+        furthest = max(furthest, abs(piece[X] - pieces[0, X]), abs(piece[Y] - pieces[0, Y]))
+    # Until this generation, only gliders with one heading can be near each other.
+    apart = -2 * GLIDER_PERIOD * (furthest + kinds.patches.shape[1] + kinds.patches.shape[2])
+    generation = apart - GLIDER_PERIOD
+    while generation <= latest:
+        _fly(kinds, pieces, generation)
+        wait = _NEVER
+        for one in range(len(pieces)):
+            for other in range(one):
+                if generation < apart or pieces[one, _KIND] != pieces[other, _KIND]:
+                    gap = _gap(kinds, pieces[one], pieces[other])
+                    if gap < 0 and _interact(kinds, pieces, one, other):
+                        return _ALWAYS if generation < apart else generation
+                    wait = min(wait, GLIDER_PERIOD * (gap // 2))  # Each box moves once a period.
+        generation += 1 if generation < apart else max(wait, 1)
+    return _NEVER
+
+
+def _gap(kinds: Kinds, one: Ints, other: Ints) -> int:
+    """The cells between the boxes of two pieces, which is negative if those overlap."""
+    ours, theirs, gap = kinds.rows[one[_KIND]], kinds.rows[other[_KIND]], _ALWAYS
+    for axis in range(2):
+        ahead = theirs[axis] + other[_NOW_X + axis] - ours[axis] - one[_NOW_X + axis]
+        gap = max(gap, ahead - ours[_WIDTH + axis], -ahead - theirs[_WIDTH + axis])
+    return gap
+
+
+def _interact(kinds: Kinds, pieces: Ints, one: int, other: int) -> bool:
+    """Whether a cell that sees both pieces does not do what the pieces would have it do alone."""
+    ours, theirs = kinds.rows[pieces[one, _KIND]], kinds.rows[pieces[other, _KIND]]
+    x, y = ours[X] + pieces[one, _NOW_X], ours[Y] + pieces[one, _NOW_Y]
+    left, top = theirs[X] + pieces[other, _NOW_X], theirs[Y] + pieces[other, _NOW_Y]
+    for row in range(max(y, top), min(y + ours[_HEIGHT], top + theirs[_HEIGHT])):
+        for column in range(max(x, left), min(x + ours[_WIDTH], left + theirs[_WIDTH])):
+            is_seen = kinds.patches[pieces[one, _FRAME], row - y, column - x] != 0
+            if is_seen and kinds.patches[pieces[other, _FRAME], row - top, column - left]:
+                together = lives = 0
+                for index in range(len(pieces)):
+                    patch = _patch(kinds, pieces, index, column, row)
+                    together, lives = together | patch, lives + kinds.lives[patch]
+                if kinds.lives[together] != lives:
+                    return True
+    return False
+
+
+def _patch(kinds: Kinds, pieces: Ints, index: int, x: int, y: int) -> int:
+    kind = pieces[index, _KIND]
+    column = x - kinds.rows[kind, X] - pieces[index, _NOW_X]
+    row = y - kinds.rows[kind, Y] - pieces[index, _NOW_Y]
+    is_inside = 0 <= column < kinds.rows[kind, _WIDTH] and 0 <= row < kinds.rows[kind, _HEIGHT]
+    return int(kinds.patches[pieces[index, _FRAME], row, column]) if is_inside else 0
+
+
+# Running a group, from a generation at which its pieces are still in free flight.
+
+_NONE = -1
+_MIXERS = 0x2545F4914F6CDD1D, 0x5851F42D4C957F2D
+
+
+class _Workspace(NamedTuple):
+    runs: KeptBuffers
+    pieces: Ints2D  # The collision so far, with any target first.
+    contacts: Ints  # The first contact in each group.
+    gathered: Ints2D  # The pieces of one group, or of two that are being joined.
+    laid: Ints2D  # Their spans in free flight, in the order of their rows.
+    whole: Ints2D  # The spans that those become.
+    rest: Ints2D  # The same for all but one of the pieces.
+    summary: Ints
+    counter: Ints  # One number, from which the next random one is made.
+
+
+def _gather(work: _Workspace, one: int, other: int) -> int:
+    """Copy out the pieces of two groups, and count them."""
+    count = 0
+    for piece in work.pieces:
+        if piece[_GROUP] == one or piece[_GROUP] == other:
+            for field in range(_PIECE_FIELDS):
+                work.gathered[count, field] = piece[field]
+            count += 1
+    return count
+
+
+def _lay(kinds: Kinds, pieces: Ints, generation: int, without: int, laid: Ints) -> int:
+    """List the spans of the pieces in free flight, perhaps without one, and count them."""
+    _fly(kinds, pieces, generation)
+    count = 0
+    for index in range(len(pieces)):
+        frame = pieces[index, _FRAME]
+        for span in range(kinds.starts[frame], kinds.starts[frame + (index != without)]):
+            y, place = kinds.spans[span, Y] + pieces[index, _NOW_Y], count
+            while place and laid[place - 1, Y] > y:
+                for column in range(PLANES + 1):
+                    laid[place, column] = laid[place - 1, column]
+                place -= 1
+            laid[place, X], laid[place, Y] = kinds.spans[span, X] + pieces[index, _NOW_X], y
+            laid[place, PLANES] = kinds.spans[span, PLANES]
+            count += 1
+    return count
+
+
+def _run_laid(work: _Workspace, count: int, generations: int, room: Ints) -> int:
+    work.runs.spent[0] = 0
+    return run_spans(work.runs, work.laid[:count], 0, generations, room, work.summary)
+
+
+def _all_take_part(kinds: Kinds, work: _Workspace, pieces: Ints, start: int, end: int) -> bool:
+    """Whether each piece has changed by `end`, or has changed what the others do."""
+    count = _run_laid(work, _lay(kinds, pieces, start, _NONE, work.laid), end - start, work.whole)
+    if count == LEFT_OUT:
+        return False
+    whole = work.whole[:count]
+    for index in range(len(pieces)):
+        alone = work.laid[: _lay(kinds, pieces[index : index + 1], end, _NONE, work.laid)]
+        if _holds(whole, alone):
+            expected = _checksum(whole) - _checksum(alone)
+            count = _lay(kinds, pieces, start, index, work.laid)
+            count = _run_laid(work, count, end - start, work.rest)
+            if count == LEFT_OUT or _checksum(work.rest[:count]) == expected:
+                return False
+    return True
+
+
+def _holds(spans: Ints, part: Ints) -> bool:
+    first = 0
+    for wanted in range(len(part)):
+        while first < len(spans) and spans[first, Y] < part[wanted, Y]:
+            first += 1
+        missing, span = part[wanted, PLANES], first
+        while span < len(spans) and spans[span, Y] == part[wanted, Y]:
+            if abs(spans[span, X] - part[wanted, X]) < SPAN:
+                missing &= ~shifted(spans[span, PLANES], spans[span, X] - part[wanted, X])
+            span += 1
+        if missing:
+            return False
+    return True
+
+
+def _checksum(spans: Ints) -> int:
+    """That of two separate sets of cells is the sum of theirs."""
+    total = 0
+    for span in range(len(spans)):
+        live = spans[span, PLANES]
+        while live:
+            total += _mixed(spans[span, X] + lowest_bit(live) + (spans[span, Y] << 32) + _NEVER)
+            live &= live - 1
+    return total
+
+
+def _mixed(number: int) -> int:
+    for mixer in _MIXERS:
+        number = (number ^ shift_down(number, 32)) * mixer
+    return number ^ shift_down(number, 32)
+
+
+# Drawing collisions. Any change here renumbers them, and so spoils the censuses that users keep.
+
+_NEAR = 2  # Cells that are further apart have no neighbour in common.
+_TRIES_PER_JOIN, _TRIES_PER_COLLISION = 32, 2**14
+_MOST_SPANS = 2**14  # In a group that has been run.
+
+
+def draw_collisions(
+    like: Pattern, kinds: Kinds, gliders: int, within: int, keys: Ints, spacing: int
+) -> SpanList:
+    """A collision for each random key, at its first contact, `spacing` rows below the one before.
+
+    They have the rule of `like`. A target stays where its kind has it.
+    """
+    count = gliders + len(kinds.rows) - _HEADINGS
+    most = count * int(np.diff(kinds.starts[: _HEADINGS * GLIDER_PERIOD + 1]).max())
+    most += int(np.diff(kinds.starts).max())
+    pieces, spans = (count, _PIECE_FIELDS), (_MOST_SPANS, PLANES + 1)
+    shapes = pieces, count, pieces, (most, PLANES + 1), spans, spans, SUMMARY_FIELDS, 1
+    work = _Workspace(ShortRuns(like).buffers, *(np.empty(shape, np.int64) for shape in shapes))
+    room = np.empty((most * len(keys), PLANES + 1), np.int64)
+    if (made := _draw_all(kinds, work, within, keys, spacing, room)) == _NONE:
+        raise LimitError(
+            f"too few collisions of {gliders} gliders fit in {within} generations to draw one; "
+            "give fewer `gliders`, or a longer `within`"
+        )
+    return SpanList(room[:made].copy())
+
+
+@driver
+def _draw_all(
+    kinds: Kinds, work: _Workspace, within: int, keys: Ints, spacing: int, room: Ints2D
+) -> int:
+    made, pieces = 0, work.pieces
+    for index in range(len(keys)):
+        work.counter[0], tries = keys[index], 1
+        while not _draw(kinds, work, within):
+            tries += 1
+            if tries > _TRIES_PER_COLLISION:
+                return _NONE
+        count = _lay(kinds, pieces, work.contacts[0], _NONE, work.laid)
+        for span in work.whole[: _run_laid(work, count, 0, work.whole)]:
+            room[made, X] = span[X] - pieces[0, _NOW_X]
+            room[made, Y] = span[Y] - pieces[0, _NOW_Y] + index * spacing
+            room[made, PLANES] = span[PLANES]
+            made += 1
+    return made
+
+
+def _below(work: _Workspace, count: int) -> int:
+    """A random number from 0 up to `count`."""
+    work.counter[0] += _MIXERS[1]
+    return shift_down(_mixed(work.counter[0]), 32) * count >> 32
+
+
+def _draw(kinds: Kinds, work: _Workspace, within: int) -> bool:
+    """Join all the pieces into group 0, unless some join fails again and again."""
+    pieces, groups = work.pieces, len(work.pieces)
+    for index in range(groups):
+        pieces[index, X] = pieces[index, Y] = 0
+        pieces[index, _KIND] = _TARGET if index == 0 and len(kinds.rows) > _TARGET else 0
+        pieces[index, _GROUP], work.contacts[index] = index, _NEVER
+    generation = earliest = tries = 0
+    while groups > 1 and tries < _TRIES_PER_JOIN:
+        tries += 1
+        one, other = _below(work, groups), _below(work, groups - 1)
+        one, other = min(one, other), max(one, other + (other >= one))
+        if not _bring_near(kinds, work, one, other, generation):
+            continue
+        joined = work.gathered[: _gather(work, one, other)]
+        contact = _first_contact(kinds, joined, generation)
+        deadline = min(earliest, contact) + within
+        if generation > deadline:
+            continue
+        following = deadline + 1  # The next join is the earliest of those that are left.
+        for _ in range(groups - 2):
+            following = min(following, generation + _below(work, deadline + 1 - generation))
+        # Joins in one generation are judged together, since three groups may touch as no two do.
+        if following == generation or (
+            contact != _NEVER and _all_take_part(kinds, work, joined, contact, generation + 1)
+        ):
+            groups -= 1
+            work.contacts[one], work.contacts[other] = contact, work.contacts[groups]
+            for piece in pieces:
+                group = one if piece[_GROUP] == other else piece[_GROUP]
+                piece[_GROUP] = other if group == groups else group
+            generation, earliest, tries = following, min(earliest, contact), 0
+    return groups == 1
+
+
+def _bring_near(kinds: Kinds, work: _Workspace, one: int, other: int, generation: int) -> bool:
+    """Move the other group near the one in this generation, unless either has died by then."""
+    dx, dy = _below(work, 2 * _NEAR + 1) - _NEAR, _below(work, 2 * _NEAR + 1) - _NEAR
+    for group, sign in ((one, 1), (other, -1)):
+        x, y = _drawn_cell(kinds, work, group, generation)
+        if x == _NEVER:
+            return False
+        dx, dy = dx + sign * x, dy + sign * y
+    for piece in work.pieces:
+        if piece[_GROUP] == other:
+            piece[X], piece[Y] = piece[X] + dx, piece[Y] + dy
+    return True
+
+
+def _drawn_cell(kinds: Kinds, work: _Workspace, group: int, generation: int) -> tuple[int, int]:
+    """A live cell of a group. A piece that is still alone first gets a new heading and phase."""
+    if _gather(work, group, _NONE) == 1:
+        for piece in work.pieces:
+            if piece[_GROUP] == group:
+                piece[_KIND] = _TARGET if piece[_KIND] == _TARGET else _below(work, _HEADINGS)
+                piece[_PHASE] = _below(work, kinds.rows[piece[_KIND], _PERIOD])
+    pieces, start = work.gathered[: _gather(work, group, _NONE)], work.contacts[group]
+    spans = work.laid[: _lay(kinds, pieces, min(start, generation), _NONE, work.laid)]
+    if start < generation:
+        spans = work.whole[: max(_run_laid(work, len(spans), generation - start, work.whole), 0)]
+    population = 0
+    for span in range(len(spans)):
+        population += count_ones(spans[span, PLANES])
+    before = _below(work, population)
+    for span in range(len(spans)):
+        live = spans[span, PLANES]
+        if before < count_ones(live):
+            for _ in range(before):
+                live &= live - 1
+            return spans[span, X] + lowest_bit(live), spans[span, Y]
+        before -= count_ones(live)
+    return _NEVER, _NEVER
