@@ -1,7 +1,7 @@
 """The dense engine on the plane, for a pattern that is active all over its box.
 
-The pattern runs on a grid with empty padding all round, and never for more generations than it has
-cells of padding left. So no cell reaches an edge. It gets a larger grid when the padding runs out.
+The pattern runs on a grid with empty padding all round, and never for longer than its cells would need
+to cross what is left of that. It gets a larger grid when the padding runs out.
 """
 
 from typing import ClassVar, NamedTuple
@@ -22,7 +22,9 @@ _SIDES_PER_PADDING = 12  # More padding wastes time on empty cells, and less on 
 
 
 def padded(box: Box) -> Box:
-    return box.padded(2 * _LEAST_PADDING + min(box.width, box.height) // _SIDES_PER_PADDING)
+    """A grid around a `box`. Its corner is even, since a rule's places count from there."""
+    box = box.padded(2 * _LEAST_PADDING + min(box.width, box.height) // _SIDES_PER_PADDING)
+    return Box.spanning(box.x & -2, box.y & -2, box.right, box.bottom)
 
 
 class _Placement(NamedTuple):
@@ -44,9 +46,8 @@ class PaddedDense(Engine):
     @staticmethod
     def suits(rule: Rule, box: Box) -> bool:
         """Under a costly rule, a pass is too short to show what is awake, and gains little."""
-        return (
-            not rule.fills_empty_space and StripLayout.of(padded(box).width, rule).depth >= MARGIN
-        )
+        depth = StripLayout.of(padded(box).width, rule).depth
+        return not rule.fills_empty_space and depth >= MARGIN * rule.range
 
     def __init__(self, pattern: Pattern, threads: int) -> None:
         self._rule, self._threads, self.generation = pattern.rule, threads, pattern.generation
@@ -61,7 +62,7 @@ class PaddedDense(Engine):
         dx, dy = box.x - grid.box.x, box.y - grid.box.y
         pattern = Pattern(cells.moved(-dx, -dy), self._rule, grid, self.generation)
         dense = Dense(pattern, self._threads, reaches_edges=False)
-        safe_until = self.generation + cells.bounds.x - box.x - 1
+        safe_until = self.generation + (box.right - cells.bounds.right - 1) // self._rule.range
         self._placement, self._safe_until = _Placement(dense, grid.box, dx, dy), safe_until
 
     def step(self, generations: int) -> None:
@@ -80,7 +81,7 @@ class PaddedDense(Engine):
         """Cells seldom spread at the speed of light, so most of the padding may still be there."""
         box, grid = self._placement.dense.measure()[1], self._placement.grid
         gaps = box.x - grid.x, box.y - grid.y, grid.right - box.right, grid.bottom - box.bottom
-        self._safe_until = self.generation + min(gaps) - 1
+        self._safe_until = self.generation + (min(gaps) - 1) // self._rule.range
         if min(gaps) <= _LEAST_PADDING:
             self._place(self.cells())
 

@@ -14,6 +14,7 @@ from incubator.rules.cursor import Cursor
 from incubator.rules.in_turn import InTurn
 from incubator.rules.period import Period
 from incubator.rules.rule import Rule
+from incubator.rules.words import Description, Translate
 
 BLOCKS = range(16)
 FULL = BLOCKS[-1]
@@ -69,6 +70,29 @@ class BlockRule(Rule):
 
 def parse(text: str) -> Rule:
     """The rule of a `text` such as `M0,8,4,3,…`, or MCell's `MS,D0;8;4;3;…`."""
+    entries = _read(text)
+    spelling = "M" + ",".join(map(str, entries))
+    turns = (BlockRule(spelling, bytes(entries), at, neighbourhood="margolus") for at in (0, 1))
+    return InTurn.of(spelling, *turns)
+
+
+def describe(spelling: str, _: Translate) -> Description:
+    """The family of the rule with this `spelling`, and its meaning in the language of `_`."""
+    entries = _read(spelling)
+    changes = ", ".join(f"{old} > {new}" for old, new in enumerate(entries) if old != new)
+    words = _(
+        "The cells lie in 2x2 blocks, which move by (1, 1) in each generation. A block's number is "
+        "the sum of its live cells: 1 and 2 above, 4 and 8 below. These blocks change: {changes}."
+    )
+    sentences = [words.format(changes=changes or _("nothing"))]
+    if len({*entries}) == len(BLOCKS):
+        sentences.append(_("It is reversible."))
+    if all(old.bit_count() == new.bit_count() for old, new in enumerate(entries)):
+        sentences.append(_("It conserves the number of live cells."))
+    return Description("Margolus (2x2 blocks)", " ".join(sentences))
+
+
+def _read(text: str) -> list[int]:
     cursor, entries = Cursor(text), list[int]()
     cursor.require(r"M(?:\s*S\s*,\s*D)?", "M")
     for block in BLOCKS:
@@ -76,6 +100,4 @@ def parse(text: str) -> Rule:
             cursor.require("[,;]", f"a comma, and 16 numbers in all, not {block},")
         entries.append(cursor.take_number("a block", 0, FULL))
     cursor.finish("the end of the rule, after its 16 numbers,")
-    spelling = "M" + ",".join(map(str, entries))
-    turns = (BlockRule(spelling, bytes(entries), at, neighbourhood="margolus") for at in (0, 1))
-    return InTurn.of(spelling, *turns)
+    return entries

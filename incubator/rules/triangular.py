@@ -16,6 +16,7 @@ from incubator.rules.cursor import Cursor
 from incubator.rules.neighbourhood import Offset
 from incubator.rules.period import CHECKERBOARD
 from incubator.rules.rule import Rule
+from incubator.rules.words import Description, Translate, either, fading, fates
 
 _EDGE = (-1, 0), (1, 0), (0, 1)
 _FAR = (0, -1), (-2, 1), (2, 1)
@@ -108,6 +109,30 @@ def parse(text: str) -> TriangularRule:
     spelling = f"B{born}/S{survives}{f'/{states}' if states > 2 else ''}{suffix}"
     return TriangularRule(
         spelling, suffix, births, survivals, states=states, neighbourhood="triangular"
+    )
+
+
+def describe(spelling: str, _: Translate) -> Description:
+    """The family of the rule with this `spelling`, and its meaning in the language of `_`."""
+    rule = parse(spelling)
+    groups = {
+        _EDGE: _("the 3 that share an edge with it"),
+        _FAR: _("the 3 that face it across a corner"),
+        _OUTER: _("the 6 that touch a corner sideways"),
+    }
+    counted = [words for group, words in groups.items() if group[0] in rule.neighbours]
+    births, survivals = (either([*map(str, each)], _) for each in (rule.births, rule.survivals))
+    sentences = [
+        _("Cells are triangles, and each counts the live ones among {groups}.").format(
+            groups=" + ".join(counted)
+        ),
+        fates(births, survivals, _),
+    ]
+    if rule.states > 2:
+        sentences.append(fading(rule.states - 1, _))
+    kind = "birth/survival" if rule.states == 2 else "Generations"
+    return Description(
+        f"{kind} (triangular, {len(rule.neighbours)} neighbours)", " ".join(sentences)
     )
 
 
