@@ -32,6 +32,9 @@ PERIODIC = {
     "hwss": (13, 4, 2, 0),
     "loafer": (20, 7, -1, 0),
     "copperhead": (28, 10, 0, -1),
+    "critters-glider": (4, 4, 2, 0),
+    "turn-ship": (6, 4, 0, 1),
+    "triangle-glider": (15, 12, -2, 2),
     "bug": (68, 6, -5, 0),
 }
 # The generation at which it settles, and its population there.
@@ -47,6 +50,7 @@ LONG_LIVED = {
     "lidka": (29055, 1625),
 }
 TESTED_ALONE = {
+    "billiard-gate",
     "gosper-glider-gun",
     "simkin-glider-gun",
     "snark",
@@ -147,6 +151,23 @@ def test_the_puffer_flies_at_half_light_speed_and_leaves_debris():
 def test_the_replicator_copies_itself():
     start = named("replicator")
     assert cell_set(advance(start, 12)) == cell_set(start, -2, -2) | cell_set(start, 2, 2)
+
+
+def test_the_billiard_gate_sends_balls_down_its_and_tracks_only_if_both_come():
+    both = named("billiard-gate")
+    upper = both.crop(0, 0, 5, 10)
+
+    def tracks(start):
+        """The diagonal that each cell is on: a falling one below the gate, a rising one above."""
+        return sorted(x - y if y > 10 else x + y for x, y in cell_set(advance(start, 100)))
+
+    assert (tracks(upper), tracks(both - upper)) == ([0, 0], [19, 19])
+    assert tracks(both) == [-4, -4, 15, 15]
+
+
+@pytest.mark.parametrize("rule", ["B3/S23", "B36/S125"])
+def test_the_turn_ship_needs_both_rules(rule):
+    assert incubator.analyze(named("turn-ship"), rule=rule).kind != "spaceship"
 
 
 def test_the_eater_swallows_a_glider():

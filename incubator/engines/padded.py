@@ -1,7 +1,7 @@
 """The dense engine on the plane, for a pattern that is active all over its box.
 
-The pattern runs on a grid with empty padding all round, and never for longer than its cells would need
-to cross what is left of that. It gets a larger grid when the padding runs out.
+The pattern runs on a grid with empty padding all round, and never for longer than its cells would
+need to cross what is left of that. It gets a larger grid when the padding runs out.
 """
 
 from typing import ClassVar, NamedTuple

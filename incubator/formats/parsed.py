@@ -150,7 +150,8 @@ class Parsed:
         if not is_own_rule:
             with suppress(IncubatorError):
                 rule = self.own_rule()
-        return background_is_alive(rule, self.generation)
+        is_gollys = rule.is_uniform or rule.is_wide  # No file under another can be Golly's.
+        return is_gollys and background_is_alive(rule, self.generation)
 
     def _cells_under(self, rule: Rule) -> Cells:
         if rule.states == 2 <= self.cells.highest_state:

@@ -108,10 +108,13 @@ def note_rule_file(rule: Rule, reporter: Reporter) -> None:
 
 def note_b0(rule: Rule, grid: Topology, reporter: Reporter) -> None:
     if rule.fills_empty_space and not rule.needs_finite_grid:
-        if grid.is_finite:
+        when = "at odd generations" if rule.background_alternates else "always"
+        if not (rule.is_uniform or rule.is_wide):  # Golly has no such rule to compare with.
+            if not grid.has_edges:
+                reporter.note(f"the background is alive {when}, and the cells unlike it are listed")
+        elif grid.is_finite:
             reporter.note("B0 is applied literally on a bounded grid, unlike in Golly")
         elif not grid.has_edges:
-            when = "at odd generations" if rule.background_alternates else "always"
             reporter.note(
                 f"under B0 the background is alive {when}, and the cells listed are those "
                 "that differ from it, as in Golly"

@@ -20,7 +20,7 @@ from incubator.rules.rule import Rule
 from incubator.rules.table_rule import TableRule
 from incubator.rules.transitions import TransitionRule
 from incubator.rules.wide_rule import WideRule
-from incubator.rules.words import Description, Translate, either
+from incubator.rules.words import Description, Translate, either, fading, fates, survival
 
 
 def names(rule: Rule) -> list[str]:
@@ -101,19 +101,12 @@ def in_words(rule: Rule, _: Translate = str) -> str:
         words = _("A table gives a cell's next state from its own and {count} neighbours' states.")
         sentences = [words.format(count=seen)]
     if isinstance(rule, TableRule | WideRule) and rule.states > 2:
-        sentences.append(_fading(rule.states - 1, _))
+        sentences.append(fading(rule.states - 1, _))
     return " ".join(sentences)
 
 
 def _cells_asked(rule: Rule) -> int:
     return len(rule.as_diagram().questions)
-
-
-def _fading(last: int, _: Translate) -> str:
-    if last == 2:
-        return _("A cell that dies fades through state 2 before it can be born again.")
-    words = _("A cell that dies fades through states 2 to {last} before it can be born again.")
-    return words.format(last=last)
 
 
 def _summary(rule: Rule, _: Translate) -> str | None:
@@ -145,14 +138,8 @@ def _counts_in_words(written: larger_than_life.Notation, _: Translate) -> list[s
         either(larger_than_life.runs_in(counts, _(" to ")), _)
         for counts in (written.births, written.survivals)
     )
-    birth = _("It is born with {counts}").format(counts=births) if births else _("It is never born")
     cells = f"{int((around.weights != 0).sum()):,}".replace(",", _(","))
-    fates = _("{birth}, and {survival}.").format(birth=birth, survival=_survival(survivals, _))
-    return [count.format(cells=cells), fates]
-
-
-def _survival(counts: str, _: Translate) -> str:
-    return _("survives with {counts}").format(counts=counts) if counts else _("never survives")
+    return [count.format(cells=cells), fates(births, survivals, _)]
 
 
 def _isotropic_neighbourhood(rule: Rule) -> str | None:
@@ -179,9 +166,9 @@ def _births_and_survivals(table: bytes, neighbourhood: str, _: Translate) -> lis
     birth = _("A cell is born with {counts} of its {all} neighbours alive").format(
         counts=either(births, _), all=len(NEIGHBOURHOODS[neighbourhood])
     )
-    fates = _("{birth}, and a live cell {survival}.").format(
+    sentence = _("{birth}, and a live cell {survival}.").format(
         birth=birth if births else _("No cell is born"),
-        survival=_survival(either(survivals, _), _),
+        survival=survival(either(survivals, _), _),
     )
     key = _("Letters name arrangements of those neighbours, and a minus sign leaves them out.")
-    return [fates, key] if re.search("[a-z]", "".join(births + survivals)) else [fates]
+    return [sentence, key] if re.search("[a-z]", "".join(births + survivals)) else [sentence]

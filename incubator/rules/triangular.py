@@ -123,8 +123,8 @@ def describe(spelling: str, _: Translate) -> Description:
     counted = [words for group, words in groups.items() if group[0] in rule.neighbours]
     births, survivals = (either([*map(str, each)], _) for each in (rule.births, rule.survivals))
     sentences = [
-        _("Cells are triangles, and each counts the live ones among {groups}.").format(
-            groups=" + ".join(counted)
+        _("Cells are triangles, and each counts the live ones among: {groups}.").format(
+            groups=", ".join(counted)
         ),
         fates(births, survivals, _),
     ]
