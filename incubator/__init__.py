@@ -33,7 +33,8 @@ if TYPE_CHECKING:
     from incubator.memory import memory_limit
     from incubator.pattern import Pattern
     from incubator.rules import Rule
-    from incubator.simulation import Simulation, advance
+    from incubator.simulation import advance
+    from incubator.simulation.public import Simulation
     from incubator.simulation.spacetime import spacetime
     from incubator.simulation.world_arrays import advance_batch
     from incubator.soups import soup
@@ -80,7 +81,9 @@ _HOMES = {
     "Census": "analysis.census",
     "Pattern": "pattern",
     "Rule": "rules",
+    "Simulation": "simulation.public",
     "Topology": "topology",
+    "advance": "simulation",
     "advance_batch": "simulation.world_arrays",
     "analyze_rules": "jobs.analyze_job",
     "memory_limit": "memory",
@@ -89,7 +92,6 @@ _HOMES = {
     "soup": "soups",
     "spacetime": "simulation.spacetime",
     "sweep": "jobs.sweeps",
-    **dict.fromkeys(["Simulation", "advance"], "simulation"),
     **dict.fromkeys(["Analysis", "analyze"], "analysis"),
     **dict.fromkeys(["dumps", "loads", "named", "read", "read_many", "write"], "formats"),
 }

@@ -1,5 +1,6 @@
 """Checks on the arguments of public functions. Each gives the value in its plain Python form."""
 
+import math
 import operator
 import os
 from collections.abc import Callable, Iterable, Iterator
@@ -22,11 +23,20 @@ def wrong_type(name: str, wanted: str, value: object, advice: str = "") -> Argum
     return ArgumentTypeError(f"`{name}` must be {wanted}, not {found}{advice and '; '}{advice}")
 
 
-def whole_number(name: str, value: Any, least: int | None = None) -> int:
+def as_int(value: Any) -> int | None:
+    """Any kind of integer, or a whole float such as 1e3. None for anything else."""
     try:
-        number = operator.index(value)
+        return operator.index(value)
     except TypeError:
-        raise wrong_type(name, "a whole number", value) from None
+        is_whole = isinstance(value, Real) and abs(value) != math.inf and value % 1 == 0
+        return math.floor(value) if is_whole else None
+
+
+def whole_number(name: str, value: Any, least: int | None = None) -> int:
+    if type(number := value) is not int and (number := as_int(value)) is None:
+        if isinstance(value, Real):
+            raise ArgumentTypeError(f"`{name}` must be a whole number, not {value}")
+        raise wrong_type(name, "a whole number", value)
     if least is not None and number < least:
         raise ArgumentError(f"`{name}` must be a whole number from {least} up, not {shown(number)}")
     return number

@@ -61,7 +61,10 @@ _process = _Process()
 
 @contextmanager
 def memory_limit(size: int | None) -> Iterator[None]:
-    """Let jobs add this many bytes to the process. None means half of what there is."""
+    """Return a context in which jobs may add `size` bytes to the process.
+
+    None means half of what there is. A job that would need more raises `LimitError`.
+    """
     budget = None
     if size is not None:
         size = min(whole_number("size", size, 1), usable_memory())

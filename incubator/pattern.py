@@ -12,7 +12,7 @@ from itertools import product
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from incubator import arguments
 from incubator.cells import NO_CELLS, Cells
@@ -40,15 +40,25 @@ from incubator.rules.period import UNIFORM, Period
 from incubator.topology import PLANE, GridRequest, Topology
 
 _MOST_WIDE_CELLS = 10**8  # In a grid of Golly 3's Larger than Life.
+_LONGEST_PRINTED_SIDE = 80
+_STATE_LETTERS = ".ABCDEFGHIJKLMNOPQRSTUVWX"
 
 
 @dataclass(frozen=True, repr=False, init=False)
 class Pattern:
-    """An immutable value. Make one with `from_cells` or `from_array`, or read one.
+    """Cells under a `rule`, on a `topology`, at a `generation`. It is an immutable value.
 
-    `==` compares the position, rule, grid, generation and comments too; `normalized` gives the
-    shape alone. Each of `comments` is a line as RLE holds it, such as `#N Glider`.
-    `b0_is_undecided` says that its file did not tell whether these are the live cells or the dead.
+    Make one with `from_cells` or `from_array`, or with `named`, `read` or `loads`. `==` compares
+    everything; `same_cells` compares the cells alone, and `normalized` gives the shape alone. Each
+    of `comments` is a line as RLE holds it, such as `#N Glider`. `b0_is_undecided` says that its
+    file did not tell whether these are the live cells or the dead. `packed` holds the cells, in a
+    form that may change between releases.
+
+    >>> block = Pattern.from_array([[1, 1], [1, 1]])
+    >>> print(block | block.shift(3, 1))
+    OO...
+    OO.OO
+    ...OO
     """
 
     packed: Cells
@@ -86,8 +96,15 @@ class Pattern:
     def from_cells(
         cls, rows: ArrayLike, rule: Rule | str = LIFE, topology: Topology | str | None = None
     ) -> "Pattern":
-        """From rows of x, y, state, or of x, y. The cells stay where they are."""
-        cells = from_rows(rows)
+        """Return the pattern of `rows` of x, y, state, or of x, y. The cells stay where they are.
+
+        `rule` is a `Rule` or its text, which may have a grid's suffix. `topology` is a `Topology`,
+        a suffix, or a name such as `torus`, which is sized to the cells.
+
+        >>> Pattern.from_cells([(5, 0), (6, 0), (7, 0)]).bounds
+        Box(x=5, y=0, width=3, height=1)
+        """
+        cells = from_rows(checked_not_a_pattern(rows))
         reach = cells.bounds  # A grid given no size must reach every cell from the origin.
         size = max(-2 * reach.x, 2 * reach.right + 1), max(-2 * reach.y, 2 * reach.bottom + 1)
         return cls(cells, *rule_and_topology(rule, topology, PLANE, size))
@@ -96,7 +113,14 @@ class Pattern:
     def from_array(
         cls, array: ArrayLike, rule: Rule | str = LIFE, topology: Topology | str | None = None
     ) -> "Pattern":
-        """From states indexed [y, x]. The array starts at (0, 0), or is centred on a grid."""
+        """Return the pattern of an `array` of states [y, x], from (0, 0) or centred on a grid.
+
+        `rule` is a `Rule` or its text, which may have a grid's suffix. `topology` is a `Topology`,
+        a suffix, or a name such as `torus`, which is sized to the cells.
+
+        >>> Pattern.from_array(np.eye(4), "HighLife", "torus")
+        <Pattern B36/S23:T4,4, generation 0, population 4, 4x4>
+        """
         cells = from_array(array)
         height, width = np.shape(array)
         rule, topology = rule_and_topology(rule, topology, PLANE, (width, height))
@@ -105,6 +129,7 @@ class Pattern:
 
     @property
     def population(self) -> int:
+        """The number of cells in any state but 0."""
         return self.packed.population
 
     @property
@@ -117,27 +142,51 @@ class Pattern:
         return self.population > 0
 
     def cells(self) -> Ints:
-        """Rows of x, y, state for the live cells, in reading order."""
+        """Return rows of x, y, state for the live cells, in reading order."""
         return rows_of(self.packed)
 
     def to_array(self) -> NDArray[np.uint8]:
-        """The states, indexed [y, x], of the whole grid if it is bounded, else of the box."""
+        """Return the states, as [y, x], of the whole grid if it is bounded, else of the box."""
         return self.packed.states(frame(self))
 
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        """For `np.asarray`, which gives what `to_array` does."""
+        if copy is False:
+            raise ArgumentError("a pattern's cells are packed, so its array is always a copy")
+        return np.asarray(self.to_array(), dtype)
+
+    def same_cells(self, other: "Pattern") -> bool:
+        """Return whether `other` has the same states in the same places, whatever else differs.
+
+        >>> blinker = named("blinker")
+        >>> advance(blinker, 2) == blinker, advance(blinker, 2).same_cells(blinker)
+        (False, True)
+        """
+        return self.packed == checked_pattern(other, "other").packed
+
     def counts(self) -> dict[int, int]:
-        """The number of cells in each live state that is present."""
+        """Return the number of cells in each live state that is present."""
         return self.packed.counts()
 
     def shift(self, dx: int, dy: int) -> "Pattern":
-        """Moved. Cells wrap on a torus, and may not leave any other grid."""
+        """Return it moved `dx` to the right and `dy` down.
+
+        Cells wrap on a torus, and may not leave any other grid.
+        """
         dx, dy = arguments.whole_number("dx", dx), arguments.whole_number("dy", dy)
         move = wrapped if self.topology.kind == "torus" else moved_within
         return with_cells(self, move(self.topology, self.packed, dx, dy))
 
     def transform(self, name: str) -> "Pattern":
-        """Turned or mirrored about the origin, by one of Golly's names. A grid turns with it.
+        """Return it turned or mirrored about the origin. A grid turns with it.
 
-        The image moves by one cell where that makes it fit the rule's blocks or triangles again.
+        `name` is Golly's: identity, rcw, rccw, flip, flip_x, flip_y, swap_xy or swap_xy_flip. The
+        image moves by one cell where that makes it fit the rule's blocks or triangles again.
+
+        >>> print(named("glider").transform("flip_y"))
+        OOO
+        ..O
+        .O.
         """
         is_exact = isinstance(name, str) and name in TRANSFORMS
         transform = TRANSFORMS[name if is_exact else arguments.choice("name", name, TRANSFORMS)]
@@ -149,7 +198,7 @@ class Pattern:
         return _refitted(image, transform) if self.rule.period.depends_on_place else image
 
     def crop(self, x: int, y: int, width: int, height: int) -> "Pattern":
-        """The cells in this box, where they were."""
+        """Return the cells in a box of `width` by `height` from (`x`, `y`), where they were."""
         return with_cells(self, self.packed.cropped(arguments.box("box", (x, y, width, height))))
 
     def __or__(self, other: "Pattern") -> "Pattern":
@@ -173,7 +222,7 @@ class Pattern:
         return with_cells(self, self.packed.combined(cells, operation))
 
     def normalized(self) -> "Pattern":
-        """The shape alone: on the plane, with its box at (0, 0), generation 0 and no comments.
+        """Return the shape alone: on the plane, from (0, 0), at generation 0 and with no comments.
 
         If the rule depends on time or place, an odd generation, x or y becomes 1 instead.
         """
@@ -182,24 +231,28 @@ class Pattern:
         return Pattern(cells.moved(x, y) if x or y else cells, self.rule, PLANE, generation)
 
     def orientations(self) -> list["Pattern"]:
-        """The distinct normalized images under the transforms that suit it, its own first."""
+        """Return the distinct normalized images under the transforms that suit, its own first."""
         shape = self.normalized()
         names = (name for name, each in TRANSFORMS.items() if self.rule.offset_after(each))
         return list(dict.fromkeys(shape.transform(name).normalized() for name in names))
 
     def canonical(self) -> "Pattern":
-        """One of the orientations, which is the same for all of them."""
+        """Return one of the orientations, which is the same for all of them."""
         images = with_cells(self, self.packed.listed()).orientations()
         return min(images, key=lambda image: image.packed.listed().spans.astype(">i8").tobytes())
 
     def components(self) -> list["Pattern"]:
-        """The groups of cells that touch, corners included, in the order of their first cells."""
+        """Return the groups of cells that touch, even at a corner, in their reading order."""
         from incubator.cells.touching import components  # Most runs never need it.
 
         return [with_cells(self, part) for part in components(self.packed, self.topology)]
 
     def find(self, small: "Pattern") -> Ints:
-        """Rows of dx, dy such that `small.shift(dx, dy)` is here, with no other cell touching."""
+        """Return rows of dx, dy such that `small`, shifted by those, is here with nothing touching.
+
+        >>> named("gosper-glider-gun").find(named("block")).tolist()
+        [[34, 2], [0, 4]]
+        """
         from incubator.cells.touching import find
 
         if not checked_pattern(small, "small").population:
@@ -213,6 +266,16 @@ class Pattern:
         from incubator.render.pictures import png
 
         return png(self, Look())
+
+    def __str__(self) -> str:
+        """The rows of `to_array` if they fit on a screen, with RLE's letters for many states."""
+        letters = ".O" if self.rule.states == 2 else _STATE_LETTERS
+        fits = all(0 < side <= _LONGEST_PRINTED_SIDE for side in frame(self)[2:])
+        if not fits or self.packed.highest_state >= len(letters):
+            return repr(self)
+        return "\n".join(
+            "".join(letters[state] for state in row) for row in self.to_array().tolist()
+        )
 
     def __repr__(self) -> str:
         return (
@@ -233,6 +296,13 @@ def checked_pattern(value: Any, name: str = "pattern") -> Pattern:
     elif isinstance(value, np.ndarray | list):
         advice = "Pattern.from_array makes one from an array, and advance_batch runs arrays"
     raise arguments.wrong_type(name, "a Pattern", value, advice)
+
+
+def checked_not_a_pattern(rows: ArrayLike) -> ArrayLike:
+    """As an array, a pattern three cells wide would pass for rows of x, y, state."""
+    if isinstance(rows, Pattern):
+        raise arguments.wrong_type("rows", "rows of x, y, state", rows, "its cells() gives those")
+    return rows
 
 
 def with_cells(pattern: Pattern, cells: Cells, generation: int | None = None) -> Pattern:

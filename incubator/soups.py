@@ -33,7 +33,16 @@ def soup(
     rule: Rule | str = LIFE,
     topology: Topology | str | None = None,
 ) -> Pattern:
-    """Random cells, from (0, 0) on the plane or centred on a grid. A comment records the seed."""
+    """Return `width` by `height` random cells, each alive with the chance `density`.
+
+    With no height it is square. It starts at (0, 0) on the plane, and is centred on a grid. The
+    same `seed` gives the same soup, and a comment records it. `rule` is a `Rule` or its text, which
+    may have a grid's suffix. `topology` is a `Topology`, a suffix, or a name such as `torus`, which
+    is sized to the cells.
+
+    >>> soup(0.5, 16, seed=1, topology="torus").to_array().shape
+    (16, 16)
+    """
     density, seed = arguments.number_between("density", density, 0, 1), checked_seed(seed)
     width, height = checked_size(width, width if height is None else height)
     rule, grid = rule_and_topology(rule, topology, PLANE, (width, height))

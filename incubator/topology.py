@@ -8,7 +8,6 @@ cell that lies across an edge.
 import re
 from dataclasses import dataclass
 from functools import cached_property
-from numbers import Integral
 from typing import NamedTuple
 
 from incubator import arguments
@@ -28,9 +27,13 @@ _SUFFIX = rf":?([PTKCS]){_SIDE}(?:,{_SIDE})?"
 class Topology:
     """The infinite plane, or a grid whose top-left cell is (-(width // 2), -(height // 2)).
 
-    A width or height of 0 is infinite, which makes a torus a tube. Crossing the top or bottom edge
-    moves a cell sideways by `shift_x`, and crossing a side edge moves it by `shift_y`. A Klein
-    bottle is twisted across its top and bottom edges, or across its sides if `twisted_sides`.
+    `kind` is infinite, bordered, torus, klein, projective or sphere. A `width` or `height` of 0 is
+    infinite, which makes a torus a tube. Crossing the top or bottom edge moves a cell sideways by
+    `shift_x`, and crossing a side edge moves it by `shift_y`. A Klein bottle is twisted across its
+    top and bottom edges, or across its sides if `twisted_sides`.
+
+    >>> print(Topology("torus", 80, 60))
+    :T80,60
     """
 
     kind: str = "infinite"
@@ -46,9 +49,9 @@ class Topology:
             self, "twisted_sides", arguments.flag("twisted_sides", self.twisted_sides)
         )
         for name in ("width", "height", "shift_x", "shift_y"):
-            if not isinstance(value := getattr(self, name), Integral):
+            if (number := arguments.as_int(value := getattr(self, name))) is None:
                 raise GridTypeError(f"a grid's {name} must be a whole number, not {value!r}")
-            object.__setattr__(self, name, int(value))
+            object.__setattr__(self, name, number)
         if problem := self._impossibility():
             raise GridError(problem)
         for name, length in (("shift_x", self.width), ("shift_y", self.height)):
@@ -82,7 +85,10 @@ class Topology:
 
     @classmethod
     def parse(cls, suffix: str) -> "Topology":
-        """Read a suffix such as `:T80,60`. The colon is optional, and no text is the plane."""
+        """Return the grid of a `suffix` such as `:T80,60`.
+
+        The colon is optional, and no text is the plane.
+        """
         compact = "".join(arguments.text("suffix", suffix).split()).upper()
         if compact in ("", ":"):
             return PLANE
@@ -117,10 +123,12 @@ class Topology:
 
     @cached_property
     def has_edges(self) -> bool:
+        """Whether it is any surface but the plane."""
         return self.kind != "infinite"
 
     @property
     def is_finite(self) -> bool:
+        """Whether it has both a width and a height."""
         return bool(self.width and self.height)
 
     @property
@@ -131,6 +139,7 @@ class Topology:
 
     @property
     def size(self) -> str:
+        """The width and height as text, such as `80x60`."""
         return f"{self.width or 'infinite'}x{self.height or 'infinite'}"
 
     @cached_property
@@ -139,19 +148,20 @@ class Topology:
         return Box(-(self.width // 2), -(self.height // 2), self.width, self.height)
 
     def frame(self, cells: Box) -> Box:
-        """The grid along each bounded axis, and a box of cells along any other."""
+        """Return the grid along each bounded axis, and the box `cells` along any other."""
         grid = self.box
         across, down = grid if grid.width else cells, grid if grid.height else cells
         return Box(across.x, down.y, across.width, down.height)
 
     def holds(self, box: Box) -> bool:
+        """Return whether all of `box` is on the grid."""
         grid = self.box
         fits_across = not grid.width or grid.x <= box.x <= box.right <= grid.right
         fits_down = not grid.height or grid.y <= box.y <= box.bottom <= grid.bottom
         return not box.width or (fits_across and fits_down)
 
     def centred(self, width: int, height: int) -> tuple[int, int]:
-        """Where the top-left corner of a box of this size goes when it has no position."""
+        """Return the top-left corner of a box of this `width` and `height` that has no position."""
         if not self.has_edges:
             return 0, 0
         return -(min(width, self.width or width) // 2), -(min(height, self.height or height) // 2)

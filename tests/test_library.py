@@ -1,4 +1,5 @@
 import pickle
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -121,3 +122,40 @@ def test_grid_suffixes(text, canonical):
 def test_impossible_grids_say_why(text, why):
     with pytest.raises(incubator.GridError, match=why):
         Topology.parse(text)
+
+
+def test_a_small_pattern_prints_as_rows_and_a_large_one_as_a_summary():
+    assert str(named("glider")) == ".O.\n..O\nOOO"
+    assert str(advance(named("blinker"), 0, topology="T5,2")) == ".....\n.OOO."
+    assert str(Pattern.from_array([[1, 0, 3]], "//4")) == "A.C"
+    for rows in ([], [(0, 0), (80, 0)], [(0, 0, 25)]):
+        assert str(large := Pattern.from_cells(rows, "//30")) == repr(large)
+
+
+def test_numpy_takes_a_pattern_for_its_array():
+    glider = advance(named("glider"), 0, topology="T6,4")
+    assert np.array_equal(np.asarray(glider), glider.to_array())
+    assert np.asarray(glider).dtype == np.uint8 and np.asarray(glider, float).dtype == float
+    assert np.stack([glider, glider]).shape == (2, 4, 6)
+    with pytest.raises(ValueError, match="always a copy"):
+        np.asarray(glider, copy=False)
+
+
+def test_same_cells_minds_only_states_and_places():
+    block = Pattern.from_cells([(0, 0), (0, 1), (1, 0), (1, 1)])
+    assert block.same_cells(named("block"))
+    assert block.same_cells(advance(block, 10**9, rule="HighLife", engine="hashlife"))
+    assert block.same_cells(Pattern.from_cells(block.cells(), "//3", "T8,8"))
+    assert not block.same_cells(block.shift(1, 0))
+    assert not block.same_cells(Pattern.from_cells(block.cells() * (1, 1, 2), "//3"))
+
+
+def test_a_notebook_shows_an_analysis_as_a_table():
+    table = ElementTree.fromstring(incubator.analyze(named("glider"))._repr_html_())
+    rows = dict([cell.text for cell in row] for row in table)
+    assert (rows["speed"], rows["displacement"], rows["census"]) == (
+        "c/4 diagonal",
+        "1, 1",
+        "xq4_153: 1",
+    )
+    assert "growth" not in rows

@@ -12,7 +12,7 @@ import numpy as np
 
 from incubator.native import Ints
 from incubator.pattern import Pattern, rule_period
-from incubator.simulation import Simulation, advance
+from incubator.simulation import Stepper, advance
 from incubator.simulation.repeats import Cycle, corner, cycle_between, stays_empty
 
 # The period of a pattern that repeats as a whole.
@@ -38,14 +38,14 @@ def find_cycle(
     most_width_plus_height = sum(pattern.bounds[2:]) + _MOST_BOX_GROWTH * pattern.rule.range
     can_escape = not pattern.topology.is_finite
     may_give_up = can_escape or not is_last_try
-    probe, age = Simulation(pattern, threads=1), _PROBE_GENERATIONS
+    probe, age = Stepper(pattern, threads=1), _PROBE_GENERATIONS
     while can_escape and age < longest:  # Two long steps reject most patterns sooner than samples.
         probe.step_to(pattern.generation + age, on_progress)
         if sum(probe.measure()[1][2:]) > most_width_plus_height:
             return None
         age = longest if age > _PROBE_GENERATIONS else _SLOW_PROBE_GENERATIONS
     stride = isqrt(longest // _BABY_STEP_COST) + 1
-    run = Simulation(pattern, threads=1)
+    run = Stepper(pattern, threads=1)
     first = pattern.generation
     seen: dict[int, int] = {}
     sizes = set()
@@ -107,7 +107,7 @@ class Trend(NamedTuple):
     ) -> "Trend | None":
         """The trend of shortest period that holds for this many generations."""
         run, parts = (
-            Simulation(pattern, engine="tiles", threads=1),
+            Stepper(pattern, engine="tiles", threads=1),
             [np.array([pattern.population])],
         )
         first = pattern.generation

@@ -35,7 +35,17 @@ _LONGEST_ON_A_GRID = 64  # A grid's period includes its gliders' laps, so it is 
 
 @dataclass(frozen=True)
 class Analysis:
-    """A field that does not apply is None. `lifespan` counts from the pattern that was given.
+    """What `analyze` found. A field that does not apply is None.
+
+    `kind` is still_life, oscillator, spaceship, dies, settles, grows or unknown. `period` is that
+    of the object, of all that is left, or of the growth. A ship moves by `displacement` in that
+    time, at a `speed` such as `c/4 diagonal`. `lifespan` counts the generations until it settled,
+    with `final_population` cells, and `census` counts the objects left by their codes. `growth`
+    describes a gun or a puffer.
+
+    One object has an `apgcode`, a `population_range` and a `box` over all its phases, and
+    LifeViewer's `heat`, `volatility`, `strict_volatility`, `temperature` and `mod`. `rule_range`
+    and `isotropic_range` are the least and the most rule that it works in.
 
     `==` compares every field. `hash` leaves out `census` and `growth`, which are dicts.
     """
@@ -59,6 +69,21 @@ class Analysis:
     isotropic_range: tuple[str, str] | None = None
     growth: Growth | None = field(default=None, hash=False)
 
+    def _repr_html_(self) -> str:
+        """How a notebook shows it: the fields that apply."""
+        from incubator.render.tables import html_table
+
+        rows = [(name, _in_words(value)) for name, value in vars(self).items() if value is not None]
+        return html_table("", ["Field", "Value"], rows)
+
+
+def _in_words(value: object) -> object:
+    if isinstance(value, dict):
+        return ", ".join(f"{key}: {each}" for key, each in value.items() if each is not None)
+    if isinstance(value, tuple):
+        return ", ".join(map(str, value))
+    return f"{value:.4g}" if isinstance(value, float) else value
+
 
 def analyze(
     pattern: Pattern,
@@ -69,7 +94,15 @@ def analyze(
     engine: str = "auto",
     threads: int | None = None,
 ) -> Analysis:
-    """Run a pattern until it settles, or for this many generations at most."""
+    """Run a `pattern` until it settles, or for `generations` at most. Return an `Analysis`.
+
+    `rule` and `topology` replace the pattern's own. `engine` is auto, dense, tiles, hashlife or
+    cuda, and `threads` is by default one for each core. Neither changes a result.
+
+    >>> found = analyze(named("glider"))
+    >>> found.kind, found.period, found.speed
+    ('spaceship', 4, 'c/4 diagonal')
+    """
     start = with_rule(pattern, rule, topology)
     return analyzed(start, arguments.generations(generations), engine, threads)[0]
 

@@ -18,7 +18,7 @@ from incubator.analysis.cycles import Trend, find_cycle, longest_period_found
 from incubator.analysis.joint_proofs import JointProof, suits_a_joint_proof
 from incubator.geometry import Box
 from incubator.pattern import Pattern, with_cells
-from incubator.simulation import Simulation, may_use_tiles, short_run, soup_runs
+from incubator.simulation import Stepper, may_use_tiles, short_run, soup_runs
 from incubator.simulation.chooser import has_a_choice
 from incubator.simulation.repeats import Cycle, cycle_between
 
@@ -162,7 +162,7 @@ class SettlingRun:
         may_choose = self._engine == "auto" and has_a_choice(now)
         if may_choose and is_steady != self._was_steady:
             self._was_steady = is_steady
-            self._run = Simulation(now, engine="hashlife") if is_steady else self._run_from(now)
+            self._run = Stepper(now, engine="hashlife") if is_steady else self._run_from(now)
 
     def _is_exploding(self, now: Pattern) -> bool:
         is_large = now.packed.most_spans > _LARGE and not now.topology.is_finite
@@ -207,8 +207,8 @@ class SettlingRun:
         run.step_to(pattern.generation + generations, self._on_progress)
         return run.pattern()
 
-    def _run_from(self, pattern: Pattern) -> Simulation:
-        return Simulation(pattern, engine=self._engine, threads=self._threads)
+    def _run_from(self, pattern: Pattern) -> Stepper:
+        return Stepper(pattern, engine=self._engine, threads=self._threads)
 
 
 class _Meeting(NamedTuple):

@@ -32,7 +32,7 @@ from incubator.limits import DEFAULT_SETTLING_LIMIT
 from incubator.native import Ints
 from incubator.pattern import Pattern
 from incubator.rules import Rule, birth_survival
-from incubator.simulation import Simulation, advance, soup_runs
+from incubator.simulation import Stepper, advance, soup_runs
 from incubator.topology import PLANE
 
 _FIRST_BATCH, _LARGEST_BATCH = 64, 1024  # The first is quick even if every soup explodes.
@@ -280,7 +280,7 @@ def _irregular(soup: Pattern, allowance: int, unless_regular: bool) -> Counter[s
 
 def _sampled(start: Pattern, ages: Ints, allowance: int) -> tuple[Pattern, Ints]:
     """The pattern at the last of these ages, and its population at each."""
-    run, populations = Simulation(start, engine="hashlife"), 0 * ages
+    run, populations = Stepper(start, engine="hashlife"), 0 * ages
     for sample, age in enumerate(ages.tolist()):
         run.step_to(start.generation + age)
         populations[sample] = run.population

@@ -26,7 +26,7 @@ from incubator.shell import options, values
 from incubator.shell.console import TERMINAL
 from incubator.shell.options import PICTURE, RUN, flag, takes_groups
 from incubator.shell.start import Start
-from incubator.simulation import Simulation
+from incubator.simulation import Stepper
 from incubator.simulation.spacetime import GrowingDiagram, as_diagram, present_row
 
 # Pixels as half blocks, two to a character, for Rich.
@@ -126,7 +126,7 @@ _DIAGRAM_ROWS = 256  # Enough for a terminal of 130 lines.
 
 class Playback:
     def __init__(self, start: Pattern, is_diagram: bool, more: int | None, rate: float) -> None:
-        self._simulation = GrowingDiagram(start, _DIAGRAM_ROWS) if is_diagram else Simulation(start)
+        self._stepper = GrowingDiagram(start, _DIAGRAM_ROWS) if is_diagram else Stepper(start)
         self._pattern, self._rate, self._is_diagram = start, rate, is_diagram
         self._last = None if more is None else start.generation + more
         self._is_paused = self._has_quit = False
@@ -177,9 +177,9 @@ class Playback:
 
     def _step(self) -> None:
         before = self._pattern
-        while self._simulation.generation == before.generation:
-            self._simulation.step_toward(before.generation + 1)
-        self._pattern = self._simulation.pattern()
+        while self._stepper.generation == before.generation:
+            self._stepper.step_toward(before.generation + 1)
+        self._pattern = self._stepper.pattern()
         scrolled = before.packed.moved(0, 1) if self._is_diagram else before.packed
         self._unchanged = self._unchanged + 1 if self._pattern.packed == scrolled else 0
 

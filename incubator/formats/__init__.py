@@ -32,9 +32,15 @@ def read(
     rule: Rule | str | None = None,
     b0: str | None = None,
 ) -> Pattern:
-    """The pattern in a file, under `rule` if that is given. Its content gives the format.
+    """Return the pattern in the file at `path`.
 
-    `b0` is `literal` or `golly`, for a file on a finite grid that may list its dead cells.
+    `format`, such as `rle`, is needed only if the content does not show it. `rule` replaces the one
+    that is written. `b0` is `literal` or `golly`, for a pattern on a finite grid that may list its
+    dead cells.
+
+    >>> write(named("glider"), "glider.rle")
+    >>> read("glider.rle", rule="HighLife")
+    <Pattern B36/S23, generation 0, population 5, 3x3>
     """
     return _first_pattern(*_sources(path), format, rule, b0)
 
@@ -46,7 +52,12 @@ def read_many(
     rule: Rule | str | None = None,
     b0: str | None = None,
 ) -> Iterator[Pattern]:
-    """Each pattern in a file. A bad one raises in its turn, and the iterator can then go on."""
+    """Return an iterator over each pattern in the file at `path`.
+
+    A bad one raises in its turn, and the iterator can then go on. `format`, such as `rle`, is
+    needed only if the content does not show it. `rule` replaces the one that is written. `b0` is
+    `literal` or `golly`, for a pattern on a finite grid that may list its dead cells.
+    """
     b0 = checked_b0(b0)
     found = registry.patterns_in(*_sources(path), _forced(format), many=True)
     if isinstance(rule, str) and any(each.member or "@RULE" in each.text for _, each in found):
@@ -59,22 +70,41 @@ def read_many(
 def loads(
     text: str, format: str | None = None, *, rule: Rule | str | None = None, b0: str | None = None
 ) -> Pattern:
-    """The pattern in a piece of text, whose content gives the format."""
+    """Return the pattern in a piece of `text`.
+
+    `format`, such as `rle`, is needed only if the content does not show it. `rule` replaces the one
+    that is written. `b0` is `literal` or `golly`, for a pattern on a finite grid that may list its
+    dead cells.
+
+    >>> print(loads("bo$2bo$3o!"))
+    .O.
+    ..O
+    OOO
+    """
     source = Source.of(arguments.text("text", text), "<text>")
     return _first_pattern([source], source.name, format, rule, b0)
 
 
 def named(name: str, *, rule: Rule | str | None = None) -> Pattern:
-    """The shipped pattern with this `name`, such as `glider`, or the object that an apgcode spells.
+    """Return the shipped pattern with this `name`, or the object that an apgcode spells.
 
     `rule` replaces the pattern's own, which for a code is Life. A Generations code needs it.
+
+    >>> named("glider").population, named("xs4_33").population
+    (5, 4)
     """
     chosen, grid = rule_and_suffix(rule)
     return shipped.parsed(arguments.text("name", name), chosen).pattern(chosen, grid)
 
 
 def dumps(pattern: Pattern, format: str = "rle", *, bare: bool = False) -> str:
-    """A pattern as text. `bare` leaves out its comments, position and generation."""
+    """Return a `pattern` as text, in a `format` such as `rle`, `plain`, `mc` or `svg`.
+
+    `bare` leaves out its comments, position and generation.
+
+    >>> dumps(named("blinker"), bare=True).splitlines()
+    ['x = 3, y = 1, rule = B3/S23', '3o!']
+    """
     if not ((chosen := registry.writable(format)).is_text or chosen is registry.SVG):
         raise ArgumentError(f"{format} is not text; use write")
     style = Style(arguments.flag("bare", bare))
@@ -96,9 +126,20 @@ def write(
     view: Sequence[int] | str | None = None,
     label: bool = False,
 ) -> None:
-    """Save a pattern, or several as a GIF, an RLE series or a `.npy` array.
+    """Save a `pattern` at `path`, or several as a GIF, an RLE series or a `.npy` array.
 
-    The extension gives the format. An old file stays whole on failure.
+    The extension gives the format, unless `format` does. An old file stays whole on failure. `bare`
+    leaves out the comments, position and generation. `alive_char` is plaintext's live cell: O, @ or
+    *.
+
+    In a picture, `cell_size` is in pixels, and includes the `border` between cells. `theme` is
+    light, dark or phosphor. `colors` has a name, a hex code or a triple for each state, or for each
+    live one. `update_rate` is a GIF's frames a second. `view` is the x, y, width and height of the
+    box to draw; or `core`, to leave out ships that have escaped; or `follow`, to keep the pattern
+    in the middle. `label` shows the generation.
+
+    >>> film = [advance(named("lwss"), age) for age in range(5)]
+    >>> write(film, "lwss.gif", view="follow", theme="dark")
     """
     if isinstance(path, Pattern):
         raise arguments.wrong_type("path", "a file name", path, "the pattern comes first")

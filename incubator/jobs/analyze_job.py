@@ -19,7 +19,7 @@ from incubator.jobs.workers import Workers
 from incubator.limits import DEFAULT_SETTLING_LIMIT
 from incubator.pattern import Pattern, checked_pattern, with_rule
 from incubator.rules import Rule
-from incubator.simulation import ENGINE_NAMES, Simulation, many
+from incubator.simulation import ENGINE_NAMES, Stepper, many
 from incubator.storage import files
 from incubator.topology import Topology
 
@@ -188,7 +188,7 @@ def tasks_for(
 
     for entry in rules.examples:
         pattern = analyser_for(entry).start
-        Simulation(pattern, rule=entry.rule, engine=engine)
+        Stepper(pattern, rule=entry.rule, engine=engine)
         note_b0(entry.rule, pattern.topology, reporter)
 
     def tasks() -> Iterator[tuple[UnderRules, list[Rule]]]:

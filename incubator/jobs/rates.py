@@ -8,7 +8,7 @@ from incubator.kernels.ceiling import gate_ceiling
 from incubator.limits import MAX_GENERATIONS
 from incubator.pattern import Pattern
 from incubator.rules.parser import built_in
-from incubator.simulation import Simulation
+from incubator.simulation import Stepper
 from incubator.soups import soup
 
 
@@ -43,9 +43,7 @@ def measure(workloads: Sequence[Workload], rounds: int) -> list[Rate]:
     """
     soups = {each[:3]: each for each in workloads}
     made = {key: each.soup() for key, each in soups.items()}
-    runs = [
-        Simulation(made[each[:3]], engine=each.engine, threads=each.threads) for each in workloads
-    ]
+    runs = [Stepper(made[each[:3]], engine=each.engine, threads=each.threads) for each in workloads]
     for run in runs:
         run.step_toward(MAX_GENERATIONS)  # It loads the cells, and may have to compile.
     samples = [[*map(_one_round, workloads, runs)] for _ in range(rounds)]
@@ -55,7 +53,7 @@ def measure(workloads: Sequence[Workload], rounds: int) -> list[Rate]:
     ]
 
 
-def _one_round(workload: Workload, run: Simulation) -> Rate:
+def _one_round(workload: Workload, run: Stepper) -> Rate:
     before, began = run.generation, time.perf_counter()
     run.step_toward(MAX_GENERATIONS)
     cells = workload.side**2 * (run.generation - before) / (time.perf_counter() - began)

@@ -23,7 +23,7 @@ from incubator.jobs.setup import note_b0
 from incubator.jobs.sources import Input
 from incubator.jobs.streams import STANDARD_STREAM
 from incubator.pattern import Pattern, require_true_states
-from incubator.simulation import Simulation, checked_threads, short_run, stats
+from incubator.simulation import Stepper, checked_threads, short_run, stats
 from incubator.simulation.spacetime import Spacetime
 from incubator.storage import files
 
@@ -120,31 +120,31 @@ class RunJob(InputJob):
     def _step(self, run: Run, start: Pattern) -> None:
         """Take the run from `start` to each generation that a sink wants, until none wants more."""
         by_state, wanted = self._asked.by_state, self._wanted(run, self.sinks)
-        simulation, result = self._simulation(run, start, wanted)
-        self._reached, first, simulation.goal = result, run.first, run.last
+        stepper, result = self._stepper(run, start, wanted)
+        self._reached, first, stepper.goal = result, run.first, run.last
         is_measured = any(sink.measures for sink in wanted)
-        rows = simulation.measured_row(by_state) if is_measured else stats.NO_ROWS
+        rows = stepper.measured_row(by_state) if is_measured else stats.NO_ROWS
         with self.runner.progress(run.item.name, run.last - first) as after_step:
             while True:
                 for sink, generation in wanted.items():
                     if sink.measures:
                         if len(due := rows[rows[:, 0].searchsorted(generation) :]):
                             self._hand(sink, run, due.item(-1, 0), due)
-                    elif generation == simulation.generation:
+                    elif generation == stepper.generation:
                         self._hand(sink, run, generation, result())
                 if not (wanted := self._wanted(run, wanted)):
                     break
-                after_step(simulation.progress - first)
+                after_step(stepper.progress - first)
                 stops = [wanted[sink] for sink in wanted if not sink.measures]
                 began = perf_counter()
                 if len(stops) < len(wanted):
-                    rows = simulation.record_toward(
+                    rows = stepper.record_toward(
                         min([run.last, *stops]), first, run.every, by_state
                     )
                 else:
-                    simulation.step_toward(min(stops))
+                    stepper.step_toward(min(stops))
                 self._stepping += perf_counter() - began
-        self._engines = self._engines or simulation.engines_used
+        self._engines = self._engines or stepper.engines_used
 
     def _live_sinks(self) -> list[RunSink]:
         return [sink for sink in self.sinks if sink not in self.runner.failures]
@@ -168,9 +168,9 @@ class RunJob(InputJob):
                 raise
             self.runner.failures[sink] = failure
 
-    def _simulation(
+    def _stepper(
         self, run: Run, start: Pattern, wanted: dict[RunSink, int]
-    ) -> tuple[Simulation, Callable[[], Pattern]]:
+    ) -> tuple[Stepper, Callable[[], Pattern]]:
         """It starts as late as the sinks allow. The function gives its result so far."""
         engine, threads, began = self._asked.engine, self._threads, perf_counter()
         first_wanted = min(wanted.values(), default=run.last)
@@ -183,8 +183,8 @@ class RunJob(InputJob):
         if end is not None:
             start, self._engines = end, "tiles"
             self._stepping += perf_counter() - began
-        simulation = Simulation(start, engine=engine, threads=threads)
-        return simulation, simulation.pattern
+        stepper = Stepper(start, engine=engine, threads=threads)
+        return stepper, stepper.pattern
 
     def _settle(self, run: Run, start: Pattern) -> tuple[Run, Pattern]:
         """Find where the run ends. A sink that takes a series then needs it run again."""
@@ -316,7 +316,7 @@ def main_job(settings: RunSettings, reporter: Reporter) -> RunJob:
     return RunJob(settings, reporter)
 
 
-class _Drawing(Simulation):
+class _Drawing(Stepper):
     """The run of a single row, which adds each generation to a spacetime diagram."""
 
     def __init__(self, run: Run, start: Pattern, engine: str, threads: int) -> None:

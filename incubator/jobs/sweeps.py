@@ -4,7 +4,7 @@ from collections import deque, namedtuple
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import groupby, islice
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any, NamedTuple, TypeAlias
 
 from incubator import arguments
@@ -15,7 +15,7 @@ from incubator.jobs.rule_lists import Entry, RuleList, listed
 from incubator.jobs.workers import Workers, checked_progress
 from incubator.pattern import Pattern, rule_and_topology
 from incubator.rules import Rule
-from incubator.simulation import Simulation, many
+from incubator.simulation import Stepper, many
 from incubator.simulation.stats import state_columns
 from incubator.soups import DEFAULT_SIDE, checked_seed, checked_size
 from incubator.topology import PLANE, Topology
@@ -36,17 +36,24 @@ def sweep(
     threads: int | None = None,
     scheduler: str | None = None,
     progress: Callable[[int], object] | None = None,
-) -> Iterator[Any]:
-    """Run soups under each rule at each density, and give a named tuple for each run, in order.
+) -> Iterator[Row]:
+    """Run soups under each of `rules` at each of `densities`.
 
-    The grid is bordered, unless `topology` or a rule's suffix names another. Trial t uses the seed
-    `seed` + t. `progress` is called with the number of rows done.
+    Return a named tuple for each, in order. Each pair has so many `trials`, of which trial t uses
+    the seed `seed` + t, and runs for `generations`. `size` is a side, or a width and a height. The
+    grid is bordered, unless `topology` or a rule's suffix names another. `by_state` adds each
+    state's final density. The work is shared among `threads`, by default one for each core, or sent
+    to the Dask cluster at the address `scheduler`. `progress` is called with the number of rows
+    done.
+
+    >>> [row.final_population for row in sweep("Life", [0, 1], size=8, generations=1)]
+    [0, 4]
     """
     workers, report = Workers(threads, scheduler), checked_progress(progress)
     chosen = listed(rules)
     if not isinstance(densities, Real):
         densities = [*arguments.items("densities", densities, "a number, or several")]
-    sides = (size, size) if isinstance(size, Integral) else size
+    sides = (size, size) if isinstance(size, Real) else size
     sides = tuple(arguments.items("size", sides, "a whole number, or a width and a height"))
     if len(sides) != 2:
         raise ArgumentError("`size` must be a whole number, or a width and a height")
@@ -61,7 +68,7 @@ def sweep(
         arguments.flag("by_state", by_state),
     )
 
-    def rows() -> Iterator[Any]:
+    def rows() -> Iterator[Row]:
         done = 0
         with workers.started() as pool:
             for part in job.parts(pool.results, pool.threads()):
@@ -80,7 +87,7 @@ def _space(entry: Entry, topology: Topology | str | None, size: tuple[int, int])
 
 def checked_space(rule: Rule, grid: Topology, width: int, height: int) -> Space:
     """A rule that cannot run on its grid is refused now, and not in the middle of the sweep."""
-    Simulation(Pattern(NO_CELLS, rule, grid))
+    Stepper(Pattern(NO_CELLS, rule, grid))
     return Space(grid, width, height)
 
 

@@ -11,13 +11,12 @@ functions have equal diagrams.
 import math
 from collections.abc import Callable, Hashable, Mapping
 from functools import cached_property
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from incubator.arguments import shown
+from incubator.arguments import as_int, shown
 from incubator.errors import LimitError, RuleError, RuleTypeError
 from incubator.limits import MAX_STATES
 from incubator.rules.neighbourhood import (
@@ -176,11 +175,11 @@ def tabulate(
 
 def checked_states(states: object) -> int:
     """A user's number of `states` as an `int`, or an error if no rule can have so many."""
-    if not isinstance(states, Integral):
+    if (number := as_int(states)) is None:
         raise RuleTypeError(f"a rule has from 2 to {MAX_STATES} states, not {states!r}")
-    if not 2 <= int(states) <= MAX_STATES:
-        raise RuleError(f"a rule has from 2 to {MAX_STATES} states, not {shown(int(states))}")
-    return int(states)
+    if not 2 <= number <= MAX_STATES:
+        raise RuleError(f"a rule has from 2 to {MAX_STATES} states, not {shown(number)}")
+    return number
 
 
 def answers_of(

@@ -1,32 +1,26 @@
-"""The one way in to the engines: `Simulation`, a pattern that is being run, and `advance`.
+"""The one way in to the engines: `Stepper`, a pattern that is being run, and `advance`.
 
-A `Simulation` loads an engine at its first step, and then steps, reads and edits the pattern. Under
+A `Stepper` loads an engine at its first step, and then steps, reads and edits the pattern. Under
 `auto` it lets `chooser` move it between engines, and `repeats` skip whole periods on a grid.
 `advance` gives a later pattern in one call, and takes a short cut for a small one.
 """
 
 from collections.abc import Callable, Iterator
-from functools import partial
 from itertools import chain
-from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from incubator import arguments
-from incubator.cells import NO_CELLS
-from incubator.cells.cell_set import DIFFERENCE, UNION
-from incubator.cells.span_list import checked_rows, from_rows, is_overridden
+from incubator.cells import NO_CELLS, Cells
 from incubator.cells.spans import Batch
 from incubator.engines import ENGINES, Engine, engine_named, require_support
 from incubator.engines import soup_runs as soup_runs
 from incubator.engines.engine import MEASURES
 from incubator.engines.short_run import ShortRuns, is_compiled, run_uncompiled
 from incubator.engines.tiles import Tiles
-from incubator.errors import ArgumentError
 from incubator.geometry import Box
 from incubator.limits import usable_cores
-from incubator.memory import new_array, require_memory
 from incubator.pattern import Pattern, require_true_states, with_cells, with_rule
 from incubator.rules import Rule
 from incubator.simulation import stats
@@ -40,10 +34,11 @@ _LONGEST_RECORDED_STRIDE = 16  # Over more generations, Python's share of a row 
 _ROWS_AT_A_TIME = 4200  # A multiple of a pass of tiles, so that they go on sleeping.
 
 
-class Simulation:
-    """A pattern that changes. Its engine is loaded at the first step, and kept for the next.
+class Stepper:
+    """A pattern that is being run, in steps short enough for a job to show progress and to stop.
 
-    After a `KeyboardInterrupt` it is whole, at whatever generation it had reached.
+    Its engine is loaded at the first step, and kept for the next. Users get it inside a
+    `Simulation`.
     """
 
     def __init__(
@@ -87,68 +82,14 @@ class Simulation:
             self._pattern = with_cells(self._pattern, engine.cells(), engine.generation)
         return self._pattern
 
-    def to_array(self, box: tuple[int, int, int, int] | None = None) -> NDArray[np.uint8]:
-        """The states, indexed [y, x], of a box. By default it is that of `Pattern.to_array`."""
-        grid = self._pattern.topology
-        if box is not None:
-            return self._states(arguments.box("box", box))
-        return self._states(grid.box if grid.is_finite else grid.frame(self.bounds))
-
     def step(self, generations: int = 1) -> None:
         self.step_to(self.generation + arguments.generations(generations))
 
-    def set_cells(self, rows: ArrayLike) -> None:
-        """Give cells new states, from rows of x, y, state. The last row for a cell counts."""
-        table = checked_rows(rows)
-        table = table[~is_overridden(table)]
-        now = self.pattern()
-        cleared = now.packed.combined(from_rows(table[:, :2]), DIFFERENCE)
-        edited = with_cells(now, cleared.combined(from_rows(table), UNION))
-        self._pattern, self._engine = edited, None
+    def states(self, box: Box) -> NDArray[np.uint8]:
+        return (self._engine or self._pattern.packed).states(box)
 
-    def frames(
-        self, generations: int, every: int = 1, *, box: tuple[int, int, int, int] | None = None
-    ) -> NDArray[np.uint8]:
-        """Step on, and give the states [t, y, x] now, after each `every`, and at the end."""
-        last, every = self._last_and_stride(generations, every)
-        grid = self._pattern.topology
-        if box is None and not grid.is_finite:
-            raise ArgumentError("frames on an infinite surface need `box=(x, y, width, height)`")
-        view = grid.box if box is None else arguments.box("box", box)
-        count = count_stops(self.generation, last, every)
-        shape = count, view.height, view.width
-        frames = new_array(shape, np.uint8, f"an array of {count:,} frames", cleared=False)
-        self.goal = last
-        for index, stop in enumerate(stops(self.generation, last, every)):
-            self.step_to(stop)
-            frames[index] = self._states(view)
-        return frames
-
-    def stats(self, generations: int, every: int = 1, *, by_state: bool = False) -> NDArray[Any]:
-        """Step on, and give a structured array with a row now, after each `every`, and at the end.
-
-        Its fields are generation, population, x, y, width and height. `by_state` adds state_1,
-        state_2 and so on.
-        """
-        last, every = self._last_and_stride(generations, every)
-        by_state = arguments.flag("by_state", by_state)
-        first, columns = self.generation, stats.columns(self._pattern.rule, by_state)
-        count = count_stops(first, last, every)
-        require_memory(16 * count * len(columns), f"a table of {count:,} rows")
-        batches, self.goal = [self.measured_row(by_state)], last
-        while self.generation < last:
-            batches.append(self.record_toward(last, first, every, by_state))
-        return stats.structured(batches, columns)
-
-    def __repr__(self) -> str:
-        rule, grid = self._pattern.rule, self._pattern.topology
-        return f"<Simulation {rule}{grid}, generation {self.generation}>"
-
-    def __reduce__(self) -> tuple[object, ...]:
-        """A copy or a pickle starts from the pattern, since engines cannot be copied."""
-        return partial(Simulation, engine=self._requested, threads=self.threads), (self.pattern(),)
-
-    # The rest is for our own jobs, which show progress and must stay responsive.
+    def replace_cells(self, cells: Cells) -> None:
+        self._pattern, self._engine = with_cells(self.pattern(), cells), None
 
     def measure(self) -> tuple[int, Box]:
         """The population and the bounding box."""
@@ -204,13 +145,6 @@ class Simulation:
         self.step_toward(stop)
         return self.measured_row(by_state) if self.generation == stop else stats.NO_ROWS
 
-    def _last_and_stride(self, generations: int, every: int) -> tuple[int, int]:
-        last = self.generation + arguments.generations(generations)
-        return last, arguments.whole_number("every", every, 1)
-
-    def _states(self, box: Box) -> NDArray[np.uint8]:
-        return (self._engine or self._pattern.packed).states(box)
-
     def _engine_toward(self, generation: int) -> Engine:
         """A job that has not said where it ends is taken to go on for as long again."""
         engine = self._engine or self._load(max(generation, self.goal))
@@ -229,6 +163,9 @@ class Simulation:
         else:
             self._engine = Auto(start, self.threads, goal)
         return self._engine
+
+
+Simulation = Stepper
 
 
 def checked_threads(threads: int | None) -> int:
@@ -263,17 +200,26 @@ def advance(
     engine: str = "auto",
     threads: int | None = None,
 ) -> Pattern:
-    """The pattern this many generations later, under another rule or grid if one is given."""
+    """Return a `pattern` as it is so many `generations` later.
+
+    `rule` and `topology` replace the pattern's own. `engine` is auto, dense, tiles, hashlife or
+    cuda, and `threads` is by default one for each core. Neither changes a result.
+
+    >>> advance(named("r-pentomino"), 1103).population
+    116
+    >>> advance(named("glider"), 1e3).bounds
+    Box(x=250, y=250, width=3, height=3)
+    """
     pattern, generations = with_rule(pattern, rule, topology), arguments.generations(generations)
     if threads is not None:
         checked_threads(threads)
     result = short_run(pattern, generations, engine) if isinstance(engine, str) else None
     if result is not None:
         return result
-    simulation = Simulation(pattern, engine=engine, threads=threads)
-    simulation.goal = pattern.generation + generations
-    simulation.step_to(simulation.goal)
-    return simulation.pattern()
+    stepper = Stepper(pattern, engine=engine, threads=threads)
+    stepper.goal = pattern.generation + generations
+    stepper.step_to(stepper.goal)
+    return stepper.pattern()
 
 
 def may_use_tiles(engine: str, rule: Rule) -> bool:

@@ -98,7 +98,7 @@ def repays_compiling(work: int) -> bool:
 
 
 def compiling_only_for(work: int) -> AbstractContextManager[None]:
-    """Within this, a `Simulation` compiles its rule only if so much work under it repays that."""
+    """Within this, a `Stepper` compiles its rule only if so much work under it repays that."""
     return kernels.rules_as_data(not repays_compiling(work))
 
 

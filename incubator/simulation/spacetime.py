@@ -14,20 +14,29 @@ from incubator.geometry import Box
 from incubator.memory import require_memory
 from incubator.pattern import Pattern, require_true_states, with_cells, with_rule
 from incubator.rules import Rule
-from incubator.simulation import Simulation
+from incubator.simulation import Stepper
 from incubator.topology import Topology
 
 _BYTES_PER_ROW = 600  # What Python spends on a row, however empty.
 
 
 def spacetime(pattern: Pattern, generations: int, *, rule: Rule | str | None = None) -> Pattern:
-    """The diagram of a pattern of one row, under a rule that looks only along that row."""
+    """Return the history of a `pattern` of one row, with generation g as row g.
+
+    It runs for so many `generations`, under its own rule or `rule`, which must look only along
+    the row.
+
+    >>> print(spacetime(named("cell"), 2, rule="Rule30"))
+    ..O..
+    .OOO.
+    OO..O
+    """
     start, generations = with_rule(pattern, rule, None), arguments.generations(generations)
     history = Spacetime(start, generations)
-    simulation = Simulation(history.row)
+    stepper = Stepper(history.row)
     for age in range(generations + 1):
-        simulation.step_to(start.generation + age)
-        history.add(simulation.pattern())
+        stepper.step_to(start.generation + age)
+        history.add(stepper.pattern())
     return history.diagram()
 
 
@@ -111,21 +120,21 @@ def present_row(diagram: Pattern) -> Pattern:
 
 
 class GrowingDiagram:
-    """A diagram that steps as a `Simulation` does, and keeps only its latest rows."""
+    """A diagram that steps as a `Stepper` does, and keeps only its latest rows."""
 
     def __init__(self, diagram: Pattern, most_rows: int) -> None:
         self._diagram, self._most_rows = diagram, most_rows
-        self._simulation = Simulation(Spacetime(present_row(diagram), 0).row)
+        self._stepper = Stepper(Spacetime(present_row(diagram), 0).row)
         self._new_rows: deque[SpanList] = deque(maxlen=most_rows)
 
     @property
     def generation(self) -> int:
-        return self._simulation.generation
+        return self._stepper.generation
 
     def step_toward(self, _generation: int) -> None:
         """Step by just one generation, since each needs its row."""
-        self._simulation.step()
-        row = self._simulation.pattern().packed.listed()
+        self._stepper.step()
+        row = self._stepper.pattern().packed.listed()
         self._new_rows.append(row.moved(0, self.generation))
 
     def pattern(self) -> Pattern:

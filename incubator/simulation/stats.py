@@ -1,4 +1,4 @@
-"""The table of `Simulation.stats`: a generation's population and box in each row.
+"""The table of `Stepper.stats`: a generation's population and box in each row.
 
 Rows come in batches, as 2-D arrays of `int64`, or of Python's integers if any is too large.
 """

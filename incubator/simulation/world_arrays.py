@@ -19,11 +19,11 @@ from incubator.native import Ints
 from incubator.pattern import Pattern, missing_state, rule_and_topology
 from incubator.rules import Rule
 from incubator.rules.parser import LIFE
-from incubator.simulation import Simulation, checked_threads, count_stops, many, short_runs, stops
+from incubator.simulation import Stepper, checked_threads, count_stops, many, short_runs, stops
 from incubator.simulation.many import Poll, run_tasks
 from incubator.topology import Topology
 
-_SETTING_UP = 2**29  # The work of making a `Simulation` from an array, and an array from it.
+_SETTING_UP = 2**29  # The work of making a `Stepper` from an array, and an array from it.
 _LEAST_WORK_PER_THREAD = 2**31
 _FEW_GENERATIONS = 100
 _LONG_STRIDE = 2**13  # Over so many generations it pays to look for worlds that repeat.
@@ -63,10 +63,15 @@ def advance_batch(
     every: int | None = None,
     threads: int | None = None,
 ) -> NDArray[np.uint8]:
-    """States indexed [n, y, x] or [y, x], this many generations later.
+    """Return each of many `worlds` so many `generations` later, as a new array.
 
-    `rule` is one for all, or one for each world. The surface is a torus unless another is named.
-    With `every`, each world gives [t, y, x]: generations 0, `every` and so on, and the last.
+    `worlds` holds states, indexed [n, y, x], or [y, x] for one. `rule` is one for all, or a
+    sequence with one for each. `topology` is a finite surface, which takes the array's width and
+    height. `every` adds a time axis, as in [n, t, y, x], with generations 0, `every`, twice that
+    and so on, and the last. `threads` is by default one for each core.
+
+    >>> advance_batch(np.ones((100, 8, 8)), 10, every=5).shape
+    (100, 3, 8, 8)
     """
     array, last = _checked_worlds(worlds), arguments.generations(generations)
     stride = None if every is None else arguments.whole_number("every", every, 1)
@@ -209,7 +214,7 @@ class _Job(NamedTuple):
         rule = self.rules[index % len(self.rules)]
         start = Pattern.from_array(self.stack[index], rule, self.grid)
         with many.compiling_only_for(work):
-            simulation = Simulation(start, threads=threads)
+            stepper = Stepper(start, threads=threads)
             for frame, age in enumerate(self.ages):
-                simulation.step_to(age, poll)
-                self.frames[index, frame] = simulation.to_array().ravel()
+                stepper.step_to(age, poll)
+                self.frames[index, frame] = stepper.states(start.topology.box).ravel()

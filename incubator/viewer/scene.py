@@ -25,7 +25,7 @@ from incubator.pattern import Pattern, cells_under, widened_for, with_rule, wrap
 from incubator.render.pixels import HEXAGONS, SQUARES, TRIANGLES, Shape
 from incubator.rules import Rule
 from incubator.shell.console import TERMINAL
-from incubator.simulation import Simulation
+from incubator.simulation import Stepper
 from incubator.simulation.spacetime import as_diagram, present_row
 from incubator.soups import random_cells
 from incubator.storage import files
@@ -209,7 +209,7 @@ class Scene(NamedTuple):
         chosen = rule, grid or (self.chosen[1] if self.chosen else None)
         scene = self._showing(Scene(pattern, self.document, chosen=chosen))
         if not scene.is_diagram:
-            Simulation(pattern)  # It raises if no engine runs this rule on this grid.
+            Stepper(pattern)  # It raises if no engine runs this rule on this grid.
         return scene
 
     def reloaded(self, document: Document) -> "Scene":

@@ -24,7 +24,7 @@ from incubator.rules.parser import built_in, is_rule_file
 from incubator.shell import console
 from incubator.shell.console import with_flags
 from incubator.shell.start import typed_rule
-from incubator.simulation import Simulation
+from incubator.simulation import Stepper
 from incubator.simulation.spacetime import GrowingDiagram
 from incubator.topology import Topology
 from incubator.viewer.language import _
@@ -124,8 +124,8 @@ class SceneThread:
 
     def __init__(self, start: Scene) -> None:
         self.history = UndoHistory(start)
-        # The latest simulation and its pattern. It carries on unless that pattern has been edited.
-        self._running: tuple[Simulation | GrowingDiagram, Pattern] | None = None
+        # The latest stepper and its pattern. It carries on unless that pattern has been edited.
+        self._running: tuple[Stepper | GrowingDiagram, Pattern] | None = None
         self._worker = ThreadPoolExecutor(1)
         self._jobs: deque[Future[JobResult]] = deque()
 
@@ -145,24 +145,24 @@ class SceneThread:
         """Run these generations, or as many as fit in `_LONGEST_STEP_SECONDS`, but at least one."""
 
         def edit(scene: Scene) -> Scene:
-            simulation, first = self._take_simulation(scene), scene.pattern.generation
+            stepper, first = self._take_stepper(scene), scene.pattern.generation
             last, deadline = first + generations, time.monotonic() + _LONGEST_STEP_SECONDS
-            while simulation.generation == first or (
-                simulation.generation < last and time.monotonic() < deadline
+            while stepper.generation == first or (
+                stepper.generation < last and time.monotonic() < deadline
             ):
-                simulation.step_toward(last)
-            self._running = simulation, (pattern := simulation.pattern())
+                stepper.step_toward(last)
+            self._running = stepper, (pattern := stepper.pattern())
             return scene._replace(pattern=pattern)
 
         self.edit(edit, change)
 
-    def _take_simulation(self, scene: Scene) -> Simulation | GrowingDiagram:
+    def _take_stepper(self, scene: Scene) -> Stepper | GrowingDiagram:
         running, self._running = self._running, None  # After a failure, the next starts afresh.
         if running and running[1] is scene.pattern:
             return running[0]
         if scene.is_diagram:
             return GrowingDiagram(scene.pattern, _DIAGRAM_ROWS)
-        return Simulation(scene.pattern)
+        return Stepper(scene.pattern)
 
     def undo(self) -> None:
         self._travel(self.history.undo, _("Nothing to undo"))
@@ -196,7 +196,7 @@ class SceneThread:
         if result.scene is not self.history.present:
             self.history.move_to(result.scene, change)
         if self._running and self._running[1] is not result.scene.pattern:
-            self._running = None  # The simulation is stale, and its engine may be large.
+            self._running = None  # The stepper is stale, and its engine may be large.
         for doubt in doubts:
             console.warning(doubt.message)
         remarks = [result.message, *(with_flags(str(doubt.message)) for doubt in doubts[:1])]

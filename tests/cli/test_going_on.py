@@ -18,7 +18,7 @@ import incubator
 from incubator import interrupts
 from incubator.jobs.reporter import Reporter
 from incubator.jobs.runner import Runner
-from incubator.simulation import Simulation
+from incubator.simulation import Stepper
 from tests.support.peers import needs_unix
 
 SOUP = "--random 0.4 --seed 1 -S 20 -W"
@@ -81,12 +81,12 @@ def enter(tmp_path, monkeypatch):
 @pytest.fixture
 def run(incubate, enter, monkeypatch):
     """A command whose steps are short, so that it has many at which to stop."""
-    step = Simulation.step_toward
+    step = Stepper.step_toward
 
-    def short_step(simulation, last):
-        return step(simulation, min(last, simulation.generation + max(17, last // 4)))
+    def short_step(stepper, last):
+        return step(stepper, min(last, stepper.generation + max(17, last // 4)))
 
-    monkeypatch.setattr(Simulation, "step_toward", short_step)
+    monkeypatch.setattr(Stepper, "step_toward", short_step)
     monkeypatch.setattr("incubator.simulation._ROWS_AT_A_TIME", 18)
     monkeypatch.setattr("incubator.jobs.run_job._SECONDS_PER_STEP", 0)
     monkeypatch.setattr("incubator.jobs.bulk._CELLS_PER_THREAD", 0)

@@ -19,7 +19,7 @@ ODD_VALUES = [
     *(np.zeros((2, 2)), np.array(3), object(), int, GLIDER, Rule.parse("Life"), Topology()),
 ]
 RUNNING = {"rule": None, "topology": None, "engine": "auto", "threads": 1}
-PICTURE = dict.fromkeys(["cell_size", "border", "theme", "colors", "update_rate"])
+PICTURE = dict.fromkeys(["cell_size", "border", "theme", "colors", "update_rate", "view", "label"])
 
 
 def simulation():
@@ -98,6 +98,7 @@ CALLS = {
     "shift on a torus": (advance(GLIDER, 0, topology="T8,8").shift, {"dx": 1, "dy": 1}),
     "transform": (GLIDER.transform, {"name": "flip"}),
     "crop": (GLIDER.crop, {"x": 0, "y": 0, "width": 2, "height": 2}),
+    "same_cells": (GLIDER.same_cells, {"other": GLIDER}),
     "find": (GLIDER.find, {"small": GLIDER}),
     "operators": (lambda other: (GLIDER | other) ^ other, {"other": GLIDER}),
     "step": (lambda **given: simulation().step(**given), {"generations": 1}),
@@ -112,7 +113,7 @@ CALLS = {
         lambda **given: simulation().stats(**given),
         {"generations": 2, "every": 1, "by_state": False},
     ),
-    "Census.soup": (lambda number: incubator.search(0).soup(number), {"number": 1}),
+    "Census.soup": (lambda number: incubator.search(0, seed="s").soup(number), {"number": 1}),
     "Rule.parse": (Rule.parse, {"text": "Life"}),
     "from_function": (
         Rule.from_function,
@@ -146,6 +147,15 @@ def test_only_our_own_errors_escape(name, tmp_path, monkeypatch):
     assert escaped == []
 
 
+@pytest.mark.parametrize("name", CALLS)
+def test_a_whole_float_will_do_for_any_whole_number(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    incubator.write(GLIDER, "in.rle")
+    function, good = CALLS[name]
+    floats = {key: np.float32(value) for key, value in good.items() if type(value) is int}
+    assert repr(function(**good | floats)) == repr(function(**good))
+
+
 @pytest.mark.parametrize(
     ("misuse", "advice"),
     [
@@ -153,7 +163,9 @@ def test_only_our_own_errors_escape(name, tmp_path, monkeypatch):
         (lambda: incubator.analyze("glider"), "must be a Pattern, not a str; named"),
         (lambda: Rule.parse(Rule.parse("Life")), "name, notation or file"),
         (lambda: incubator.write("o.rle", GLIDER), "the pattern comes first"),
-        (lambda: advance(GLIDER, 1e3), "`generations` must be a whole number, not a float"),
+        (lambda: advance(GLIDER, 2.5), "`generations` must be a whole number, not 2.5"),
+        (lambda: Pattern.from_cells(GLIDER), r"its cells\(\) gives those"),
+        (lambda: simulation().set_cells(GLIDER), r"its cells\(\) gives those"),
         (lambda: incubator.search("many"), "`soups` must be a whole number"),
         (lambda: incubator.search(1, scheduler=8786), "`scheduler` must be text"),
         (lambda: incubator.sweep(5, 0.5), "`rules` must be a rule, or several"),
