@@ -193,13 +193,14 @@ def copy_worlds(source: Ints, target: Ints, chosen: Ints) -> int:
 def step_group(stepper: GroupStepper, sides: Ints2D, age: int, generations: int) -> int:
     """Generation g is `sides[g % 2]`. This also fills in the halo of the one that it starts at."""
     layout = stepper.layout
+    band = layout.width if layout.height == 1 else _BAND  # One row is a single stream.
     _copy_halo(layout, sides[age & 1])
     for generation in range(age, age + generations):
         source, target = sides[generation & 1], sides[~generation & 1]
-        for x in range(0, layout.width, _BAND):
+        for x in range(0, layout.width, band):
             start = 8 * layout.places[x]
             places = address_of(source) + start, address_of(target) + start
-            shape = min(_BAND, layout.width - x), layout.height * layout.depth, layout.stride
+            shape = min(band, layout.width - x), layout.height * layout.depth, layout.stride
             call(stepper.kernel, (*places, *shape, layout.depth, address_of(stepper.masks)))
         _copy_halo(layout, target)
     return 0
