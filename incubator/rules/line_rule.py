@@ -20,6 +20,7 @@ from incubator.rules.table_rule import TableRule
 NEIGHBOURHOOD = "one-dimensional"
 MOST_RADIUS, MOST_STATES, MOST_CASES = 10, 16, 3**7
 """The limits on a numbered rule. A number with more digits would not fit in a rule's text."""
+_MOST_ON_THE_PLANE = 6  # A tile has no wider margin.
 
 
 class LineForm(NamedTuple):
@@ -86,7 +87,9 @@ class LineRule(Rule):
 
     line: Line
 
-    engines = ("dense", "tiles")
+    @property
+    def engines(self) -> tuple[str, ...]:  # type: ignore[override]
+        return ("dense", "tiles", "hashlife") if self.range <= _MOST_ON_THE_PLANE else ("dense",)
 
     @property
     def range(self) -> int:

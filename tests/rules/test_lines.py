@@ -42,8 +42,9 @@ def test_each_row_runs_as_the_oracle_says_on_grids_and_on_the_plane(text):
             later = advance(Pattern.from_array(cells, text, kind), 15, engine=engine)
             assert np.array_equal(later.to_array(), expected), (shape, engine)
     padded = np.pad(cells, ((0, 0), (90, 90)))
-    later = advance(Pattern.from_array(padded, text), 15)
-    assert later.packed == Pattern.from_array(along_a_line(padded, number, 15, *form), text).packed
+    expected = Pattern.from_array(along_a_line(padded, number, 15, *form), text).packed
+    for engine in ("tiles", "hashlife"):
+        assert advance(Pattern.from_array(padded, text), 15, engine=engine).packed == expected
 
 
 def test_the_widest_rule_needs_a_finite_grid():
