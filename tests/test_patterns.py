@@ -35,6 +35,10 @@ PERIODIC = {
     "critters-glider": (4, 4, 2, 0),
     "turn-ship": (6, 4, 0, 1),
     "triangle-glider": (15, 12, -2, 2),
+    "code20-ship": (6, 9, 1, 0),
+    "partitioned-ship": (2, 12, 1, 1),
+    "bsfkl-ship": (6, 1, 1, 0),
+    "relapsing-ship": (7, 30, 3, 3),
     "bug": (68, 6, -5, 0),
 }
 # The generation at which it settles, and its population there.

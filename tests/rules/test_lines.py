@@ -84,7 +84,7 @@ def test_gkl_finds_the_majority_in_four_rings_of_five():
     ("shape", "topology", "mode"), [((1, 37), "torus", "wrap"), ((3, 7), "bordered", "constant")]
 )
 def test_a_rule_for_each_world(shape, topology, mode, calls_to):
-    alone = calls_to("incubator.simulation.world_arrays.Simulation")
+    alone = calls_to("incubator.simulation.world_arrays.Stepper")
     draw, cases = random.Random(1).randrange, []
     for _ in range(70):
         cases += [(draw(2**32), 2, 2, False), (draw(3**7), 3, 1, True), (draw(3**27), 3, 1, False)]
