@@ -124,8 +124,8 @@ class Pattern:
         cells = from_array(array)
         height, width = np.shape(array)
         rule, topology = rule_and_topology(rule, topology, PLANE, (width, height))
-        corner = in_phase(rule, topology, cells.bounds, topology.centred(width, height))
-        return cls(cells.moved(*corner), rule, topology)
+        placed = moved_in_phase(rule, topology, cells, topology.centred(width, height))
+        return cls(placed, rule, topology)
 
     @property
     def population(self) -> int:
@@ -327,8 +327,7 @@ def with_rule(
     cells = cells_under(rule, cells, pattern.rule)
     if grid != pattern.topology:
         x, y = grid.centred(*size) if grid.has_edges else box[:2]
-        move = in_phase(rule, grid, box, (x - box.x, y - box.y), pattern.topology.box[:2])
-        cells = moved_within(grid, cells, *move) if any(move) else cells
+        cells = moved_in_phase(rule, grid, cells, (x - box.x, y - box.y), pattern.topology.box[:2])
     is_undecided = (
         pattern.b0_is_undecided and grid.is_finite and background_is_alive(rule, pattern.generation)
     )
@@ -500,19 +499,32 @@ def aligned_bounds(pattern: Pattern) -> Box:
     return Box.spanning(left, top, box.right, box.bottom)
 
 
-def in_phase(
-    rule: Rule, grid: Topology, box: Box, move: tuple[int, int], origin: tuple[int, int] = (0, 0)
-) -> tuple[int, int]:
-    """A `move` of a `box` onto a `grid`, changed by up to a cell so that its cells run as before.
+def moved_in_phase(
+    rule: Rule,
+    grid: Topology,
+    cells: Cells,
+    move: tuple[int, int],
+    origin: tuple[int, int] = (0, 0),
+) -> Cells:
+    """The `cells` after a `move` onto a `grid`, and one more step if they need it to run as before.
 
     Until now, the places that the `rule` depends on have counted from `origin`.
     """
     period = _kept_period(rule)
     x, y = origin[0] + move[0] - grid.box.x, origin[1] + move[1] - grid.box.y
+    cells = moved_within(grid, cells, *move)
     if not period.depends_on_place or period.keeps(0, x, y):
-        return move
-    moves = [(move[0] + dx, move[1] + dy) for dx, dy in _NUDGES if period.keeps(0, x + dx, y + dy)]
-    return next((each for each in moves if grid.holds(box.moved(*each))), moves[0])
+        return cells
+    steps = [(dx, dy) for dx, dy in _NUDGES if period.keeps(0, x + dx, y + dy)]
+    for step in steps:
+        if grid.holds(cells.bounds.moved(*step)):
+            return cells.moved(*step)
+    if grid.kind == "torus":
+        return wrapped(grid, cells, *steps[0])
+    raise GridError(
+        f"the pattern fills the grid {grid}, but must move by a cell to lie as it did among the "
+        f"blocks or triangles of {rule.name or rule}; use a larger grid"
+    )
 
 
 def require_fit(rule: Rule, grid: Topology) -> None:

@@ -15,7 +15,7 @@ from incubator.errors import LimitError
 from incubator.geometry import Box
 from incubator.limits import MAX_COORDINATE
 from incubator.memory import require_memory
-from incubator.pattern import Pattern, in_phase, require_on_grid, rule_and_topology
+from incubator.pattern import Pattern, moved_in_phase, require_on_grid, rule_and_topology
 from incubator.rules import Rule
 from incubator.rules.parser import LIFE
 from incubator.topology import PLANE, Topology
@@ -46,12 +46,12 @@ def soup(
     density, seed = arguments.number_between("density", density, 0, 1), checked_seed(seed)
     width, height = checked_size(width, width if height is None else height)
     rule, grid = rule_and_topology(rule, topology, PLANE, (width, height))
-    box = Box(0, 0, width, height)
-    box = box.moved(*in_phase(rule, grid, box, grid.centred(width, height)))
+    box = Box(*grid.centred(width, height), width, height)
     require_on_grid(box, grid)
     # The comment gives the options that make this soup again.
     comment = f"#C A {width}x{height} soup from --random {density} --seed {seed}"
-    return Pattern(random_cells(box, density, seed, rule), rule, grid, comments=(comment,))
+    cells = moved_in_phase(rule, grid, random_cells(box, density, seed, rule), (0, 0), box[:2])
+    return Pattern(cells, rule, grid, comments=(comment,))
 
 
 def checked_seed(seed: int | None) -> int:

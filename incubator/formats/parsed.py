@@ -12,9 +12,8 @@ from incubator.pattern import (
     Pattern,
     background_is_alive,
     cells_under,
-    in_phase,
     missing_state,
-    moved_within,
+    moved_in_phase,
     require_fit,
     widened_for,
 )
@@ -129,9 +128,8 @@ class Parsed:
             # With no position, the file's own corner is where a block starts.
             left, top = corner or own_grid.box[:2]
             origin = start[0] + own_grid.box.x - left, start[1] + own_grid.box.y - top
-            move = in_phase(rule, grid, cells.bounds, (x - start[0], y - start[1]), origin)
-            cells = moved_within(grid, cells, *move)
             require_fit(rule, grid)
+            cells = moved_in_phase(rule, grid, cells, (x - start[0], y - start[1]), origin)
             is_marked = own_grid.is_finite and any(map(is_literal_mark, remarks))
             if is_marked:
                 remarks = tuple(line for line in remarks if not is_literal_mark(line))

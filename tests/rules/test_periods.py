@@ -203,6 +203,13 @@ def test_a_transform_commutes_with_a_symmetric_rule_or_is_refused(rule, grid):
     assert {*TRANSFORMS} - refused == allowed.get((rule, grid), {*TRANSFORMS})
 
 
+def test_a_pattern_that_fills_its_grid_wraps_to_keep_its_phase():
+    start = Pattern.from_cells([(1, 0), (4, 3)], BILLIARDS)
+    assert np.argwhere(advance(start, 0, topology=":T4,4").to_array()).tolist() == [[0, 3], [3, 2]]
+    with pytest.raises(GridError, match="use a larger grid"):
+        advance(start, 0, topology=":P4,4")
+
+
 def test_mcell_files():
     text = "#MCell 4.00\n#GAME Margolus\n#RULE MS,D0;8;4;3;2;5;9;7;1;6;10;11;12;13;14;15\n"
     ball = loads(text + "#BOARD 20x20\n#WRAP 1\n#L A\n")
