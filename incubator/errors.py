@@ -24,7 +24,7 @@ class Place(NamedTuple):
 
 
 class IncubatorError(Exception):
-    """The base of every failure. Its text names the cause, after the place if there is one."""
+    """The base of every failure. Its `message` names the cause, at any `place` in a file."""
 
     def __init__(self, message: str, place: Place | None = None) -> None:
         super().__init__(message)

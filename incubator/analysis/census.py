@@ -1,7 +1,7 @@
 """The results of a search so far, and their JSON file."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -19,6 +19,7 @@ MOST_SAMPLES = MOST_RECORDS = 5
 IDENTITY = ("rule", "gliders", "target", "within", "symmetry", "seed")  # What makes a search.
 RECORDS = ("lifespan", "final_population", "diehard")
 GIVEN = "stdin"  # The symmetry of a census of patterns that were given, as apgsearch names it.
+_ROWS_SHOWN = 30  # At each end of a notebook's table.
 
 Starts: TypeAlias = SeededSoups | Collisions  # Patterns that are drawn from a seed, by number.
 Records: TypeAlias = dict[str, list[list[int]]]  # For each of `RECORDS`, [soup, value] pairs.
@@ -26,11 +27,13 @@ Records: TypeAlias = dict[str, list[list[int]]]  # For each of `RECORDS`, [soup,
 
 @dataclass(kw_only=True)
 class Census:
-    """Its attributes are the keys of the census file.
+    """What `search` found in so many `soups`, of a `rule`, `symmetry` and `seed`.
 
-    `census` has the count of each apgcode, and `samples` the first few soups that left it.
-    `records` has the best few soups from `records_from` on. `digest` identifies given patterns.
-    `gliders`, `target` and `within` are None unless the soups are collisions.
+    `census` has the count of each apgcode, rarest first, and `samples` the first few soups that
+    left it. `unsettled` lists the soups that could not be counted. `records` has the best few soups
+    from `records_from` on. `digest` identifies given patterns. `gliders`, `target` and `within` are
+    None unless the soups are collisions. These are the keys of the census file, whose format is
+    `version`.
     """
 
     version: int = VERSION
@@ -49,7 +52,7 @@ class Census:
     within: int | None = None
 
     def soup(self, number: int) -> Pattern:
-        """The soup or collision of this search with a `number`, such as one of `samples`."""
+        """Return the soup or collision with this `number`, such as one of `samples`."""
         number = arguments.printable_number("number", number, 0)
         if self.symmetry == GIVEN:
             raise ArgumentError(
@@ -62,32 +65,50 @@ class Census:
         )
         return starts.pattern(Rule.parse(self.rule), number)
 
-    def count(self, code: str, count: int, soups: Iterable[int]) -> None:
-        self.census[code] = self.census.get(code, 0) + count
-        self.samples[code] = sorted({*self.samples.get(code, ()), *soups})[:MOST_SAMPLES]
+    def _repr_html_(self) -> str:
+        """How a notebook shows it: the commonest objects, and the rarest."""
+        from incubator.render.tables import html_table
 
-    def enter(self, records: Mapping[str, Iterable[list[int]]]) -> None:
-        """Keep the best of these and of the records so far."""
-        for name, entries in records.items():
-            ranked = {(-value, soup) for soup, value in (*self.records[name], *entries)}
-            self.records[name] = [[soup, -value] for value, soup in sorted(ranked)[:MOST_RECORDS]]
+        ranked = sorted(self.census.items(), key=lambda entry: -entry[1])
+        rows: list[Sequence[object]] = [
+            (code, total, ", ".join(map(str, self.samples[code]))) for code, total in ranked
+        ]
+        if (hidden := len(rows) - 2 * _ROWS_SHOWN) > 0:
+            rows[_ROWS_SHOWN:-_ROWS_SHOWN] = [(f"{hidden:,} more", "", "")]
+        caption = f"{self.soups:,} {'collisions' if self.gliders else 'soups'} under {self.rule}"
+        return html_table(caption, ["Object", "Count", "First found in"], rows)
 
-    def may_enter(self, name: str, soup: int, value: int) -> bool:
-        entries = self.records[name]
-        return len(entries) < MOST_RECORDS or (value, -soup) > (entries[-1][1], -entries[-1][0])
 
-    def add(self, later: "Census") -> None:
-        """Merge in the census of other soups."""
-        self.soups += later.soups
-        self.unsettled += later.unsettled
-        self.digest = later.digest
-        self.enter(later.records)
-        for code, numbers in later.samples.items():
-            self.count(code, later.census[code], numbers)
+def enter(census: Census, records: Mapping[str, Iterable[list[int]]]) -> None:
+    """Keep the best of these and of the records so far."""
+    for name, entries in records.items():
+        ranked = {(-value, soup) for soup, value in (*census.records[name], *entries)}
+        census.records[name] = [[soup, -value] for value, soup in sorted(ranked)[:MOST_RECORDS]]
 
-    def put_rarest_first(self) -> None:
-        self.census = dict(sorted(self.census.items(), key=lambda entry: entry[::-1]))
-        self.samples = {code: self.samples[code] for code in self.census}
+
+def may_enter(census: Census, name: str, soup: int, value: int) -> bool:
+    entries = census.records[name]
+    return len(entries) < MOST_RECORDS or (value, -soup) > (entries[-1][1], -entries[-1][0])
+
+
+def count(census: Census, code: str, number: int, soups: Iterable[int]) -> None:
+    census.census[code] = census.census.get(code, 0) + number
+    census.samples[code] = sorted({*census.samples.get(code, ()), *soups})[:MOST_SAMPLES]
+
+
+def merge(census: Census, later: Census) -> None:
+    """Add the census of other soups."""
+    census.soups += later.soups
+    census.unsettled += later.unsettled
+    census.digest = later.digest
+    enter(census, later.records)
+    for code, numbers in later.samples.items():
+        count(census, code, later.census[code], numbers)
+
+
+def put_rarest_first(census: Census) -> None:
+    census.census = dict(sorted(census.census.items(), key=lambda entry: entry[::-1]))
+    census.samples = {code: census.samples[code] for code in census.census}
 
 
 def save(path: Path, census: Census) -> None:

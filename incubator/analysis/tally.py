@@ -15,6 +15,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from incubator.analysis import census as census_file
 from incubator.analysis.ash import Ash
 from incubator.analysis.census import GIVEN, MOST_SAMPLES, RECORDS, Census, Records, Starts
 from incubator.analysis.cycles import period_of
@@ -117,10 +118,10 @@ class _Tally:
         for name, bounds in zip(RECORDS, self._bounds, strict=True):
             for index in np.argsort(-bounds, kind="stable").tolist():
                 number, bound = self._task.numbers[index], int(bounds[index])
-                if bound < 0 or not self._found.may_enter(name, number, bound):
+                if bound < 0 or not census_file.may_enter(self._found, name, number, bound):
                     break
                 if name == "final_population" and not self._varies[index]:
-                    self._found.enter({name: [[number, bound]]})
+                    census_file.enter(self._found, {name: [[number, bound]]})
                 else:
                     self._time(index, int(batch.records[index, soup_runs.LAST_IRREGULAR]))
         return Batch(self._found, [*map(self._soup, sorted(self._finds))])
@@ -178,7 +179,9 @@ class _Tally:
     def _add(self, code: str, count: int, indexes: Ints) -> None:
         """Count the objects of one code, which the soups with these rising indexes leave."""
         numbers = self._task.numbers
-        self._found.count(code, count, [numbers[each] for each in indexes[:MOST_SAMPLES].tolist()])
+        census_file.count(
+            self._found, code, count, [numbers[each] for each in indexes[:MOST_SAMPLES].tolist()]
+        )
         if code == self._task.wanted:
             self._finds.update(indexes.tolist())
 
@@ -187,7 +190,7 @@ class _Tally:
         lifespan = [[number, end.generation - soup.generation]]
         entries = lifespan, [[number, end.population]], [] if end.population else lifespan
         if outcome.proof:
-            self._found.enter(dict(zip(RECORDS, entries, strict=True)))
+            census_file.enter(self._found, dict(zip(RECORDS, entries, strict=True)))
 
 
 # The census of a soup that a batch could not settle. It lives long, grows, or is endless chaos.

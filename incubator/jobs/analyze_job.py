@@ -27,6 +27,8 @@ _PROBED_AT_A_TIME = 128
 
 
 class Finding(NamedTuple):
+    """The `analysis` of a pattern under one `rule`, on a `topology`."""
+
     rule: Rule
     topology: Topology
     analysis: Analysis
@@ -45,7 +47,14 @@ def analyze_rules(
     engine: str = "auto",
     threads: int | None = None,
 ) -> Iterator[Finding]:
-    """What `analyze` gives under each rule, in order. One that explodes is soon `unknown`."""
+    """Analyze a `pattern` under each of `rules`. Return an iterator of `rule, topology, analysis`.
+
+    Each run is limited to so many `generations`, and one that explodes is soon `unknown`.
+    `topology`, `engine` and `threads` are as for `analyze`.
+
+    >>> [each.analysis.kind for each in analyze_rules(named("glider"), ["Life", "B3/S"])]
+    ['spaceship', 'dies']
+    """
     checked_pattern(pattern)
 
     def start(entry: Entry) -> Pattern:

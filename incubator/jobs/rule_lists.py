@@ -242,9 +242,14 @@ def listed(rules: Any) -> RuleList:
 def rule_range(
     least: Rule | str, most: Rule | str, *, sample: int | None = None, seed: int | None = None
 ) -> Rules:
-    """Every rule with all the transitions of `least` and only those of `most`, or a `sample`.
+    """Return every rule with all the transitions of `least` and only those of `most`, as a
+    sequence.
 
-    Between two rules along a line, such as Rule0 and Rule255, it is every rule by its number.
+    With `sample`, it has only so many of them, drawn by `seed`. Between two rules along a line,
+    such as Rule0 and Rule255, it is every rule by its number.
+
+    >>> [str(rule) for rule in rule_range("B3/S23", "B36/S23")]
+    ['B3/S23', 'B36/S23']
     """
     rules, suffix = range_between(least, most)
     if suffix is not None:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from hashlib import sha256
 from itertools import chain, islice, takewhile
-from numbers import Integral
+from numbers import Real
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -59,7 +59,11 @@ def search(
     fall `within` so many generations, by default 40. The `rule` is by default Life, or that of the
     patterns or the target. With `path`, the census is kept in that file, and one that is already
     there is continued. The work is done on `threads`, or on the cluster of a Dask `scheduler`, and
-    `progress` is called with the number of soups done. The result is the census.
+    `progress` is called with the number of soups done. Return the `Census`.
+
+    >>> found = search(20, seed="spring")
+    >>> max(found.census, key=found.census.get) in ("xs4_33", "xp2_7")
+    True
     """
     workers, progress = Workers(threads, scheduler), checked_progress(progress)
     file = None if path is None else arguments.path("path", path)
@@ -111,7 +115,7 @@ class CensusFile(Sink):
         return self.save_as(self.path or _spare_name())
 
     def save_as(self, path: Path) -> str:
-        self.census.put_rarest_first()
+        census_file.put_rarest_first(self.census)
         census_file.save(path, self.census)
         advice = "" if path == self.path else f"; the same command goes on with -o {path}"
         return f"saved the census, up to soup {self.census.soups:,}, in {path}{advice}"
@@ -196,7 +200,7 @@ class SearchJob(Job):
         with self.runner.progress("Searching", self.total or 0, self.unit) as after_step:
             for batch in self.runner.results(self.search.batch, self._tasks()):
                 with uncounted():  # Half a batch must not be saved.
-                    census.add(batch.census)
+                    census_file.merge(census, batch.census)
                 self._write(batch.finds)
                 with interrupts.allowed():
                     self._progress(census.soups)
@@ -206,7 +210,7 @@ class SearchJob(Job):
                     rule = self.search.rule
                     warn(f"nearly all soups explode under {rule}, so a search finds little")
                 after_step(census.soups)
-        census.put_rarest_first()
+        census_file.put_rarest_first(census)
         if self._given and self._given.failure:
             raise self._given.failure
         if done := census.soups - first:
@@ -260,9 +264,9 @@ class SearchJob(Job):
         if census.version == census_file.VERSION:
             return
         for batch in self.runner.results(self.search.batch, self._tasks_of(census.unsettled)):
-            again.add(batch.census)
+            census_file.merge(again, batch.census)
         census.unsettled, census.version = [], census_file.VERSION
-        census.add(replace(again, soups=0, records={}))
+        census_file.merge(census, replace(again, soups=0, records={}))
 
 
 class GivenPatterns:
@@ -332,7 +336,7 @@ def _seeded(asked: SearchSettings, rule: Rule | None, symmetry: str, seed: str) 
 
 
 def _checked_seed(seed: str | int | None) -> str | None:
-    if isinstance(seed, Integral):
+    if isinstance(seed, Real):
         return str(arguments.printable_number("seed", seed))
     if seed is not None and not arguments.text("seed", seed).isprintable():
         raise ArgumentError(f"`seed`: expected printable text, not {excerpt(str(seed))}")

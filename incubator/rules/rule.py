@@ -40,11 +40,15 @@ def _built_on_rule(name: str) -> ModuleType:
 class Rule(ABC):
     """What becomes of a cell, given the cells around it. Rules that behave alike are equal.
 
-    `str(rule)` is Golly's spelling. A soup draws its live cells from `soup_states`, if it has any.
-    `file` is the rule file that it came from. `text` is a rule file that must go wherever its
-    patterns go, since its name alone would find nothing, or another rule. A rule has both only if
-    its file differs from the built-in rule of that name. Golly widens a grid whose side is below
-    `least_side`. A 3×3 rule that is spelled as a wide one has a `narrow_spelling` too.
+    Make one with `parse` or `from_function`. `str(rule)` is its `spelling`, which is Golly's. It
+    has so many `states`, and a `name` if it was given by one. Its `neighbourhood` and any `colours`
+    say how it is drawn.
+
+    A soup draws its live cells from `soup_states`, if it has any. `file` is the rule file that it
+    came from. `text` is a rule file that must go wherever its patterns go, since its name alone
+    would find nothing, or another rule. A rule has both only if its file differs from the built-in
+    rule of that name. Golly widens a grid whose side is below `least_side`. A 3×3 rule that is
+    spelled as a wide one has a `narrow_spelling` too.
     """
 
     spelling: str = field(compare=False)
@@ -66,7 +70,13 @@ class Rule(ABC):
 
     @staticmethod
     def parse(text: str | os.PathLike[str]) -> "Rule":
-        """A rule from its name, its file or any notation. `23/3` is survival/birth, as in Golly."""
+        """Return the rule that `text` gives by its name, its file or any notation.
+
+        `23/3` is survival/birth, as in Golly.
+
+        >>> Rule.parse("HighLife")
+        <Rule B36/S23>
+        """
         if isinstance(text, os.PathLike):
             text = str(arguments.path("text", text))
         if not isinstance(text, str):
@@ -85,19 +95,25 @@ class Rule(ABC):
         sees: Callable[[int, int], Hashable] | None = None,
         radius: int | None = None,
     ) -> "Rule":
-        """The rule in which a cell becomes `function(cell, neighbours)`.
+        """Return the rule of so many `states` in which a cell becomes `function(cell, neighbours)`.
 
         `neighbourhood` is moore, the default, or hexagonal, von-neumann or one-dimensional.
         Neighbours come clockwise from the north, or from west to east. A `radius` makes the rule
         one-dimensional, with so many on each side. The function is asked about every case now.
         There are fewer cases if it is `symmetric`, so that their order does not matter, or if a
         cell only `sees(state, index)` of its neighbour at each index, which it then gets instead.
+        Files call the rule by `name`.
+
+        >>> def life(cell, neighbours):
+        ...     return int(sum(neighbours) == 3 or (cell and sum(neighbours) == 2))
+        >>> advance(named("glider"), 4, rule=Rule.from_function(life)).bounds
+        Box(x=1, y=1, width=3, height=3)
         """
         make: Callable[..., Rule] = _built_on_rule("function").from_function
         return make(function, states, neighbourhood, name, symmetric, sees, radius)
 
     def export(self) -> str:
-        """The text of a Golly `.rule` file for this rule."""
+        """Return the text of a Golly `.rule` file for this rule."""
         text: str = _built_on_rule("rule_file").export(self)
         return text
 
@@ -132,7 +148,7 @@ class Rule(ABC):
         return 0
 
     def offset_after(self, transform: Transform) -> tuple[int, int] | None:
-        """The move that fits cells to the period again after a `transform` about (0, 0), if any."""
+        """Return the move that fits cells to the period again after a `transform`, if any does."""
         return 0, 0
 
     @property
@@ -141,10 +157,11 @@ class Rule(ABC):
         """With `states`, it decides what the rule does. Its `repr` is the same in every run."""
 
     def lookup(self) -> NDArray[np.int32]:
-        """The data that a kernel reads, if it looks up each cell."""
+        """Return the data that a kernel reads, if it looks up each cell."""
         return np.zeros(0, np.int32)
 
     def as_diagram(self) -> "Diagram":
+        """Return it as a decision diagram over the 3×3 patch."""
         raise RuleError(f"{self} cannot be written as a tree, which has only a 3x3 patch to go on")
 
     @property
@@ -153,7 +170,7 @@ class Rule(ABC):
         return self.states == 2 and self.range == 1 and self.is_uniform
 
     def two_state_table(self) -> bytes:
-        """For each 3×3 patch of states 0 and 1, whether its centre is in state 1 next."""
+        """Return, for each 3×3 patch of states 0 and 1, whether its centre is in state 1 next."""
         return self.as_diagram().two_state_table
 
     @property
@@ -177,7 +194,7 @@ class Rule(ABC):
         return False
 
     def inverted(self, cells: bool, result: bool) -> "Rule":
-        """The rule with dead and alive exchanged in the `cells` that it reads, or its `result`.
+        """Return the rule with dead and alive exchanged in the `cells` it reads, or its `result`.
 
         Only a rule that fills empty space and does not need a finite grid is ever asked.
         """
@@ -189,11 +206,15 @@ class Rule(ABC):
         return (TRANSFORMS["identity"],)
 
     def by_count(self, neighbourhood: str) -> dict[tuple[int, int], int] | None:
-        """Whether a cell lives, by its state and its live neighbours, if only those matter."""
+        """Return whether a cell lives, by its state and the live cells in a `neighbourhood`.
+
+        It is None unless only those matter.
+        """
         return None
 
     @property
     def is_isotropic(self) -> bool:
+        """Whether it is known to be the same under all 8 rotations and reflections."""
         return len(self.symmetries) == len(TRANSFORMS)
 
     @property
@@ -203,6 +224,7 @@ class Rule(ABC):
 
     @property
     def looks_only_along_the_row(self) -> bool:
+        """Whether it is one-dimensional, as a spacetime diagram needs."""
         return not any(dy for _, dy in self.as_diagram().questions)
 
     def __str__(self) -> str:

@@ -23,6 +23,7 @@ from incubator import (
     read,
     search,
 )
+from incubator.analysis.census import merge
 from incubator.analysis.seeded_soups import SeededSoups
 from incubator.analysis.tally import Search, Task
 from tests.analysis.test_growth import BLOCK_LAYER, GLIDER_PRODUCER, YL144, YL384
@@ -135,7 +136,7 @@ def test_records_are_the_best_five_of_analyze():
 def test_the_split_into_batches_changes_nothing():
     total = LIFE.empty_census()
     for numbers in (range(1), range(1, 250), range(250, 400)):
-        total.add(LIFE.batch(Task(numbers, total.records)).census)
+        merge(total, LIFE.batch(Task(numbers, total.records)).census)
     assert total == LIFE.batch(Task(range(400))).census
 
 
