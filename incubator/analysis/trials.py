@@ -114,8 +114,10 @@ class Trials(NamedTuple):
             is_in_state = ending.cells == state if len(live) > 1 else ending.cells
             counts[:, state] = is_in_state.sum(axis=1, dtype=np.uint32)
         results: list[Result] = []
-        for each, start, period in zip(counts.tolist(), starts, periods, strict=True):
-            population, settled = sum(each), (start, period) if period else (None, None)
+        for rule, each, start, period in zip(rules, counts.tolist(), starts, periods, strict=True):
+            population = sum(each)
+            stays_empty = not (population or rule.fills_empty_space)  # So at either of its turns.
+            settled = (start, 1 if stays_empty else period) if period else (None, None)
             by_state = (count / area for count in each[1 : self.states])
             results.append((population / area, *settled, *by_state, population))
         return results

@@ -166,7 +166,7 @@ _COMPARED_AT_A_TIME = 2048  # In words. Most worlds that differ do so within the
 
 class GroupStepper(NamedTuple):
     layout: GroupLayout
-    kernel: int
+    kernels: tuple[int, int]
     masks: Ints2D
 
 
@@ -177,6 +177,7 @@ class Watch(NamedTuple):
     ages: Ints
     equal: Ints  # Scratch space: a bit for each world.
     differing: Ints  # Scratch space: a line.
+    skipped: int  # No age of this parity is compared, since the rule is then at its other turn.
 
 
 @driver
@@ -197,11 +198,12 @@ def step_group(stepper: GroupStepper, sides: Ints2D, age: int, generations: int)
     _copy_halo(layout, sides[age & 1])
     for generation in range(age, age + generations):
         source, target = sides[generation & 1], sides[~generation & 1]
+        kernel = stepper.kernels[generation & 1]
         for x in range(0, layout.width, band):
             start = 8 * layout.places[x]
             places = address_of(source) + start, address_of(target) + start
             shape = min(band, layout.width - x), layout.height * layout.depth, layout.stride
-            call(stepper.kernel, (*places, *shape, layout.depth, address_of(stepper.masks)))
+            call(kernel, (*places, *shape, layout.depth, address_of(stepper.masks)))
         _copy_halo(layout, target)
     return 0
 
@@ -223,7 +225,8 @@ def step_until_equal(
         step_group(stepper, sides, now - 1, 1)
         if len(others) > 1:
             step_group(stepper, others, now - 1, 1)
-        if _find_equal(sides[now & 1], others[now % len(others)], watch):
+        is_due = now & 1 != watch.skipped
+        if is_due and _find_equal(sides[now & 1], others[now % len(others)], watch):
             for index in range(len(watch.pending)):
                 equal = watch.equal[index]
                 watch.pending[index] ^= equal
@@ -287,7 +290,7 @@ class Program(NamedTuple):
     """
 
     grid: Topology
-    kernel: int
+    kernels: tuple[int, int]  # For even and odd ages.
     cost: int
     states: int
     reach: tuple[int, int]
@@ -301,7 +304,7 @@ class Group:
         self._states, planes = program.states, planes_for(program.states - 1)
         self._layout = layout = GroupLayout.of(program.grid, depth, program.reach, planes)
         self._places = layout.places.reshape(planes, -1)
-        self._stepper = GroupStepper(layout, program.kernel, _aligned(masks, WIDEST_LANES))
+        self._stepper = GroupStepper(layout, program.kernels, _aligned(masks, WIDEST_LANES))
         self._sides, self._poll = _aligned(2, layout.size), program.poll
         self._rows = ByteRows.for_cells(layout.width * layout.height)
         self._longest_step = max(1, WORK_PER_STEP // (layout.size * program.cost))
@@ -343,7 +346,8 @@ class Group:
         """Step on, and give the generations that each world took to come back, or 0."""
         began = self.age
         step_group(self._stepper, self._sides, began, 0)
-        ages = self._ages_when_equal(self._sides[began & 1][None].copy(), began + longest)
+        skipped = ~began & 1 if len({*self._stepper.kernels}) > 1 else -1
+        ages = self._ages_when_equal(self._sides[began & 1][None].copy(), began + longest, skipped)
         return np.maximum(ages - began, 0)
 
     def meetings(self, other: "Group", limit: int) -> Ints:
@@ -353,11 +357,12 @@ class Group:
         """
         return self._ages_when_equal(other._sides, limit)
 
-    def _ages_when_equal(self, others: Ints, limit: int) -> Ints:
+    def _ages_when_equal(self, others: Ints, limit: int, skipped: int = -1) -> Ints:
         depth = self._layout.depth
         pending = self._lines(np.ones((1, self._count), bool))[0, :depth]
         sizes = depth * WORD_BITS, depth, WIDEST_LANES
-        watch = Watch(pending, *(np.zeros(size, np.int64) for size in sizes))
+        ages, equal, differing = (np.zeros(size, np.int64) for size in sizes)
+        watch = Watch(pending, ages, equal, differing, skipped)
         for generations in self._steps_to(limit):
             state = self._stepper, self._sides, others, self.age
             if not step_until_equal(*state, generations, watch):
@@ -433,7 +438,7 @@ class Worlds:
     def film_skipping_repeats(self, ages: Iterable[int], frames: Bytes) -> None:
         now, before = self, 0
         for frame, age in enumerate(ages):
-            now, before = replace(now, cells=now.ending(age - before).cells), age
+            now, before = now._going_on(now.ending(age - before).cells, age - before), age
             frames[:, frame] = now.cells
 
     def ending(self, generations: int, longest: int = 0) -> Ending:
@@ -477,7 +482,13 @@ class Worlds:
             group.step_to(generations)
             group.read(cells[part, None], 0)
             periods[part] = group.periods(longest) if longest else 0
-        return replace(self, cells=cells), periods
+        return self._going_on(cells, generations), periods
+
+    def _going_on(self, cells: Bytes, generations: int) -> "Worlds":
+        """The worlds that have these cells so much later, from when their ages count anew."""
+        even, odd = self.program.kernels
+        kernels = (odd, even) if generations & 1 else (even, odd)
+        return Worlds(self.program._replace(kernels=kernels), cells, self.masks)
 
     def _each_after(self, generations: Ints) -> Bytes:
         """The cells of each world after its own number of generations."""

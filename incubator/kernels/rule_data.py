@@ -15,7 +15,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from incubator.kernels import PLANE_STRIDE
+from incubator.kernels import PLANE_STRIDE, cost_of
 from incubator.kernels.circuit import (
     Builder,
     Circuit,
@@ -106,7 +106,32 @@ class LineFamily(NamedTuple):
         return np.hstack([outcomes >> plane & 1 for plane in range((self.states - 1).bit_length())])
 
 
-Family: TypeAlias = TableFamily | LineFamily
+class FamilyOfOne(NamedTuple):
+    """A rule that depends on time or place. It has no masks, so a batch runs its own circuits."""
+
+    rule: Rule
+
+    @property
+    def name(self) -> str:
+        return f"one rule of {self.states} states"
+
+    @property
+    def states(self) -> int:
+        return self.rule.states
+
+    @property
+    def reach(self) -> tuple[int, int]:
+        return self.rule.range, 1
+
+    @property
+    def cost(self) -> int:
+        return max(map(cost_of, self.rule.turns))
+
+    def masks_of(self, rules: Sequence[Rule]) -> NDArray[np.uint8]:
+        return np.zeros((1, 0), np.uint8)
+
+
+Family: TypeAlias = TableFamily | LineFamily | FamilyOfOne
 _MOST_MASKS = 4500  # A circuit for more would take too long to compile.
 
 
@@ -114,6 +139,11 @@ def line_family_of(rule: Rule) -> LineFamily | None:
     """The family of a `rule` along a line, or None if it is no such rule or is too large."""
     family = LineFamily(line.form) if (line := line_of(rule)) else None
     return family if family and family.cost <= _MOST_MASKS else None
+
+
+def special_family_of(rule: Rule) -> LineFamily | FamilyOfOne | None:
+    """The family of a `rule` that has one other than a `TableFamily`, or else None."""
+    return line_family_of(rule) if rule.is_uniform or rule.is_wide else FamilyOfOne(rule)
 
 
 def _classes(of_patch: Callable[[int], int]) -> tuple[int, ...]:
@@ -213,7 +243,9 @@ def batch_kernel(family: Family, rule: Rule | None = None) -> int:
         if isinstance(family, LineFamily):
             line = line_of(rule) if rule else None
             return line_circuit(line) if line else line_mask_circuit(family.form)
-        found = circuit_for(rule) if rule else _mask_circuit(family, 0)
+        if isinstance(family, TableFamily) and not rule:
+            return _mask_circuit(family, 0)
+        found = circuit_for(rule)
         assert found  # Only a rule with many states can lack one.
         return found
 

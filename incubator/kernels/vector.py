@@ -197,7 +197,7 @@ def _outputs(
 # `stride` words apart, and their bit planes share that stride equally. So no neighbour needs a
 # shift. The kernel writes the next generation of so many `columns`. It reads as far beyond them as
 # the rule looks, and may run on to the next multiple of `WIDEST_LANES` words. Each of `masks` is
-# that many words, which line up with those of a column.
+# that many words, which line up with those of a column. The first column's x is even.
 #
 # It takes one vector of a column at a time and walks to the right, so that what it works out for a
 # column serves those beside it too.
@@ -220,7 +220,12 @@ def batch_kernel_ir(circuit: Circuit, target: processor.Target) -> str:
     planes = [entry.mul(plane_stride, WORD(plane)) for plane in range(len(circuit.outputs))]
     first, index = row.phi(WORD), walk.phi(WORD)
     own_masks = row.gep(masks, [row.and_(first, WORD(processor.WIDEST_LANES - 1))])
-    onward = walk.add(index, stride)
+    odd_x = walk.phi(vector)
+    onward, next_odd_x = walk.add(index, stride), walk.xor(odd_x, vector(-1))
+    lanes = vector([*range(target.lanes)]) if target.lanes > 1 else WORD(0)
+    in_column = row.add(_in_every_lane(row, vector, first), lanes)
+    odd_y = row.and_(in_column, _in_every_lane(row, vector, depth))  # The depth is a power of two.
+    odd_y = row.sext(row.icmp_unsigned("!=", odd_y, vector(0)), vector)
 
     def unshifted(number: int) -> tuple[int, int]:
         """The gate whose value this one has, and how far to the right it takes that from."""
@@ -235,12 +240,16 @@ def batch_kernel_ir(circuit: Circuit, target: processor.Target) -> str:
     def load(emit: Any, array: Any, at: Any) -> Any:
         return emit.load(emit.bitcast(emit.gep(array, [at]), vector.as_pointer()), align=8)
 
-    def apply(emit: Any, number: int, inputs: list[Any]) -> Any:
+    def apply(emit: Any, number: int, inputs: list[Any], dx: int = 0) -> Any:
         match (gate := circuit.gates[number]).operation:
             case "zero":
                 return vector(0)
             case "mask":
                 return load(emit, own_masks, WORD(gate.plane * processor.WIDEST_LANES))
+            case "parity" if gate.plane:
+                return odd_y
+            case "parity":
+                return emit.xor(odd_x if emit is walk else vector(0), vector(-(dx % 2)))
             case "not":
                 return emit.xor(inputs[0], vector(-1))
             case "ternary":
@@ -254,7 +263,7 @@ def batch_kernel_ir(circuit: Circuit, target: processor.Target) -> str:
         if gate.operation == "row":
             column = emit.add(emit.add(start, emit.mul(stride, WORD(dx))), planes[gate.plane])
             return load(emit, source, emit.add(column, offsets[gate.dy]))
-        return apply(emit, number, [fresh(each, dx) for each in gate.inputs])
+        return apply(emit, number, [fresh(each, dx) for each in gate.inputs], dx)
 
     @cache
     def carried(number: int, dx: int) -> Any:
@@ -286,6 +295,7 @@ def batch_kernel_ir(circuit: Circuit, target: processor.Target) -> str:
     for counter, pairs in (
         (first, [(WORD(0), entry), (following, next_row)]),
         (index, [(first, row), (onward, walk)]),
+        (odd_x, [(vector(0), row), (next_odd_x, walk)]),
     ):
         for number, emit in pairs:
             counter.add_incoming(number, emit.block)

@@ -19,9 +19,10 @@ from incubator.engines import probe as probe
 from incubator.engines.worlds import WORD_BITS, Bytes, Program, Worlds
 from incubator.kernels import can_be_data as can_be_data
 from incubator.kernels import rule_data
-from incubator.kernels.rule_data import FAMILIES, Family, TableFamily
+from incubator.kernels.rule_data import FAMILIES, Family, FamilyOfOne, TableFamily
 from incubator.memory import is_affordable
 from incubator.native import Ints
+from incubator.pattern import require_fit
 from incubator.rules import Rule
 from incubator.topology import Topology
 
@@ -54,14 +55,14 @@ def kinds_of(rules: Sequence[Rule]) -> Iterator[Kind]:
 
 
 def batch_kinds(rules: Sequence[Rule]) -> Iterator[tuple[Ints, Family | None]]:
-    """As `kinds_of`, but those of the `rules` that run along a line have families of their own."""
-    lines: dict[Family | None, list[int]] = {}
+    """As `kinds_of`, but those of the `rules` that have a special family are grouped by it."""
+    special: dict[Family | None, list[int]] = {}
     for index, rule in enumerate(rules):
-        lines.setdefault(rule_data.line_family_of(rule), []).append(index)
-    others = np.array(lines.pop(None, []), np.int64)
+        special.setdefault(rule_data.special_family_of(rule), []).append(index)
+    others = np.array(special.pop(None, []), np.int64)
     for indexes, family in kinds_of([rules[index] for index in others.tolist()]):
         yield others[indexes], family
-    yield from ((np.array(indexes), family) for family, indexes in lines.items())
+    yield from ((np.array(indexes), family) for family, indexes in special.items())
 
 
 def work_of(family: Family | None, area: int, generations: int) -> int:
@@ -89,8 +90,8 @@ def batch_size(family: Family | None, grid: Topology, share: int, generations: i
 
 
 def family_of(rule: Rule) -> Family | None:
-    line = rule_data.line_family_of(rule)
-    return line or (rule_data.family_of(rule) if can_be_data(rule) else None)
+    special = rule_data.special_family_of(rule)
+    return special or (rule_data.family_of(rule) if can_be_data(rule) else None)
 
 
 def repays_compiling(work: int) -> bool:
@@ -112,10 +113,14 @@ def as_batch(
     poll: Callable[[], None] = lambda: None,
 ) -> Worlds:
     """Worlds from `cells[world, cell]`, with a rule each, or one that may be `compiled`."""
+    require_fit(rules[0], grid)
+    compiled = compiled or isinstance(family, FamilyOfOne)
     masks = family.masks_of(rules)[:, : 0 if compiled else None]
-    kernel = rule_data.batch_kernel(family, rules[0] if compiled else None)
+    even, odd = (
+        rule_data.batch_kernel(family, each if compiled else None) for each in rules[0].turns
+    )
     for_each = np.broadcast_to(masks, (len(cells), masks.shape[1]))
-    program = Program(grid, kernel, family.cost, family.states, family.reach, poll)
+    program = Program(grid, (even, odd), family.cost, family.states, family.reach, poll)
     return Worlds(program, cells, for_each)
 
 

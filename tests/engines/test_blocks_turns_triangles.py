@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from incubator import Pattern, Topology, advance, advance_batch
+from incubator import GridError, Pattern, Topology, advance, advance_batch
 from tests.support import oracle
 from tests.support import phase_oracle as plain
 
@@ -66,8 +66,44 @@ def test_grids_agree_with_the_oracle(rule, kind, width, height):
             assert np.array_equal(later.to_array(), expected), (engine, first)
 
 
-def test_a_batch_agrees_with_the_oracle():
+def test_a_batch_may_have_a_rule_for_each_world():
     rules = [rule for rule in RULES if "/3L" not in rule]
     worlds = np.array([soup_for("", seed, 14, 6) for seed in range(len(rules))])
     for world, rule, later in zip(worlds, rules, advance_batch(worlds, 9, rule=rules), strict=True):
         assert np.array_equal(later, plain.run(world, RULES[rule], "torus", 0, 9))
+
+
+@pytest.mark.parametrize(
+    ("kind", "width", "height", "count"), [("torus", 38, 6, 70), ("bordered", 5, 7, 600)]
+)
+@pytest.mark.parametrize("rule", RULES)
+def test_worlds_that_run_together_agree_with_the_oracle(rule, kind, width, height, count, calls_to):
+    batches = calls_to("incubator.simulation.many.as_batch")
+    worlds = soup_for(rule, 1, width, height * count).reshape(count, height, width)
+    later = advance_batch(worlds, 9, rule=rule, topology=kind, threads=1)
+    assert batches
+    for index in (0, 65, count - 1):
+        assert np.array_equal(later[index], plain.run(worlds[index], RULES[rule], kind, 0, 9))
+
+
+@pytest.mark.parametrize("rule", ["B3/S23|B36/S125", spelled(CRITTERS)])
+def test_a_batch_skips_only_whole_periods_of_its_rule(rule):
+    worlds, stride = soup_for(rule, 2, 4, 4 * 64).reshape(64, 4, 4), 2**13 + 1
+    skipping = advance_batch(worlds, 2 * stride, rule=rule, every=stride)
+    stepping = advance_batch(worlds, 2 * stride, rule=rule, every=stride // 3)
+    assert np.array_equal(skipping, stepping[:, ::3])
+
+
+def test_a_batch_needs_a_torus_that_fits():
+    with pytest.raises(GridError, match="odd width, 5"):
+        advance_batch(np.ones((200, 4, 5), bool), 1, rule=spelled(CRITTERS))
+
+
+@pytest.mark.parametrize("rule", ["B3/S23|B36/S125", spelled(CRITTERS), "B146/S34xL"])
+def test_a_sweep_gives_the_same_together_as_alone(rule, incubate, monkeypatch, calls_to):
+    command = "sweep -S 4 -W --trials 64 --seed 1 -n 200 --threads 1 -R"
+    batches = calls_to("incubator.simulation.many.as_batch")
+    together = incubate(command, rule)
+    assert batches
+    monkeypatch.setattr("incubator.simulation.many.suits_a_batch", lambda *_: False)
+    assert together.out == incubate(command, rule).out
