@@ -128,8 +128,17 @@ class _Lines(FindingSink):
         self._heading = self._line({key: title for key, (title, _) in self._columns.items()})
 
     def take(self, item: Input, findings: list[Finding]) -> None:
-        _print(self._heading + "".join(self._line(fields_of(item, each)) for each in findings))
+        rows = (fields_of(item, each) | {"rule": self._rule_of(each)} for each in findings)
+        _print(self._heading + "".join(map(self._line, rows)))
         self._heading = ""
+
+    @staticmethod
+    def _rule_of(finding: Finding) -> str:
+        """A MAP tells a reader nothing, so one that has a name, such as Rule30, goes by that."""
+        rule = finding.rule
+        return (
+            f"{rule.name if rule.name and rule.spelling[:3] == 'MAP' else rule}{finding.topology}"
+        )
 
     def _line(self, fields: dict[str, Any]) -> str:
         cells = (

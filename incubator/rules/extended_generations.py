@@ -40,10 +40,6 @@ class ExtendedGenerationsRule(FormulaRule):
     def fills_empty_space(self) -> bool:
         return self.base.fills_empty_space
 
-    @property
-    def needs_finite_grid(self) -> bool:
-        return self.fills_empty_space
-
 
 def parse(text: str) -> Rule:
     """The rule that `text` spells. One with only state 1 active is plain Generations."""
@@ -53,7 +49,7 @@ def parse(text: str) -> Rule:
         raise RuleError(f"the rule {excerpt(text)} gives its states twice; keep only those after d")
     cursor.take("d")
     runs = [cursor.take_number("a number of states", 0, MAX_STATES - 1)]
-    while cursor.take("-") or runs == [0]:
+    while cursor.take("-") or not any(runs[::2]):  # Some state must be active.
         runs.append(cursor.take_number("a number of states", 1, MAX_STATES - 1))
         if sum(runs) >= MAX_STATES:
             raise cursor.error(f"no more than {MAX_STATES} states in all")
@@ -79,7 +75,7 @@ def describe(spelling: str, _: Translate) -> Description:
         "Cells in state {active} are active, and are born and survive as under {base}. Any other "
         "cell that is not empty goes up a state, and after state {last} is empty."
     )
-    active, base = either([*map(str, rule.active)], _) or "-", rule.base.name or rule.base
+    active, base = either([*map(str, rule.active)], _), rule.base.name or rule.base
     return Description(
         "extended Generations", words.format(active=active, base=base, last=rule.states - 1)
     )

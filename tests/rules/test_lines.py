@@ -112,6 +112,12 @@ def test_a_sweep_of_a_range_equals_its_rules_run_alone(incubate):
     assert [*csv.DictReader(alone.splitlines())] == table[-1:]
 
 
+def test_an_analysis_of_a_range_calls_elementary_rules_by_their_numbers(incubate):
+    _, *lines = incubate("analyze -p cell -n 20 --rule-range Rule2 Rule4").out.splitlines()
+    kinds = {line.split()[-1]: line.split()[0] for line in lines}
+    assert kinds == {"Rule2": "spaceship", "Rule3": "spaceship", "Rule4": "still_life"}
+
+
 def test_ranges_go_by_number():
     assert [rule.name for rule in incubator.rule_range("Rule0", "Rule255")] == [
         f"Rule{n}" for n in range(256)

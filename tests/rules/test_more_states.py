@@ -61,7 +61,7 @@ def test_spellings(text, spelling):
         (PARTITIONED.replace(",12", ",16"), "a state from 0 to 15 at character 13, '16'"),
         ("B3/S23/F9/K/L", "at character 9, '9'"),
         ("B3/S23/F0/L1", "or K, at character 11"),
-        ("b3s23d0", "a number of states from 1 to 255 at the end"),
+        ("b3s23d0-1", "a number of states from 1 to 255 at the end"),
         ("b3s23d200-56", "no more than 256 states in all at character 11"),
         ("b3s29d1-1-1", "a neighbour count from 0 to 8 at character 5"),
         ("r2b7t9s6t26", "a count from 6 to 25 at character 10"),
