@@ -25,6 +25,8 @@ from incubator.errors import (
 if TYPE_CHECKING:
     from incubator.analysis import Analysis, analyze
     from incubator.analysis.census import Census
+    from incubator.analysis.objects import objects
+    from incubator.analysis.rewinding import rewind
     from incubator.formats import dumps, loads, named, read, read_many, write
     from incubator.jobs.analyze_job import analyze_rules
     from incubator.jobs.rule_lists import rule_range
@@ -66,8 +68,10 @@ __all__ = [
     "loads",
     "memory_limit",
     "named",
+    "objects",
     "read",
     "read_many",
+    "rewind",
     "rule_range",
     "search",
     "soup",
@@ -87,6 +91,8 @@ _HOMES = {
     "advance_batch": "simulation.world_arrays",
     "analyze_rules": "jobs.analyze_job",
     "memory_limit": "memory",
+    "objects": "analysis.objects",
+    "rewind": "analysis.rewinding",
     "rule_range": "jobs.rule_lists",
     "search": "jobs.search_job",
     "soup": "soups",

@@ -153,14 +153,21 @@ def describe(start: Pattern, outcome: Outcome) -> Analysis:
         fields["rule_range"], fields["isotropic_range"] = rule_ranges(kind.phases)
         fields["mod"] = fields["mod"] if on_plane else None
     if cycle.moves:
-        return Analysis("spaceship", cycle.period, cycle[1:], _speed(cycle), **fields)
+        fields |= {"displacement": cycle[1:], "speed": _speed(cycle)}
+    return Analysis(kind_of(end, cycle), cycle.period, **fields)
+
+
+def kind_of(pattern: Pattern, cycle: Cycle) -> str:
+    """What a pattern in this cycle is called."""
+    if cycle.moves:
+        return "spaceship"
     # Under a rule of two turns, it takes both to see that nothing changes.
     is_still = cycle.period == 1 or (
-        cycle.period == end.rule.period.t
-        and not background_alternates(end)
-        and advance(end, 1, threads=1).packed == end.packed
+        cycle.period == pattern.rule.period.t
+        and not background_alternates(pattern)
+        and advance(pattern, 1, threads=1).packed == pattern.packed
     )
-    return Analysis("still_life" if is_still else "oscillator", cycle.period, **fields)
+    return "still_life" if is_still else "oscillator"
 
 
 def _among_walls(start: Pattern, end: Pattern, proof: Cycle | Ash) -> Analysis:

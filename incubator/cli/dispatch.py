@@ -13,6 +13,7 @@ COMMANDS = (
     "patterns",
     "check",
     "analyze",
+    "objects",
     "search",
     "sweep",
     "watch",

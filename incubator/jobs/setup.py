@@ -34,10 +34,11 @@ class Setup(NamedTuple):
     added: tuple[Parsed, ...] = ()
     rule_name: str | None = None
     b0: str | None = None
+    rewind: int = 0
 
     @property
     def has_edits(self) -> bool:
-        return bool(self.crop or self.transform or self.shift or self.added)
+        return bool(self.rewind or self.crop or self.transform or self.shift or self.added)
 
     def rule_for(self, parsed: Parsed) -> Rule | None:
         if self.rule_name:
@@ -83,6 +84,10 @@ class Setup(NamedTuple):
         return self._edited(soup(density, width, height, seed=seed, rule=rule, topology=grid))
 
     def _edited(self, pattern: Pattern) -> Pattern:
+        if self.rewind:
+            from incubator.analysis.rewinding import rewind  # Most runs never need it.
+
+            pattern = rewind(pattern, self.rewind)
         if self.crop:
             pattern = pattern.crop(*self.crop)
         if self.transform:

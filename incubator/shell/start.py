@@ -113,6 +113,9 @@ class Start(NamedTuple):
         ),
     ] = None
     grid: GridOptions = GridOptions()
+    rewind: Annotated[
+        str | None, flag(EDITS, "--rewind", "Take each object back N generations.", "N")
+    ] = None
     crop: Annotated[str | None, flag(EDITS, "--crop", "Keep the cells in this box.", "X,Y,W,H")] = (
         None
     )
@@ -146,6 +149,10 @@ class Start(NamedTuple):
             raise ArgumentError("a file name is empty")
         if [*self.paths, *added].count(STANDARD_STREAM) > 1 and STANDARD_STREAM in added:
             raise ArgumentError("stdin can be read only once")
+        if self.rewind is not None:
+            setup = setup._replace(
+                rewind=arguments.generations(values.count("--rewind", self.rewind))
+            )
         if self.crop is not None:
             with values.option("`crop`"):
                 box = Box(*values.numbers(self.crop, "X,Y,W,H"))
