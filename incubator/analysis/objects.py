@@ -8,6 +8,7 @@ taken away, and the rest is traced again without them. What no trace claims is a
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +19,9 @@ from incubator.analysis.measures import is_plain_torus, unrolled
 from incubator.analysis.object_types import LONGEST_LISTED_PERIOD, ObjectType, identify
 from incubator.analysis.report import has_walls, kind_of, without_notes
 from incubator.analysis.separation import objects_of
-from incubator.cells.span_list import from_rows
+from incubator.cells import NO_CELLS
+from incubator.cells.span_list import SpanList, from_rows
+from incubator.cells.spans import SUMMARY_BOX
 from incubator.cells.touching import first_cells
 from incubator.errors import GridError, RuleError
 from incubator.geometry import Box
@@ -97,36 +100,40 @@ class Separated(NamedTuple):
         for passes_left in reversed(range(_MOST_PASSES if pattern else 0)):
             claimed, is_whole = _claimed(rest)
             ships = [each for each in claimed if each.type.cycle.moves]
-            taken = ships if ships and passes_left and not is_whole else claimed
-            if not taken:
+            if is_whole:
+                return cls(pattern, found + claimed, with_cells(pattern, NO_CELLS))
+            if not (taken := ships if ships and passes_left else claimed):
                 break
             found += taken
             rows = [each.rows_at(0, pattern.topology).reshape(-1, 3) for each in taken]
-            if not (rest := rest - with_cells(rest, from_rows(np.concatenate(rows)))):
-                break
+            rest -= with_cells(rest, from_rows(np.concatenate(rows)))
         return cls(pattern, found, rest)
 
     def parts(self) -> list[Part]:
         parts = [part for copies in self.repeating for part in self.parts_of(copies)]
-        return sorted([*parts, *self.active_parts()], key=_first_cell)
+        rows = [copies.rows_at(0, self.pattern.topology) for copies in self.repeating]
+        for part in self.active_parts():
+            parts.append(part)
+            rows.append(part.pattern.cells()[None])
+        order = np.lexsort(np.hstack([*map(_first_cells, rows)])).tolist() if rows else []
+        return [parts[index] for index in order]
 
     def parts_of(self, copies: Copies) -> list[Part]:
-        kind, pattern = copies.type, self.pattern
-        code = kind.apgcode if pattern.rule.has_apgcodes else None
-        cycle, shape = kind.cycle, from_rows(kind.rows_at(copies.age))
-        fields = (
-            code,
-            kind_of(kind.phases[0], cycle),
-            cycle.period,
-            cycle[1:] if cycle.moves else None,
-        )
-        placed = [shape.moved(x, y) for x, y, _ in copies.places.tolist()]
-        if pattern.topology.has_edges:
-            rows = copies.rows_at(0, pattern.topology)
-            for index, cells in enumerate(placed):
-                if not pattern.topology.holds(cells.bounds):
-                    placed[index] = from_rows(rows[index])
-        return [Part(*fields, with_cells(pattern, cells)) for cells in placed]
+        (kind, age, places), rule, grid = copies, self.pattern.rule, self.pattern.topology
+        code, cycle = kind.apgcode if rule.has_apgcodes else None, kind.cycle
+        name, displacement = kind_of(kind.phases[0], cycle), cycle[1:] if cycle.moves else None
+        placed = _moved_to_each(from_rows(kind.rows_at(age)), places)
+        if grid.kind == "torus":
+            rows = copies.rows_at(0, grid)
+            placed = [
+                cells if grid.holds(cells.bounds) else from_rows(wrapped)
+                for cells, wrapped in zip(placed, rows, strict=True)
+            ]
+        now = self.pattern.generation
+        return [
+            Part(code, name, cycle.period, displacement, Pattern(cells, rule, grid, now))
+            for cells in placed
+        ]
 
     def active_parts(self) -> list[Part]:
         if not self.active:
@@ -136,9 +143,20 @@ class Separated(NamedTuple):
         return [Part(None, "active", None, None, with_cells(self.active, each)) for each in groups]
 
 
-def _first_cell(part: Part) -> list[int]:
-    place: list[int] = part.pattern.packed.listed().spans[0, 1::-1].tolist()
-    return place
+def _first_cells(rows: Ints) -> Ints:
+    """From [object, cell], a row of the x of each object's first cell, and a row of its y."""
+    top = rows[..., 1].min(axis=1)
+    left = rows[..., 0].min(axis=1, where=rows[..., 1] == top[:, None], initial=MAX_COORDINATE)
+    return np.array([left, top])
+
+
+def _moved_to_each(shape: SpanList, places: Ints) -> list[SpanList]:
+    """What `moved` gives for each place, in a third of its time."""
+    spans = np.repeat(shape.spans[None], len(places), axis=0)
+    spans[..., :2] += places[:, None, :2]
+    summaries = np.tile([shape.population, shape.highest_state, *shape.bounds], (len(places), 1))
+    summaries[:, SUMMARY_BOX : SUMMARY_BOX + 2] += places[:, :2]
+    return [*map(SpanList, spans, summaries.tolist())]
 
 
 def _require_separable(pattern: Pattern) -> None:
@@ -246,8 +264,15 @@ class _Unclaimed:
         self._xs, self._ys = (np.unique(self._cells[:, axis]) for axis in range(2))
         self._keys, self.count = self._keys_of(self._cells), len(self._cells)
         self._is_free = np.ones(self.count, bool)
-        self._groups = first_cells(self._cells, self._grid)[1]
-        self._sizes = np.bincount(self._groups)[self._groups]
+
+    @cached_property
+    def _groups(self) -> Ints:
+        """For each cell, the first of those that it touches or is joined to."""
+        return first_cells(self._cells, self._grid)[1]
+
+    @cached_property
+    def _sizes(self) -> Ints:
+        return np.bincount(self._groups)
 
     def take(self, copies: Copies, is_proved: bool) -> Copies:
         """Those of the copies whose cells are all here and free.
@@ -261,8 +286,9 @@ class _Unclaimed:
             groups = np.sort(self._groups[indexes], axis=1)
             is_first = np.diff(groups, axis=1, prepend=-1) != 0
             fits &= (self._sizes[groups] * is_first).sum(axis=1) == rows.shape[1]
-        _, inverse, uses = np.unique(indexes[fits], return_inverse=True, return_counts=True)
-        fits[fits] = (uses[inverse] == 1).reshape(-1, rows.shape[1]).all(axis=1)
+        used = np.sort(indexes[fits], axis=None)
+        if len(shared := used[1:][used[1:] == used[:-1]]):  # Two ships may want one spark.
+            fits &= ~np.isin(indexes, shared).any(axis=1)
         self._is_free[indexes[fits]] = False
         self.count -= indexes[fits].size
         return copies._replace(places=copies.places[fits])

@@ -144,9 +144,11 @@ def test_a_surface_that_has_no_objects_says_so():
 
 def test_the_command_lists_objects_and_rewinds_first(incubate):
     write(named("toad") | GLIDER.shift(9, 9), "two.rle")
-    assert [line.split() for line in incubate("objects two.rle").out.splitlines()[1:]] == [
-        "xp2_7e toad oscillator 2 - 6 0 0 4 2".split(),
-        "xq4_153 glider spaceship 4 1,1 5 9 9 3 3".split(),
+    assert [
+        " ".join(line.split()) for line in incubate("objects two.rle").out.splitlines()[1:]
+    ] == [
+        "xp2_7e toad oscillator 2 - 6 0 0 4 2",
+        "xq4_153 glider spaceship 4 1,1 5 9 9 3 3",
     ]
     glider = json.loads(
         incubate("objects two.rle --json --shift 100,0 --rewind 4").out.splitlines()[1]
