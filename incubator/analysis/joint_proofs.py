@@ -32,6 +32,7 @@ _PERIODS_TRACED = 4  # A trace stops growing once it covers this many periods of
 def suits_a_joint_proof(pattern: Pattern) -> bool:
     return (
         pattern.rule.has_apgcodes
+        and not pattern.rule.is_wide
         and not pattern.topology.has_edges
         and pattern.population <= soup_runs.MOST_CELLS
         and max(pattern.bounds[2:]) <= soup_runs.MOST_SIDE

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from incubator.analysis.cycles import prime_factors
-from incubator.analysis.object_types import ObjectType, is_hexagonal
+from incubator.analysis.object_types import ObjectType
 from incubator.analysis.separation import FAR, note_patches
 from incubator.cells import Cells
 from incubator.cells.cell_set import SYMMETRIC_DIFFERENCE, UNION
@@ -23,6 +23,7 @@ from incubator.geometry import TRANSFORMS, Box
 from incubator.pattern import Pattern, rule_period, with_cells
 from incubator.rules.neighbourhood import PATCHES
 from incubator.rules.ranges import ends_keeping
+from incubator.rules.symmetry import is_hexagonal
 from incubator.topology import Topology
 
 

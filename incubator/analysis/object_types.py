@@ -1,25 +1,19 @@
-"""An object that repeats when it is alone: its phases, its trajectory and its apgcode.
-
-An apgcode is the shortest over the object's orientations, so the end of the file finds which
-orientations a rule allows.
-"""
+"""An object that repeats when it is alone: its phases, its trajectory and its apgcode."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from incubator.cells.span_list import from_rows
 from incubator.formats import apgcode
-from incubator.geometry import TRANSFORMS
 from incubator.memory import is_affordable
 from incubator.native import Ints
 from incubator.pattern import Pattern
 from incubator.rules import Rule
-from incubator.rules.neighbourhood import CENTRE, NEIGHBOURHOODS, PATCHES, bits
+from incubator.rules.symmetry import symmetries_of
 from incubator.simulation import Simulation, advance
 from incubator.simulation.repeats import Cycle, cycle_between
 from incubator.topology import Topology
@@ -98,7 +92,8 @@ class ObjectType:
     @cached_property
     def apgcode(self) -> str:
         first = self.phases[0]
-        code = apgcode.shortest(view for phase in self.phases for view in _orientations(phase))
+        views = (view for phase in self.phases for view in _orientations(phase))
+        code = apgcode.shortest(views, first.rule.states)
         if code is None:
             return oversized_apgcode(first, self.cycle)
         return f"{apgcode.prefix(first.population, self.cycle.period, self.cycle.moves)}_{code}"
@@ -128,48 +123,11 @@ def _orientations(phase: Pattern) -> Iterator[NDArray[np.uint8]]:
     """The phase under each symmetry of the rule, where it is small enough to have a code."""
     if phase.population > apgcode.MOST_CELLS or max(phase.bounds[2:]) > apgcode.MOST_AREA:
         return
-    places = phase.cells()[:, :2] - phase.bounds[:2]
-    images = places @ np.array(symmetries_of(phase.rule))
+    rows = phase.cells()
+    images = (rows[:, :2] - phase.bounds[:2]) @ np.array(symmetries_of(phase.rule))
     images -= images.min(axis=1, keepdims=True)
     for image, (right, bottom) in zip(images, images.max(axis=1).tolist(), strict=True):
         if (right + 1) * (bottom + 1) <= apgcode.MOST_AREA:
             cells = np.zeros((bottom + 1, right + 1), np.uint8)
-            cells[image[:, 1], image[:, 0]] = 1
+            cells[image[:, 1], image[:, 0]] = rows[:, 2]
             yield cells
-
-
-# The rotations and reflections under which a two-state rule is the same, hexagonal ones too.
-
-Matrix: TypeAlias = tuple[tuple[int, int], tuple[int, int]]  # The images of (1, 0) and (0, 1).
-
-_HEXAGON = NEIGHBOURHOODS["hexagonal"]
-# East and south are two steps apart round the hexagon, and so are their images.
-_HEXAGONAL = [(_HEXAGON[k], _HEXAGON[(k + way) % 6]) for k in range(6) for way in (2, -2)]
-_SQUARE = {each: (each.of_point(1, 0), each.of_point(0, 1)) for each in TRANSFORMS.values()}
-
-
-@lru_cache(maxsize=256)
-def symmetries_of(rule: Rule) -> tuple[Matrix, ...]:
-    square = [_SQUARE[each] for each in rule.symmetries]
-    table, patches = np.frombuffer(rule.two_state_table(), np.uint8), np.array(PATCHES)
-    # A rule that ignores every neighbour would fit hexagons too, but it counts as square.
-    if rule.is_isotropic or not np.array_equal(table, table[patches & bits([*_HEXAGON, CENTRE])]):
-        return tuple(square)
-
-    def keeps_the_rule(matrix: Matrix) -> bool:
-        images = 0 * patches
-        for cell in (*_HEXAGON, CENTRE):
-            images |= np.sign(patches & bits([cell])) * bits([(np.array(cell) @ matrix).tolist()])
-        return np.array_equal(table, table[images])
-
-    return tuple(dict.fromkeys([*square, *filter(keeps_the_rule, _HEXAGONAL)]))
-
-
-def is_hexagonal(rule: Rule) -> bool:
-    """Whether the rule has a symmetry that the square grid lacks."""
-    return rule.has_apgcodes and not {*symmetries_of(rule)} <= {*_SQUARE.values()}
-
-
-def touching_cells(rule: Rule) -> int:
-    """The patch of the cells that touch its centre, or are the centre."""
-    return bits([*_HEXAGON, CENTRE]) if is_hexagonal(rule) else PATCHES[-1]

@@ -3,13 +3,12 @@
 Each cell of the first generation starts a group, and `parents` is a union-find forest over those. A
 later cell belongs to the group around it. Groups merge if they touch or share a birth.
 
-That leaves contacts: empty cells that lie between groups and stay empty. A contact is a row with
-the group at each of the nine bits of its patch, or `_NO_GROUP`. If one group alone would give birth
-there, it depends on the others, and they merge. So a table and its block are one object, and a
-bi-block is two.
+That leaves contacts: empty cells that lie between groups and stay empty. If one group alone would
+give birth there, it depends on the others, and they merge. So a table and its block are one object,
+and a bi-block is two. Under a wide rule, cells touch if they are within its range.
 
-The file has the patch that slides past the cells, then the trace that merges groups, and then the
-listing of the groups as objects.
+The file has the patch that slides past the cells, the trace that merges groups under a 3×3 rule,
+the same for a wider one, and then the listing of the groups as objects.
 """
 
 from collections.abc import Callable
@@ -20,9 +19,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from incubator.analysis.object_types import touching_cells
-from incubator.cells.span_list import of_pieces
-from incubator.cells.touching import first_cells, flatten, root_of, unite
+from incubator.cells.span_list import from_rows, of_ordered_rows
+from incubator.cells.touching import first_cells, flatten, last_up_to, root_of, unite
 from incubator.geometry import Box
 from incubator.memory import require_memory
 from incubator.native import Array2D, Ints, Ints2D, driver
@@ -30,7 +28,8 @@ from incubator.native.primitives import lowest_bit, shift_down
 from incubator.pattern import Pattern, with_cells
 from incubator.rules import Rule
 from incubator.rules.neighbourhood import CENTRE_BIT, PATCHES
-from incubator.simulation import Simulation
+from incubator.rules.symmetry import is_hexagonal, touching_cells
+from incubator.simulation import Simulation, advance
 from incubator.topology import PLANE
 
 # Sliding a 3×3 patch past a list of cells, so that empty space costs nothing.
@@ -82,6 +81,9 @@ def note_patches(cells: Ints2D, centres: Box, passed: Ints, seen: NDArray[np.uin
 
 
 # Tracing the groups from one generation to the next.
+#
+# A contact is a row with the group at each of the nine bits of its patch, or `_NO_GROUP` where the
+# cell is not alive.
 
 _NO_GROUP = -1
 _PATCH_CELLS = 9
@@ -101,6 +103,7 @@ class _PatchTables(NamedTuple):
     lives: NDArray[np.uint8]  # For each patch, whether its centre is alive next.
     part_lives: NDArray[np.uint8]  # Whether it would be with only some of the patch's cells.
     touching: int  # The cells of a patch that count.
+    states: int  # A cell that does not live passes through them, as in Generations.
 
 
 class _Trace(NamedTuple):
@@ -123,7 +126,7 @@ def separate(
     if pattern.topology.has_edges:
         return pattern, *_cut_at_gaps(pattern, trace_length)
     if rule.range > 1:
-        return _group_by_distance(pattern, lead, trace_length)
+        return _separate_widely(pattern, lead, trace_length, on_progress)
     cells, tables = pattern.cells(), _patch_tables(rule)
     # Groups that start whole are traced much faster. On hexagons, not all that seem to touch do.
     is_square = tables.touching == PATCHES[-1]
@@ -140,7 +143,7 @@ def separate(
         on_progress()
     _unite_dependent(np.concatenate(contacts), trace.parents, tables.lives)
     if lead and not run:
-        later = with_cells(pattern, of_pieces(chosen.cells.copy()), pattern.generation + lead)
+        later = with_cells(pattern, of_ordered_rows(chosen.cells), pattern.generation + lead)
     return later, chosen.cells, trace.parents[chosen.groups]
 
 
@@ -152,7 +155,7 @@ def _patch_tables(rule: Rule) -> _PatchTables:
     part_lives = np.zeros_like(lives)
     for bit in (1 << place for place in range(_PATCH_CELLS)):
         part_lives |= (lives | part_lives)[patches & ~bit] & (patches & bit != 0)
-    return _PatchTables(lives, part_lives, touching_cells(rule))
+    return _PatchTables(lives, part_lives, touching_cells(rule), rule.states)
 
 
 def _traced_step(
@@ -170,27 +173,6 @@ def _traced_step(
             made = trace.made[0]
             return _Generation(cells[:made], after.groups[:made]), contacts[:count].copy()
         room *= 2
-
-
-def _group_by_distance(
-    pattern: Pattern, lead: int, trace_length: int
-) -> tuple[Pattern, Ints, Ints]:
-    """In squares of twice the range, cells can interact only if their squares touch."""
-    side, run = 2 * pattern.rule.range, Simulation(pattern, threads=1)
-    visited = set()
-    for age in range(-lead, trace_length + 1):
-        if age == 0:
-            chosen = run.pattern()
-        visited |= {
-            *map(tuple, np.unique(run.pattern().cells()[:, 1::-1] // side, axis=0).tolist())
-        }
-        run.step()
-    rows, squares = chosen.cells(), np.array(sorted(visited), np.int64).reshape(-1, 2)
-    _, groups = first_cells(squares[:, ::-1].copy(), pattern.topology)
-    _, numbers = np.unique(
-        np.vstack([squares, rows[:, 1::-1] // side]), axis=0, return_inverse=True
-    )
-    return chosen, rows, groups[numbers.reshape(-1)[len(squares) :]]
 
 
 def _cut_at_gaps(pattern: Pattern, trace_length: int) -> tuple[Ints, Ints]:
@@ -214,11 +196,11 @@ def _trace(
     and count them. If either has no room it gives `_FULL`, and may be tried again.
     """
     cells, passed, later = before.cells, trace.passed, after.cells
-    x = y = patch = born = count = passed[0] = passed[1] = passed[2] = 0
+    x = y = patch = alive = born = count = passed[0] = passed[1] = passed[2] = 0
     # The group that entered the patch last, and the last x at which the patch holds another.
     latest, mixed_until = _NO_GROUP, -FAR
     while True:
-        x, patch = x + 1, patch << 1 & WESTERN_CELLS
+        x, patch, alive = x + 1, patch << 1 & WESTERN_CELLS, alive << 1 & WESTERN_CELLS
         if not patch:
             x, y = next_column(cells, passed)
             latest, mixed_until = _NO_GROUP, -FAR
@@ -228,34 +210,40 @@ def _trace(
         for row in range(3):
             if enters(cells, passed, row, x, y):
                 patch |= 1 << 3 * row
+                alive |= (is_given | (cells[passed[row], 2] == 1)) << 3 * row
                 entering = before.groups[passed[row]]
                 passed[row] += 1
                 if latest != entering and latest != _NO_GROUP:
                     mixed_until = x + 2
                 latest = entering
 
-        lives, group = trace.tables.lives[patch] != 0, latest
+        state, group = int(trace.tables.lives[alive]), latest
+        if trace.tables.states > 2 and patch & CENTRE_BIT:
+            was = cells[passed[1] - 1 - (patch >> 3 & 1), 2]
+            state = 1 if was == 1 and state else (was + 1) % trace.tables.states
+        lives = state != 0
         if is_given:
             lives = born < len(later) and later[born, 0] == x - 1 and later[born, 1] == y
         if count == len(contacts) or (lives and born == len(later)):
             return _FULL
         touch = lives or patch & CENTRE_BIT != 0
-        if x <= mixed_until and (touch or trace.tables.part_lives[patch]):
+        if x <= mixed_until and (touch or trace.tables.part_lives[alive]):
+            counted = trace.tables.touching & (patch if touch else alive)
             group, is_contact = _unite_or_record(
-                patch, before.groups, trace, touch, contacts[count]
+                patch, counted, before.groups, trace, touch, contacts[count]
             )
             count += is_contact
         if lives:
             if not is_given:
-                later[born, 0], later[born, 1], later[born, 2] = x - 1, y, 1
+                later[born, 0], later[born, 1], later[born, 2] = x - 1, y, state
             after.groups[born] = root_of(trace.parents, group)
             born += 1
 
 
 def _unite_or_record(
-    patch: int, groups: Ints, trace: _Trace, touch: bool, contact: NDArray[np.int32]
+    patch: int, counted: int, groups: Ints, trace: _Trace, touch: bool, contact: NDArray[np.int32]
 ) -> tuple[int, bool]:
-    """Unite the groups in a patch if they touch, or else note them.
+    """Unite the groups of the `counted` cells of a patch if they touch, or else note them.
 
     Give one of them, and say if they are still several.
     """
@@ -265,7 +253,7 @@ def _unite_or_record(
         for bit in range(3 * row, 3 * row + 3):
             contact[bit] = _NO_GROUP
             cell -= patch >> bit & 1
-            if (patch & trace.tables.touching) >> bit & 1:
+            if counted >> bit & 1:
                 contact[bit] = other = root_of(trace.parents, groups[cell])
                 if group != _NO_GROUP and other != group:
                     are_several = not touch
@@ -306,6 +294,81 @@ def _unite_if_dependent(
         if other != _NO_GROUP:
             unite(parents, group, other)
     return True
+
+
+# The same trace for a rule that looks further. It has no table, so an engine steps the cells.
+
+
+class _Reach(NamedTuple):
+    """The cells within so many of a centre. A hexagon lacks two corners of the square."""
+
+    cells: int
+    is_hexagon: int
+
+
+def _separate_widely(
+    pattern: Pattern, lead: int, trace_length: int, on_progress: Callable[[], None]
+) -> tuple[Pattern, Ints, Ints]:
+    """The first trace merges the groups that touch, and each further one those that depend.
+
+    With no apgcodes to find, groups merge if they have any neighbour in common, which is enough.
+    """
+    rule, parents = pattern.rule, np.arange(pattern.population)
+    reach = _Reach(rule.range * (1 if rule.has_apgcodes else 2), is_hexagonal(rule))
+    groups_before = None
+    while True:
+        run, now = Simulation(pattern, threads=1), _Generation(pattern.cells(), parents.copy())
+        for age in range(-lead, trace_length):
+            if age == 0:
+                later, chosen = run.pattern(), now
+            _unite_within(now, now, reach, parents)
+            if groups_before:
+                _unite_within(_next_alone(run.pattern(), now, parents), now, reach, parents)
+            run.step()
+            after = _Generation(cells := run.pattern().cells(), np.full(len(cells), _NO_GROUP))
+            groups, now = _unite_within(after, now, reach, parents), after
+            on_progress()
+        if groups <= 1 or groups == groups_before or not rule.has_apgcodes:
+            return later, chosen.cells, parents[chosen.groups]
+        groups_before = groups
+
+
+def _next_alone(pattern: Pattern, now: _Generation, roots: Ints) -> _Generation:
+    """What each group would become alone. They are stepped together, far apart in one column."""
+    names, firsts, numbers = np.unique(roots[now.groups], return_index=True, return_inverse=True)
+    corners = now.cells[firsts] * (1, 1, 0)
+    apart, margin = now.cells - corners[numbers], 2 * pattern.rule.range
+    spacing = int(apart[:, 1].max(initial=0)) + 2 * margin
+    apart[:, 1] += margin + numbers * spacing
+    cells = advance(with_cells(pattern, from_rows(apart)), 1, threads=1).cells()
+    numbers = cells[:, 1] // spacing
+    cells[:, 1] -= margin + numbers * spacing
+    return _Generation(cells + corners[numbers], names[numbers])
+
+
+@driver
+def _unite_within(centres: _Generation, near: _Generation, reach: _Reach, parents: Ints) -> int:
+    """Unite the group of each centre, if it has one, with all within reach. Count the groups.
+
+    The stretch of a row that is within reach has room for only one gap that parts two cells, so its
+    first and last cells stand for all.
+    """
+    cells, groups = near
+    for cell in range(1, len(cells)):
+        is_level = cells[cell, 1] == cells[cell - 1, 1]
+        if is_level and cells[cell, 0] - cells[cell - 1, 0] <= reach.cells:
+            unite(parents, groups[cell], groups[cell - 1])
+    for centre in range(len(centres.cells)):
+        x, y, group = centres.cells[centre, 0], centres.cells[centre, 1], centres.groups[centre]
+        for dy in range(-reach.cells, reach.cells + 1):
+            slant = dy * reach.is_hexagon
+            first = last_up_to(cells, x + max(slant, 0) - reach.cells - 1, y + dy) + 1
+            last = last_up_to(cells, x + min(slant, 0) + reach.cells, y + dy)
+            if first <= last:
+                ends = unite(parents, groups[first], groups[last])
+                group = ends if group == _NO_GROUP else unite(parents, group, ends)
+        centres.groups[centre] = group
+    return flatten(parents)
 
 
 # From groups of cells to objects, each of which is a place and one of a few distinct shapes.

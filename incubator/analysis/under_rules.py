@@ -12,7 +12,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from incubator.analysis.object_types import symmetries_of
 from incubator.analysis.report import Analysis, analyzed, describe
 from incubator.analysis.settling import Outcome, longest_period_proved
 from incubator.cells.span_list import from_array
@@ -20,6 +19,7 @@ from incubator.kernels.rule_data import GENERAL, TableFamily, tables_of
 from incubator.pattern import Pattern
 from incubator.rules import Rule
 from incubator.rules.neighbourhood import PATCHES, bits
+from incubator.rules.symmetry import symmetries_of
 from incubator.simulation import many
 from incubator.simulation.many import probe
 from incubator.simulation.repeats import Cycle

@@ -272,6 +272,11 @@ def from_rows(rows: ArrayLike) -> SpanList:
     repeated = np.flatnonzero(is_overridden(table))
     for x, y, _ in table[repeated[table[repeated, 2] != table[repeated + 1, 2]]][:1]:
         raise ArgumentError(f"the cell ({x}, {y}) is given two states")
+    return of_ordered_rows(table)
+
+
+def of_ordered_rows(table: Ints) -> SpanList:
+    """The cells of rows of x, y, state that are in reading order, with none given two states."""
     planes = np.arange(planes_for(int(table[:, 2].max(initial=0))))
     return of_pieces(np.hstack([table[:, :2], table[:, 2:] >> planes & 1]))
 

@@ -64,7 +64,7 @@ def _on_grid(edges: Edges, x: int, y: int) -> tuple[int, int]:
     return x + left, y + top
 
 
-def _last_up_to(rows: Ints, x: int, y: int) -> int:
+def last_up_to(rows: Ints, x: int, y: int) -> int:
     """The last of some cells or spans that starts at or before (x, y), or -1."""
     low, high = 0, len(rows)
     while low < high:
@@ -77,7 +77,7 @@ def _last_up_to(rows: Ints, x: int, y: int) -> int:
 
 
 def _state(spans: Ints, x: int, y: int) -> int:
-    index = _last_up_to(spans, x, y)
+    index = last_up_to(spans, x, y)
     if index < 0 or spans[index, Y] != y or x >= spans[index, X] + SPAN:
         return 0
     return state_at(spans, index, x - spans[index, X])
@@ -98,7 +98,7 @@ def _unite_neighbours(rows: Ints2D, edges: Edges, parents: Ints) -> int:
             near = x + side % 3 - 1, y + side // 3 - 1
             joined_x, joined_y = _on_grid(edges, near[0], near[1])
             if joined_x != near[0] or joined_y != near[1]:
-                other = _last_up_to(rows, joined_x, joined_y)
+                other = last_up_to(rows, joined_x, joined_y)
                 if other >= 0 and rows[other, X] == joined_x and rows[other, Y] == joined_y:
                     unite(parents, cell, other)
     return flatten(parents)

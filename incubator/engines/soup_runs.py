@@ -7,21 +7,18 @@ Each pattern runs on tiles, except for its escaping gliders, which the first par
 by arithmetic. The second part is the run.
 """
 
+from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
 
 from incubator.cells import Blocks, SpanList
 from incubator.cells.blocks import BLOCK, pack, sort_and_count_rows
+from incubator.cells.cell_set import planes_for
 from incubator.cells.spans import PLANES, SUMMARY_BOX, SUMMARY_FIELDS, X, Y, summarise
 from incubator.engines.column import Kernels
 from incubator.engines.tile_table import AWAKE, CORE, MARGIN, TILES, TileTable, clear, find, load
-from incubator.engines.tiles import (
-    Pass,
-    TileWorkspace,
-    mark_all_changed,
-    pass_alone,
-)
+from incubator.engines.tiles import Pass, TileWorkspace, mark_all_changed, pass_alone
 from incubator.native import Ints, Ints2D, driver
 from incubator.native.primitives import count_ones, lowest_bit
 from incubator.pattern import Pattern
@@ -143,7 +140,8 @@ class _SoupBuffers(NamedTuple):
     made: Ints  # One number: the spans that this call has put out.
 
 
-_spares: list[_SoupBuffers] = []  # One is taken out while in use, so threads never share it.
+# By their number of planes. One is taken out while in use, so threads never share it.
+_spares: defaultdict[int, list[_SoupBuffers]] = defaultdict(list)
 
 
 def run_until_periodic(
@@ -151,22 +149,22 @@ def run_until_periodic(
 ) -> SpanList:
     """Advance the patterns with these indexes, to about this age at most, and update `records`.
 
-    The first pattern lies about the row `top`. The rule must have two states and no B0, and
-    `headings` has its gliders, as in `Gliders`.
+    The first pattern lies about the row `top`. The rule must be a 3×3 one that has apgcodes,
+    and `headings` has its gliders, as in `Gliders`.
     """
     pass_, spans = Pass(Kernels.of(patterns), 0, MARGIN), patterns.packed.listed().spans
-    limit, bands = min(limit, MOST_GENERATIONS), []
+    limit, bands, planes = min(limit, MOST_GENERATIONS), [], planes_for(patterns.rule.states - 1)
     try:
-        buffers = _spares.pop()
+        buffers = _spares[planes].pop()
     except IndexError:
-        buffers = _new_buffers()
+        buffers = _new_buffers(planes)
     buffers.gliders.headings[:] = headings
     while len(indexes):
-        room = np.empty((MOST_CELLS + _SPANS_PER_PATTERN * len(indexes), PLANES + 1), np.int64)
+        room = np.empty((MOST_CELLS + _SPANS_PER_PATTERN * len(indexes), PLANES + planes), np.int64)
         done = _run_all(buffers, pass_, spans, top, indexes, records, limit, room)
         bands.append(room[: buffers.made[0]])
         indexes = indexes[done:]
-    _spares.append(buffers)
+    _spares[planes].append(buffers)
     return SpanList(np.concatenate(bands))
 
 
@@ -175,12 +173,11 @@ def index_at(y: Ints, top: int) -> Ints:
     return (y + (SPACING // 2 - top)) // SPACING
 
 
-def _new_buffers() -> _SoupBuffers:
+def _new_buffers(planes: int) -> _SoupBuffers:
     shapes = _MOST_TILES, MOST_GENERATIONS // SAMPLE_INTERVAL + 2, (_MOST_TILES, 3), SUMMARY_FIELDS
     arrays = (np.zeros(shape, np.int64) for shape in (*shapes, 1))
-    return _SoupBuffers(
-        TileTable.empty(_MOST_TILES, 1), TileWorkspace.of(1), Gliders.empty(), *arrays
-    )
+    table = TileTable.empty(_MOST_TILES // planes, planes)
+    return _SoupBuffers(table, TileWorkspace.of(planes), Gliders.empty(), *arrays)
 
 
 @driver
@@ -252,7 +249,7 @@ def _tend_gliders(table: TileTable, tile_counts: Ints, gliders: Gliders) -> bool
     """Move the gliders, and let them take off and land. False if the table fills."""
     fly(gliders)
     for tile in table.awake[0, : table.counts[AWAKE]]:
-        if tile_counts[tile] == GLIDER_CELLS:
+        if tile_counts[tile] == GLIDER_CELLS and table.words.shape[1] == 1:
             take_off(table, tile, tile_counts, gliders)
     landed = land(table, tile_counts, gliders, False)
     if landed > 0:
@@ -270,9 +267,14 @@ def _recount_all(table: TileTable, tile_counts: Ints) -> int:
 
 def _recount(table: TileTable, tile: int, tile_counts: Ints) -> int:
     """How many cells a tile has gained since it was last counted."""
-    count, was = 0, int(tile_counts[tile])
+    planes, count, was = table.words[table.slots[tile]], 0, int(tile_counts[tile])
     for row in range(CORE):
-        count += count_ones(table.words[table.slots[tile], 0, row])
+        count += count_ones(planes[0, row])
+    for row in range(CORE if len(planes) > 1 else 0):
+        higher = 0
+        for plane in range(1, len(planes)):
+            higher |= planes[plane, row]
+        count += count_ones(higher & ~planes[0, row])
     tile_counts[tile] = count
     return count - was
 
@@ -321,5 +323,6 @@ def _put_out(buffers: _SoupBuffers, left: int, top: int, room: Ints) -> int:
         count += buffers.tile_counts[tile] != 0
     blocks = Blocks(table.words, places[:count], 0, 1)
     for index in range(sort_and_count_rows(blocks)):
-        room[index, PLANES] = 0
+        for column in range(PLANES, room.shape[1]):
+            room[index, column] = 0
     return pack(blocks, room)

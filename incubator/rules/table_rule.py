@@ -49,6 +49,10 @@ class TableRule(Rule):
         return self.table[0] == 1
 
     @property
+    def has_apgcodes(self) -> bool:
+        return not self.fills_empty_space
+
+    @property
     def background_alternates(self) -> bool:
         return self.table[0] == 1 and self.table[-1] == 0
 
