@@ -14,7 +14,7 @@ from incubator.native import Ints
 from incubator.pattern import Pattern
 from incubator.rules import Rule
 from incubator.rules.symmetry import symmetries_of
-from incubator.simulation import Simulation, advance
+from incubator.simulation import Stepper, advance
 from incubator.simulation.repeats import Cycle, cycle_between
 from incubator.topology import Topology
 
@@ -33,7 +33,7 @@ class ObjectType:
     @classmethod
     def of(cls, pattern: Pattern, longest: int) -> "ObjectType | None":
         """The pattern's type, if it repeats within `longest` generations and can be listed."""
-        run, first = Simulation(pattern, engine="tiles", threads=1), pattern.generation
+        run, first = Stepper(pattern, engine="tiles", threads=1), pattern.generation
         size, latest = (pattern.population, *pattern.bounds[2:]), pattern
         while run.generation < first + longest and run.population:
             stop = min(first + longest, first + max(_FIRST_LOOK, 4 * (run.generation - first)))
@@ -51,7 +51,7 @@ class ObjectType:
         is_small = cycle.period <= LONGEST_LISTED_PERIOD and spans <= _MOST_LISTED_SPANS
         if not (is_small and is_affordable(cycle.period * pattern.packed.nbytes)):
             return None
-        run, phases = Simulation(pattern, threads=1), [pattern]
+        run, phases = Stepper(pattern, threads=1), [pattern]
         while len(phases) < cycle.period:
             run.step()
             phases.append(run.pattern())

@@ -29,7 +29,7 @@ from incubator.pattern import Pattern, with_cells
 from incubator.rules import Rule
 from incubator.rules.neighbourhood import CENTRE_BIT, PATCHES
 from incubator.rules.symmetry import is_hexagonal, touching_cells
-from incubator.simulation import Simulation, advance
+from incubator.simulation import Stepper, advance
 from incubator.topology import PLANE
 
 # Sliding a 3×3 patch past a list of cells, so that empty space costs nothing.
@@ -132,7 +132,7 @@ def separate(
     is_square = tables.touching == PATCHES[-1]
     now = _Generation(cells, first_cells(cells, PLANE)[1] if is_square else np.arange(len(cells)))
     trace = _Trace(tables, now.groups.copy(), np.empty(3, np.int64), np.empty(1, np.int64))
-    run = None if rule.has_apgcodes else Simulation(pattern, engine="tiles", threads=1)
+    run = None if rule.has_apgcodes else Stepper(pattern, engine="tiles", threads=1)
     contacts = []
     for age in range(-lead, trace_length):
         if age == 0:
@@ -159,7 +159,7 @@ def _patch_tables(rule: Rule) -> _PatchTables:
 
 
 def _traced_step(
-    now: _Generation, trace: _Trace, run: Simulation | None
+    now: _Generation, trace: _Trace, run: Stepper | None
 ) -> tuple[_Generation, NDArray[np.int32]]:
     """The next generation, from a run if there is one or else from the table, and the contacts."""
     if run:
@@ -317,7 +317,7 @@ def _separate_widely(
     reach = _Reach(rule.range * (1 if rule.has_apgcodes else 2), is_hexagonal(rule))
     groups_before = None
     while True:
-        run, now = Simulation(pattern, threads=1), _Generation(pattern.cells(), parents.copy())
+        run, now = Stepper(pattern, threads=1), _Generation(pattern.cells(), parents.copy())
         for age in range(-lead, trace_length):
             if age == 0:
                 later, chosen = run.pattern(), now

@@ -32,7 +32,8 @@ from incubator.errors import RuleError
 from incubator.limits import DEFAULT_SETTLING_LIMIT
 from incubator.native import Ints
 from incubator.pattern import Pattern
-from incubator.rules import Rule, birth_survival
+from incubator.rules import Rule
+from incubator.rules.symmetry import has_every_symmetry, isotropic_spelling
 from incubator.simulation import Stepper, advance, soup_runs
 from incubator.topology import PLANE
 
@@ -65,8 +66,7 @@ class Search(NamedTuple):
     starts: Starts
 
     def empty_census(self) -> Census:
-        spelling = birth_survival.spell(self.rule.two_state_table(), 2, "moore")
-        return Census(rule=spelling, **self.starts._asdict())
+        return Census(rule=isotropic_spelling(self.rule), **self.starts._asdict())
 
     def soup(self, number: int) -> Pattern:
         return self.starts.pattern(self.rule, number)
@@ -85,15 +85,18 @@ class Search(NamedTuple):
 
 
 def require_searchable(rule: Rule) -> None:
-    faults = {
-        f"has {rule.states} states": rule.states > 2,
-        "looks beyond the 3x3 patch": rule.range > 1,
-        "depends on time or place": not rule.is_uniform,
-        "has B0": rule.fills_empty_space,
-        "is not isotropic": not rule.is_isotropic,
-    }
-    for fault in filter(faults.get, faults):
-        raise RuleError(f"a search needs an isotropic two-state rule without B0; {rule} {fault}")
+    if not rule.is_uniform:
+        fault = "depends on time or place"
+    elif rule.fills_empty_space:
+        fault = "has B0"
+    elif not rule.has_apgcodes:
+        fault = "is of another kind"
+    elif not has_every_symmetry(rule):
+        fault = "is not isotropic"
+    else:
+        return
+    needs = "a two-state or Generations rule without B0, isotropic on squares or hexagons"
+    raise RuleError(f"a search needs {needs}; {rule} {fault}")
 
 
 class _Tally:
@@ -110,7 +113,8 @@ class _Tally:
         given, count = self._task.given, len(self._task.numbers)
         fits = np.array([*map(suits_a_joint_proof, given)]) if given else np.ones(count, bool)
         batch, is_left = JointProof(self._laid_out(fits), count), np.ones(count, bool)
-        for ash, settled in batch.proofs(DEFAULT_SETTLING_LIMIT):
+        has_room = not self._search.rule.is_wide  # A batch's tiles have too narrow a margin.
+        for ash, settled in batch.proofs(DEFAULT_SETTLING_LIMIT) if has_room else ():
             self._count(ash, settled & fits, batch.records[:, soup_runs.AGE])
             is_left &= ~(settled & fits)
         for index in is_left.nonzero()[0].tolist():

@@ -219,7 +219,7 @@ class Rule(ABC):
 
     @property
     def has_apgcodes(self) -> bool:
-        """Whether its objects are plain live cells in empty space."""
+        """Whether its objects are live and dying cells in empty space, the same anywhere."""
         return self.has_table and not self.fills_empty_space
 
     @property

@@ -77,6 +77,10 @@ class WideRule(Rule):
     def fills_empty_space(self) -> bool:
         return includes(self.births, 0)
 
+    @property
+    def has_apgcodes(self) -> bool:
+        return self.is_uniform and not self.fills_empty_space
+
     @cached_property
     def background_alternates(self) -> bool:
         return self.fills_empty_space and not includes(self.survivals, int(self.weights.sum()))

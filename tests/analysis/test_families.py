@@ -1,0 +1,103 @@
+"""Codes, censuses and searches under Generations, hexagonal and wide rules."""
+
+import json
+from collections import Counter
+
+import pytest
+
+from incubator import ArgumentError, Pattern, Rule, RuleError, analyze, loads, named, search
+from tests.support.peers import CORPUS, needs_corpus
+
+STAR_WARS, BRAIN, HEXAGONAL = "345/2/4", "/2/3", "B2/S34H"
+RANGE_2 = "R2,C0,M1,S6..11,B7..9,NM"
+
+
+@needs_corpus
+def test_codes_are_those_of_lifelib():
+    for case in json.loads((CORPUS.parent / "apgcodes.json").read_text()):
+        pattern, code = loads(case["input"]), case["apgcode"]
+        assert analyze(pattern).apgcode == code
+        assert analyze(named(code, rule=pattern.rule)).apgcode == code
+
+
+@pytest.mark.parametrize(
+    ("rle", "rule", "code"),
+    [("BA$BA!", BRAIN, "xq1_03_3"), ("ABC$ABC!", STAR_WARS, "xq1_11_66_22")],
+)
+def test_a_generations_code_has_layers(incubate, rle, rule, code):
+    ship = loads(f"x = 0, y = 0, rule = {rule}\n{rle}")
+    for image in ship.orientations():
+        found = analyze(image)
+        assert (found.apgcode, found.census) == (code, {code: 1})
+    assert loads(incubate(f"-p {code} -R {rule} -n 0").out).normalized() in ship.orientations()
+
+
+@pytest.mark.parametrize(
+    ("code", "rule", "cause"),
+    [
+        ("xq1_03_3", None, "Generations rule of at least 3 states; give its `?rule"),
+        ("xq1_11_66_22", BRAIN, "at least 4 states, not /2/3"),
+        ("xq1_03_3", "WireWorld", "needs a Generations rule"),
+        ("xq1_3_3", BRAIN, "spell no state"),
+        ("xq1_03__3", BRAIN, "not a whole apgcode"),
+        ("xq1" + "_1" * 11, BRAIN, "not a whole apgcode"),
+    ],
+)
+def test_a_code_that_does_not_fit_its_rule_is_refused(code, rule, cause):
+    with pytest.raises(ArgumentError, match=cause):
+        named(code, rule=rule)
+
+
+@pytest.mark.parametrize(
+    ("rle", "rule", "census"),
+    [
+        ("ABC$ABC3$ABC$ABC!", STAR_WARS, {"xq1_11_66_22": 2}),
+        ("3o6b3o$3o6b3o$3o6b3o!", RANGE_2, {"xs9_777": 2}),
+    ],
+)
+def test_neighbours_that_do_not_interact_are_counted_apart(rle, rule, census):
+    assert analyze(loads(f"x = 0, y = 0, rule = {rule}\n{rle}")).census == census
+
+
+@pytest.mark.parametrize(
+    "rle", ["2ob2o$2ob2o!", "o2bo$4o2$2o$2o!", "2b3o2$o5bo$o5bo$o5bo2$2b3o!", "bo$2bo$3o3b2o$6b2o!"]
+)
+def test_life_on_every_other_cell_separates_as_life_does(rle):
+    """The wide rule has Life's neighbours at twice their distance."""
+    life = loads(rle)
+    spread = Pattern.from_cells(
+        life.cells()[:, :2] * 2, "R2,C0,S2-3,B3,NW1010100000100010000010101"
+    )
+
+    def objects(pattern):
+        census = analyze(pattern).census
+        return sorted((code.split("_")[0], count) for code, count in census.items())
+
+    assert objects(spread) == objects(life)
+
+
+@pytest.mark.parametrize(("rule", "soups"), [(HEXAGONAL, 30), ("Bosco", 8)])
+def test_a_search_finds_what_analysing_each_soup_finds(rule, soups):
+    census = search(soups, seed="k_test", rule=rule)
+    assert Rule.parse(census.rule) == Rule.parse(rule)
+    engine = "auto" if rule == "Bosco" else "hashlife"  # That takes no batch.
+    alone = [analyze(census.soup(number), engine=engine) for number in range(soups)]
+    assert census.census == sum((Counter(each.census) for each in alone), Counter())
+    assert census.census
+    for code in census.census:
+        assert analyze(named(code, rule=rule)).census == {code: 1}
+
+
+@pytest.mark.parametrize(
+    ("rule", "fault"),
+    [
+        ("B03/S23", "has B0"),
+        ("WireWorld", "is of another kind"),
+        ("Rule30", "is not isotropic"),
+        ("R2,C0,S2-3,B3,NW1110100000100010000010101", "is not isotropic"),
+        ("B456/S34L", "depends on time or place"),
+    ],
+)
+def test_a_rule_that_cannot_be_searched_is_refused(rule, fault):
+    with pytest.raises(RuleError, match=fault):
+        search(1, rule=rule)
