@@ -122,8 +122,8 @@ def command(generations: int, asked: str, engine: str) -> list[str]:
     outputs = {
         "": f"-o out/end.{'mc' if generations > 10**5 else 'rle'}",
         "--every": f"--every {stride} -o out/{{gen}}.rle",
-        "--stats": f"--every {stride} --stats out/rows.csv",
-        "--plot": f"--every {stride} --plot out/chart.png",
+        "--stats": f"--every {stride} --stats out/rows.csv -o out/end.mc",
+        "--plot": f"--every {stride} --plot out/chart.png -o out/end.mc",
     }
     return [INCUBATE, *f"start.rle -n {generations} --engine {engine} {outputs[kind]}".split()]
 
@@ -132,8 +132,8 @@ def against_the_best(start: str, generations: int, asked: str) -> Row:
     options, engines = STARTS[start]
     incubate(f"{options} {'--seed 1' * ('--random' in options)} -o start.rle")
     auto, *named = (PeerJob(each, command(generations, asked, each)) for each in ("auto", *engines))
-    made, peak = results_and_peak(auto)
     (alone,) = medians(auto, rounds=1)
+    made, peak = results_and_peak(auto)
     best = fastest(named, patience=3 * alone)
     work = f"{start}, to {generations:,}" + (f", `{asked}`" if asked else "")
     if best is None:
@@ -159,7 +159,7 @@ def results_and_peak(job: PeerJob) -> tuple[dict[str, str], float]:
 
 def gun_against_golly(generations: int, every: int) -> Row:
     incubate("-p gosper-glider-gun -o gun.rle")
-    ours = partial(incubate, f"gun.rle --every {every} --stats rows.csv -n")
+    ours = partial(incubate, f"gun.rle --every {every} --stats rows.csv -o end.mc -n")
     peer = fastest(bgolly_jobs(f"-a HashLife -i {every} -m {generations} gun.rle"))
     our_start, our_time, their_start, their_time = medians(
         partial(ours, 0),

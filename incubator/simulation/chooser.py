@@ -52,7 +52,7 @@ _SECONDS_A_LEAP = 3e-4  # HashLife cannot win if the job stops for results more 
 _SHARE_AT_RISK = 0.25  # All trials together may lose this share of the time that is left.
 _FIRST_STAKE = 0.3  # One trial may lose these seconds, and half of those taken so far.
 _MEMORY_AT_RISK = 1.5  # A rival that is behind may bring the process to this many times its size.
-_SECONDS_TO_WARM_UP = 0.01  # HashLife needs at least this long to start reusing its results.
+_SECONDS_TO_LOAD = 0.02  # For any engine, with its code.
 _SECONDS_TO_CONVERT_A_SPAN = 4e-7  # Between spans and a quadtree, either way.
 _SECONDS_TO_MOVE_A_SPAN = 5e-8  # Between two bit-packed engines.
 _SECONDS_TO_STEP_A_SPAN = 1e-8  # A guess, for a quadtree that Tiles has not yet run.
@@ -224,7 +224,8 @@ class Auto(Engine):
         # A pattern that is calming down needs less time than its present rate says.
         is_steady = 0 < _STEADY * earlier_rate <= rate
         may_leap = (is_steady or is_long) and stride * rate > _SECONDS_A_LEAP
-        for rival in self._rivals(stake, may_leap):
+        # For the same reason, a move waits until staying has cost as much as moving would.
+        for rival in self._rivals(stake if is_long else min(stake, self._taken), may_leap):
             if rival and self._taken >= self._not_before.get(rival.name, 0):
                 self._not_before[rival.name] = 2 * self._taken
                 most_bytes = float("inf") if is_long else _MEMORY_AT_RISK * resident_bytes()
@@ -233,12 +234,12 @@ class Auto(Engine):
                     self._begin(trial)
                     return
 
-    def _rivals(self, stake: float, may_leap: bool) -> list[type[Engine] | None]:
-        """Those that may be faster, and that cost less than the stake to move to."""
-        spans = self._engine.most_spans
-        may_leap &= stake > _SECONDS_TO_WARM_UP + spans * _SECONDS_TO_CONVERT_A_SPAN
+    def _rivals(self, seconds: float, may_leap: bool) -> list[type[Engine] | None]:
+        """Those that may be faster, and that the run can be moved to in so many seconds."""
+        spans, spare = self._engine.most_spans, seconds - _SECONDS_TO_LOAD
+        may_leap &= spare > spans * _SECONDS_TO_CONVERT_A_SPAN
         return [
-            self._by_activity() if stake > spans * _SECONDS_TO_MOVE_A_SPAN else None,
+            self._by_activity() if spare > spans * _SECONDS_TO_MOVE_A_SPAN else None,
             engine_named("hashlife") if may_leap and has_a_choice(self._start) else None,
         ]
 
