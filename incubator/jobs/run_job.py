@@ -121,7 +121,8 @@ class RunJob(InputJob):
         """Take the run from `start` to each generation that a sink wants, until none wants more."""
         by_state, wanted = self._asked.by_state, self._wanted(run, self.sinks)
         stepper, result = self._stepper(run, start, wanted)
-        self._reached, first, stepper.goal = result, run.first, run.last
+        self._reached, first = result, run.first
+        stepper.expect(run.last)
         is_measured = any(sink.measures for sink in wanted)
         rows = stepper.measured_row(by_state) if is_measured else stats.NO_ROWS
         with self.runner.progress(run.item.name, run.last - first) as after_step:

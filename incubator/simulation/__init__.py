@@ -25,7 +25,6 @@ from incubator.pattern import Pattern, require_true_states, with_cells, with_rul
 from incubator.rules import Rule
 from incubator.simulation import stats
 from incubator.simulation.chooser import Auto, first_engine
-from incubator.simulation.repeats import Repeats
 from incubator.simulation.stats import Rows
 from incubator.topology import PLANE, Topology
 
@@ -56,9 +55,7 @@ class Stepper:
         self._named_engine = None if engine == "auto" else engine_named(engine, self._pattern.rule)
         require_support(self._named_engine or first_engine(self._pattern, 0), self._pattern)
         self._engine: Engine | None = None
-        self._repeats: Repeats | None = None  # Under `auto`, on a grid.
-        self._loaded_at = 0
-        self.goal = 0  # The generation at which a job will end, if it has said.
+        self._goal = 0
 
     @property
     def generation(self) -> int:
@@ -104,10 +101,15 @@ class Stepper:
 
     @property
     def engines_used(self) -> str:
-        period = self._repeats.period if self._repeats else 0
-        engine = self._engine or self._named_engine or Auto
-        names = engine.history if isinstance(engine, Auto) else [engine.name]
-        return ", then ".join(names) + (f", skipping repeats of {period:,}" if period else "")
+        if isinstance(self._engine, Auto):
+            return self._engine.history
+        return (self._named_engine or Auto).name
+
+    def expect(self, generation: int) -> None:
+        """Say where the job will end, which helps `auto` to choose."""
+        self._goal = generation
+        if isinstance(self._engine, Auto):
+            self._engine.goal = generation
 
     def step_to(self, generation: int, after_each_step: Callable[[], None] | None = None) -> None:
         while self.generation < generation:
@@ -117,12 +119,8 @@ class Stepper:
 
     def step_toward(self, generation: int) -> None:
         """Advance for a fraction of a second at most."""
-        engine = self._engine_toward(generation)
-        generations = generation - engine.generation
-        if self._repeats:
-            self._repeats.step(engine, generations)
-        else:
-            engine.step(generations)
+        engine = self._engine or self._load(generation)
+        engine.step(generation - engine.generation)
 
     def measured_row(self, by_state: bool) -> Rows:
         """A table of one row, for this generation."""
@@ -137,7 +135,7 @@ class Stepper:
         beyond, whole_rows = (now - first) % every, min((last - now) // every, _ROWS_AT_A_TIME)
         if whole_rows and not beyond and every <= _LONGEST_RECORDED_STRIDE and states <= 2:
             measures = np.empty((whole_rows, MEASURES), np.int64)
-            self._engine_toward(last).record(every, measures)
+            (self._engine or self._load(last)).record(every, measures)
             if self.generation > now:
                 filled = measures[: (self.generation - now) // every]
                 return stats.rows(now + every, every, filled, by_state)
@@ -145,23 +143,15 @@ class Stepper:
         self.step_toward(stop)
         return self.measured_row(by_state) if self.generation == stop else stats.NO_ROWS
 
-    def _engine_toward(self, generation: int) -> Engine:
-        """A job that has not said where it ends is taken to go on for as long again."""
-        engine = self._engine or self._load(max(generation, self.goal))
-        if type(engine) is Auto:
-            as_long_again = 2 * engine.generation - self._loaded_at
-            engine.goal = self.goal if self.goal >= generation else max(generation, as_long_again)
-        return engine
-
-    def _load(self, goal: int) -> Engine:
+    def _load(self, generation: int) -> Engine:
+        """For a step toward this generation."""
         start, named = self._pattern, self._named_engine
         require_true_states(start)
-        self._loaded_at = start.generation
-        self._repeats = Repeats(start) if start.topology.has_edges and not named else None
-        if named or not Tiles.supports(start.rule):
-            self._engine = (named or first_engine(start, 0))(start, self.threads)
+        if named:
+            self._engine = named(start, self.threads)
         else:
-            self._engine = Auto(start, self.threads, goal)
+            self._engine = Auto(start, self.threads, max(generation, self._goal) - start.generation)
+            self._engine.goal = self._goal
         return self._engine
 
 
@@ -217,8 +207,8 @@ def advance(
     if result is not None:
         return result
     stepper = Stepper(pattern, engine=engine, threads=threads)
-    stepper.goal = pattern.generation + generations
-    stepper.step_to(stepper.goal)
+    stepper.expect(pattern.generation + generations)
+    stepper.step(generations)
     return stepper.pattern()
 
 

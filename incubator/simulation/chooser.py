@@ -11,6 +11,7 @@ Time is the CPU time of the calling thread, so neither a busy machine nor compil
 the cells counts, since that costs more on some engines than on others.
 """
 
+import math
 from collections.abc import Callable
 from contextlib import suppress
 from time import thread_time
@@ -29,6 +30,7 @@ from incubator.geometry import Box
 from incubator.memory import resident_bytes
 from incubator.native import Ints
 from incubator.pattern import Pattern, with_cells
+from incubator.simulation.repeats import Repeats
 
 _Reading = TypeVar("_Reading")
 
@@ -39,6 +41,9 @@ _CALM_SHARE = 0.4  # Tiles spends 2.5 times as much on a cell, so it wins with l
 _ACTIVE_SHARE = 1.5 * _CALM_SHARE  # Higher, so that a pattern near the line is not moved often.
 _LONG_JOB = 200  # Fewer generations would not repay moving the cells to a dense grid.
 _LARGE_AREA = 2048 * 2048  # A smaller pattern may calm down before the first look.
+
+# Reading the clock costs as much as a small step, so only a sample of those is timed.
+_SHORT_STEP, _STEPS_A_SAMPLE = 1e-4, 31
 
 # When a run looks for a rival.
 _WHOLE_PASSES = 96  # The length of the first step. The passes of both engines divide it.
@@ -52,7 +57,7 @@ _SECONDS_A_LEAP = 3e-4  # HashLife cannot win if the job stops for results more 
 _SHARE_AT_RISK = 0.25  # All trials together may lose this share of the time that is left.
 _FIRST_STAKE = 0.3  # One trial may lose these seconds, and half of those taken so far.
 _MEMORY_AT_RISK = 1.5  # A rival that is behind may bring the process to this many times its size.
-_SECONDS_TO_LOAD = 0.02  # For any engine, with its code.
+_SECONDS_TO_LOAD = 0.01  # For any engine, with its code.
 _SECONDS_TO_CONVERT_A_SPAN = 4e-7  # Between spans and a quadtree, either way.
 _SECONDS_TO_MOVE_A_SPAN = 5e-8  # Between two bit-packed engines.
 _SECONDS_TO_STEP_A_SPAN = 1e-8  # A guess, for a quadtree that Tiles has not yet run.
@@ -99,9 +104,10 @@ class _Trial(NamedTuple):
 
 
 class Auto(Engine):
-    """It stands for the engine that has the run. `history` names those that have had it.
+    """It stands for the engine that has the run. On a grid it also skips whole periods.
 
-    `goal` is the generation at which the job is expected to end.
+    `goal` is the generation at which the job will end. A job that has not said is taken to go on
+    for as long again.
     """
 
     name: ClassVar[str] = "auto"
@@ -110,9 +116,10 @@ class Auto(Engine):
     def why_unsupported(pattern: Pattern) -> str | None:
         return first_engine(pattern, 0).why_unsupported(pattern)
 
-    def __init__(self, pattern: Pattern, threads: int, goal: int = 0) -> None:
-        self._start, self._threads, self.goal = pattern, threads, goal
-        self.history: list[str] = []
+    def __init__(self, pattern: Pattern, threads: int, generations: int = 0) -> None:
+        self._start, self._threads, self.goal = pattern, threads, 0
+        self._repeats = Repeats(pattern) if pattern.topology.has_edges else None
+        self._names: list[str] = []
         self._taken = self._lost = 0.0  # The seconds of the whole run, and those lost on trials.
         self._not_before: dict[str, float] = {}  # By an engine's name, if it has had a trial.
         self._trial: _Trial | None = None
@@ -120,13 +127,16 @@ class Auto(Engine):
         self._seconds, self._generations = 0.0, 0  # Of the stretch since the last look.
         self._stretch = _LEAST_STRETCH
         self._rate = 0.0  # The seconds a generation, in the stretch before.
+        # The latest step that was timed: its end, its length, and its seconds with the readings.
+        self._timed_at, self._timed_generations, self._timed_seconds = pattern.generation, 1, 0.0
+        self._untimed_until = 0.0
         # The engine for a short job needs the least memory.
-        first, leanest = first_engine(pattern, goal - pattern.generation), first_engine(pattern, 0)
+        first, leanest = first_engine(pattern, generations), first_engine(pattern, 0)
         if first is leanest or not self._try(first, pattern):
             self._load(leanest, pattern)
         if self._leaps:
             guess = pattern.packed.most_spans * _SECONDS_TO_STEP_A_SPAN
-            self._begin(_Trial(Tiles, guess, _FIRST_STAKE, float("inf")))
+            self._begin(_Trial(Tiles, guess, _FIRST_STAKE, math.inf))
 
     @property
     def generation(self) -> int:
@@ -136,27 +146,38 @@ class Auto(Engine):
     def generation(self, generation: int) -> None:
         self._engine.generation = generation
 
-    def step(self, generations: int) -> None:
-        """Steps at most double the run's age, so that a small job is looked at in good time."""
-        age = self._engine.generation - self._start.generation
-        if self._leaps:
-            self._work(self._engine.step, generations)
-        elif self._seconds < self._stretch:
-            self._work(
-                self._engine.step, min(generations, age - age % _WHOLE_PASSES + _WHOLE_PASSES)
-            )
-        else:  # After a pass of this length, any engine shows what Tiles would find awake.
-            self._work(self._engine.step, min(generations, MARGIN))
-            self._look(generations)
-
-    def record(self, every: int, rows: Ints) -> None:
-        self._work(self._engine.record, every, rows)
-        if self._seconds >= self._stretch:
-            self._look(every)
-
     @property
     def underway(self) -> int:
         return self._engine.underway
+
+    @property
+    def history(self) -> str:
+        """The engines that have had the run, and the period that it skips."""
+        period = self._repeats.period if self._repeats else 0
+        return ", then ".join(self._names) + (f", skipping repeats of {period:,}" if period else "")
+
+    def step(self, generations: int) -> None:
+        engine, repeats = self._engine, self._repeats
+        try:
+            if engine.generation + generations < self._untimed_until:
+                engine.step(generations)
+            elif repeats and 0 < repeats.period <= generations:
+                engine.generation += generations - generations % repeats.period
+                self._timed_at = engine.generation
+            else:
+                self._timed_step(generations)
+        except LimitError:
+            if not self._hand_back():
+                raise
+
+    def record(self, every: int, rows: Ints) -> None:
+        try:
+            self._timed(self._engine.record, every, rows[: self._longest_step])
+        except LimitError:
+            if not self._hand_back():
+                raise
+        if self._seconds >= self._stretch:
+            self._look(every)
 
     def measure(self) -> tuple[int, Box]:
         return self._read(self._engine.measure)
@@ -172,9 +193,54 @@ class Auto(Engine):
             self._pay(self._engine.most_spans * _SECONDS_TO_CONVERT_A_SPAN)
         return self._read(self._engine.cells)
 
-    # The accounts.
+    # Keeping the accounts.
+
+    def _timed_step(self, stride: int) -> None:
+        """Step as far as the next look or comparison, at most."""
+        engine, now, is_look_due = self._engine, self.generation, self._seconds >= self._stretch
+        # After a pass of `MARGIN`, any engine shows what Tiles would find awake.
+        most = stride if self._leaps else MARGIN if is_look_due else self._longest_step
+        comparison = self._next_comparison(stride)
+        self._timed(engine.step, int(min(stride, most, comparison - now)))
+        if self._repeats and self.generation == comparison:
+            self._repeats.compare(self._engine, self._taken, self._latest_rate)
+        elif self._timed_seconds < _SHORT_STEP and not self._leaps:
+            self._untimed_until = min(now + _STEPS_A_SAMPLE * self._timed_generations, comparison)
+        if is_look_due:
+            self._look(stride)
+
+    @property
+    def _longest_step(self) -> int:
+        """One that doubles the run's age, so that even a small job is looked at in good time."""
+        return ((self.generation - self._start.generation) // _WHOLE_PASSES + 1) * _WHOLE_PASSES
+
+    def _next_comparison(self, stride: int) -> float:
+        if not self._repeats:
+            return math.inf
+        job_seconds = self._taken + self._left(stride) * self._latest_rate
+        return self._repeats.next_comparison(self.generation, job_seconds)
+
+    def _timed(self, work: Callable[..., None], *arguments: object) -> None:
+        """Any steps since the last that was timed are taken to have gone at its rate."""
+        engine, untimed = self._engine, self.generation - self._timed_at
+        self._pay(untimed * self._latest_rate)
+        before, began = engine.generation + engine.underway, thread_time()
+        work(*arguments)
+        seconds, made = thread_time() - began, engine.generation + engine.underway - before
+        self._timed_at, self._timed_generations, self._timed_seconds = engine.generation, made, 0
+        self._pay(seconds)
+        self._generations += untimed + made
+        if trial := self._trial:
+            # The cap keeps old gains from hiding for long that the pattern has changed.
+            earned = (untimed + made) * trial.rate
+            self._credit = min(self._credit + earned, _FIRST_STAKE + self._taken)
+            is_behind = self._credit < trial.stake and seconds > made * trial.rate
+            if self._credit < 0 or (is_behind and resident_bytes() > trial.most_bytes):
+                self._hand_back()
 
     def _read(self, reading: Callable[..., _Reading], *arguments: object) -> _Reading:
+        if self._engine.generation != self._timed_at:
+            return reading(*arguments)
         began = thread_time()
         result = reading(*arguments)
         self._pay(thread_time() - began)
@@ -183,33 +249,22 @@ class Auto(Engine):
     def _pay(self, seconds: float) -> None:
         self._taken += seconds
         self._seconds += seconds
+        self._timed_seconds += seconds
         self._credit -= seconds
 
-    def _work(self, work: Callable[..., None], *arguments: object) -> None:
-        engine = self._engine
-        before, began = engine.generation + engine.underway, thread_time()
-        try:
-            work(*arguments)
-        except LimitError:
-            if not self._hand_back():
-                raise
-            self._engine.step(1)  # A caller may count on some progress.
-            return
-        seconds, made = thread_time() - began, engine.generation + engine.underway - before
-        self._pay(seconds)
-        self._generations += made
-        if trial := self._trial:
-            # The cap keeps old gains from hiding for long that the pattern has changed.
-            self._credit = min(self._credit + made * trial.rate, _FIRST_STAKE + self._taken)
-            is_behind = self._credit < trial.stake and seconds > made * trial.rate
-            if self._credit < 0 or (is_behind and resident_bytes() > trial.most_bytes):
-                self._hand_back()
+    @property
+    def _latest_rate(self) -> float:
+        return self._timed_seconds / max(self._timed_generations, 1)
+
+    def _left(self, stride: int) -> int:
+        """The generations that the job has left, in which it needs a result after each `stride`."""
+        now = self.generation
+        return self.goal - now if self.goal >= now else max(stride, now - self._start.generation)
 
     # Moving to a rival, and back.
 
     def _look(self, stride: int) -> None:
-        """The job needs a result after each `stride` generations."""
-        if self._leaps or not self._generations:
+        if self._leaps or not self._generations or not Tiles.supports(self._start.rule):
             return
         earlier_rate, rate = self._rate, self._seconds / self._generations
         self._rate, self._seconds, self._generations = rate, 0.0, 0
@@ -218,17 +273,19 @@ class Auto(Engine):
             return
         self._trial = None  # A bit-packed engine that is ahead keeps the run until its next look.
 
-        left = self.goal - self.generation
+        left = self._left(stride)
         is_long = left * rate > _LONG_SECONDS
         stake = min(_SHARE_AT_RISK * left * rate - self._lost, 2 * _FIRST_STAKE + self._taken) / 2
         # A pattern that is calming down needs less time than its present rate says.
         is_steady = 0 < _STEADY * earlier_rate <= rate
         may_leap = (is_steady or is_long) and stride * rate > _SECONDS_A_LEAP
-        # For the same reason, a move waits until staying has cost as much as moving would.
-        for rival in self._rivals(stake if is_long else min(stake, self._taken), may_leap):
+        # For the same reason, a move waits until staying has cost more than moving would.
+        for rival in self._rivals(
+            2 * stake if is_long else min(2 * stake, self._taken / 2), may_leap
+        ):
             if rival and self._taken >= self._not_before.get(rival.name, 0):
                 self._not_before[rival.name] = 2 * self._taken
-                most_bytes = float("inf") if is_long else _MEMORY_AT_RISK * resident_bytes()
+                most_bytes = math.inf if is_long else _MEMORY_AT_RISK * resident_bytes()
                 trial = _Trial(type(self._engine), rate, stake, most_bytes)
                 if self._try(rival):
                     self._begin(trial)
@@ -284,9 +341,10 @@ class Auto(Engine):
     def _load(self, kind: type[Engine], pattern: Pattern) -> None:
         engine = kind(pattern, self._threads)
         self._begin(None)
+        self._timed_at, self._untimed_until = pattern.generation, 0
         self._engine, self._leaps = engine, kind.name == "hashlife"
-        if self.history[-1:] != [kind.name]:
-            self.history.append(kind.name)
+        if self._names[-1:] != [kind.name]:
+            self._names.append(kind.name)
 
     def _begin(self, trial: _Trial | None) -> None:
         self._trial, self._credit = trial, trial.stake if trial else 0.0

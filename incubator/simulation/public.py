@@ -110,7 +110,7 @@ class Simulation:
         count = count_stops(self.generation, last, every)
         shape = count, view.height, view.width
         frames = new_array(shape, np.uint8, f"an array of {count:,} frames", cleared=False)
-        self._run.goal = last
+        self._run.expect(last)
         for index, stop in enumerate(stops(self.generation, last, every)):
             self._run.step_to(stop)
             frames[index] = self._run.states(view)
@@ -132,7 +132,8 @@ class Simulation:
         first, columns = self.generation, stats.columns(self._rule, by_state)
         count = count_stops(first, last, every)
         require_memory(16 * count * len(columns), f"a table of {count:,} rows")
-        batches, self._run.goal = [self._run.measured_row(by_state)], last
+        self._run.expect(last)
+        batches = [self._run.measured_row(by_state)]
         while self.generation < last:
             batches.append(self._run.record_toward(last, first, every, by_state))
         return stats.structured(batches, columns)

@@ -6,10 +6,10 @@ populations or boxes, since a wrong guess costs nothing but time.
 """
 
 import math
+from time import thread_time
 from typing import NamedTuple
 
 from incubator.engines import Engine
-from incubator.native import working_seconds
 from incubator.pattern import Pattern, followed_rule, rule_period, with_cells
 
 
@@ -67,33 +67,28 @@ class Repeats:
         self._divisors: list[int] = []  # Those of the period still to try, the smallest last.
         self._lap = 4 * math.lcm(grid.width or 1, grid.height or 1)  # A glider's way round.
         self._stride = self._keep_after = _FIRST_STRIDE
-        self._seconds = self._seconds_a_generation = 0.0
         self._start = start
         self._kept: Pattern | None = None
         self._kept_at = start.generation
 
-    def step(self, engine: Engine, generations: int) -> None:
-        if self.period and generations >= self.period:
-            engine.generation += generations - generations % self.period
-            return
-        before, began = engine.generation, working_seconds()
-        to_comparison = self._to_next_comparison(before, generations)
-        engine.step(min(generations, to_comparison or generations))
-        done, seconds = engine.generation - before, working_seconds() - began
-        self._seconds, self._seconds_a_generation = self._seconds + seconds, seconds / done
-        if done == to_comparison:
-            self._compare(engine)
-            self._choose_stride(comparison_seconds=working_seconds() - began - seconds)
+    def next_comparison(self, now: int, job_seconds: float) -> float:
+        """The generation at which `compare` is next due, in a job that takes about so long."""
+        if self._divisors:
+            return now + ((self._kept_at + self._divisors[-1] - now) % self.period or self.period)
+        if self.period or job_seconds < _LEAST_SECONDS_TO_SAVE:
+            return math.inf
+        return now + self._stride - (now - self._kept_at) % self._stride
 
-    def _to_next_comparison(self, now: int, generations: int) -> int | None:
-        if self.period:
-            if not self._divisors:
-                return None
-            return (self._kept_at + self._divisors[-1] - now) % self.period or self.period
-        # Many short steps add up to a long run too.
-        if self._seconds + generations * self._seconds_a_generation < _LEAST_SECONDS_TO_SAVE:
-            return None
-        return self._stride - (now - self._kept_at) % self._stride
+    def compare(self, engine: Engine, taken: float, rate: float) -> None:
+        """The run has `taken` so many seconds, and now takes `rate` for each generation."""
+        began = thread_time()
+        self._compare(engine)
+        # Strides are whole laps once one costs no more than the run so far, and keep this cheap.
+        if self._stride % self._lap and self._lap * rate < _LEAST_SECONDS_TO_SAVE + taken:
+            self._stride = self._lap
+        least = max(_LEAST_SECONDS_A_STRIDE, _STEPPING_PER_COMPARISON * (thread_time() - began))
+        if self._stride * rate < least:
+            self._stride *= 2
 
     def _compare(self, engine: Engine) -> None:
         kept, since = self._kept, engine.generation - self._kept_at
@@ -112,15 +107,6 @@ class Repeats:
 
     def _pattern_of(self, engine: Engine) -> Pattern:
         return with_cells(self._start, engine.cells(), engine.generation)
-
-    def _choose_stride(self, comparison_seconds: float) -> None:
-        """Whole laps, once one costs no more than the run so far, and long enough to be cheap."""
-        lap_seconds = self._lap * self._seconds_a_generation
-        if self._stride % self._lap and lap_seconds < _LEAST_SECONDS_TO_SAVE + self._seconds:
-            self._stride = self._lap
-        least = max(_LEAST_SECONDS_A_STRIDE, _STEPPING_PER_COMPARISON * comparison_seconds)
-        if self._stride * self._seconds_a_generation < least:
-            self._stride *= 2
 
 
 def _proper_divisors(number: int) -> list[int]:
