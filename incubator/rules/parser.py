@@ -185,7 +185,7 @@ def _parse_notation(text: str) -> Rule:
     if "|" in text:
         from incubator.rules import in_turn
 
-        return in_turn.parse(text, built_in)
+        return in_turn.parse(text, _one_of_two)
     if _has_history_suffix(text):
         from incubator.rules import history
 
@@ -194,6 +194,13 @@ def _parse_notation(text: str) -> Rule:
         raise _UnknownNameError(text)
     rule: Rule = notation.parse(text)
     return rule
+
+
+def _one_of_two(text: str) -> Rule:
+    """One side of `A|B`. A notation depends on no file, so this is never a rule file."""
+    if notation_of(text) or _has_history_suffix(text) or _named(text):
+        return built_in(text)
+    raise RuleError(f"each side of | must be a notation or one of our names, not {excerpt(text)}")
 
 
 def notation_of(text: str) -> ModuleType | None:

@@ -71,6 +71,7 @@ def test_spellings(text, spelling):
         ("B3/S23|", "at character 7, '|'"),
         ("B3/S23|B3/S2|B2/S", "at character 13, '|'"),
         ("Life|B39/S2", "'B39/S2': expected a neighbour count from 0 to 8 at character 3"),
+        ("Life|Mine", "one of our names, not 'Mine'"),
         ("Life|/2/3", "B3/S23 has 2 states, and /2/3 has 3"),
         ("Life|B03/S2", "B03/S2 brings empty space to life"),
         (f"Life|{BILLIARDS}", "different families"),
