@@ -20,7 +20,7 @@ from incubator.geometry import Box
 from incubator.jobs.setup import note_b0
 from incubator.pattern import Pattern, frame, rule_period
 from incubator.render.framing import blank_view, subjects
-from incubator.render.look import FOLLOW, Look, palette
+from incubator.render.look import CORE, FOLLOW, Look, palette
 from incubator.render.pixels import Pixels, View, draw
 from incubator.shell import options, values
 from incubator.shell.console import TERMINAL
@@ -65,6 +65,8 @@ class HalfBlocks:
 
 # A pattern as a frame of half blocks in the terminal, with a status line.
 
+_GENERATIONS_PER_CORE = 32
+
 
 class Screen:
     """Keeps its view for as long as the pattern stays inside it. A diagram scrolls instead."""
@@ -78,6 +80,7 @@ class Screen:
         look = look if themed else look._replace(theme="dark")
         self._blocks = HalfBlocks(palette(start.rule, look), themed)
         self._view, self._wanted = blank_view(start, look), look.view
+        self._box, self._core_due = Box(), start.generation
 
     @property
     def size(self) -> tuple[int, int]:
@@ -97,7 +100,7 @@ class Screen:
         return Group(Segments(self._blocks.segments(draw(pattern, view))), status)
 
     def _fitted(self, pattern: Pattern) -> View:
-        (width, height), [box], view = self.size, subjects([pattern], self._wanted), self._view
+        (width, height), box, view = self.size, self._subject(pattern), self._view
         if self._wanted == FOLLOW and box.width:
             view = self._view = view.centred(box)
         if (view.width, view.height) != (width, height) or (box.width and not view.shows(box)):
@@ -108,6 +111,13 @@ class Screen:
             size = min(extent.width + edges, width), min(extent.height + edges + 1 & ~1, height)
             view = replace(view, width=size[0], height=size[1]).centred(box)
         return view
+
+    def _subject(self, pattern: Pattern) -> Box:
+        """A core takes longer to find than a frame may, so it is kept for some generations."""
+        if self._wanted != CORE or pattern.generation >= self._core_due:
+            [self._box] = subjects([pattern], self._wanted)
+            self._core_due = pattern.generation + _GENERATIONS_PER_CORE
+        return self._box
 
     def _scrolled(self, diagram: Pattern) -> View:
         width, height = self.size

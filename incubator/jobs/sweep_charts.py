@@ -128,6 +128,8 @@ class _Histogram:
     def draw(self, path: Path) -> None:
         final, densities, counts = _final_density(self._job), self._densities, self._counts
         title = f"{len(self._job.rules):,} rules"
+        if not all(space.grid.is_finite for space in self._job.spaces.values()):
+            final += ", with all over 1 in the last bin"
         if len(densities) == 1:
             title += f", from a density of {densities[0]:g}"
             plots.draw_histogram(path, title, final, "Runs", counts[:, 0], self._log)

@@ -57,15 +57,18 @@ def draw(
 ) -> None:
     """`log` has the letters of the axes that are logarithmic."""
     with _axes(path, title, x_label, y_label, (8, 4.5)) as axes:
-        drawn = []
+        drawn, shown = [], []
         for index, line in enumerate(lines):
             marker = "o" if line.spread or len(line.x) == 1 else ""
             dashes = _DASHES[index // _COLOURS % len(_DASHES)]
-            drawn += axes.plot(line.x, line.y, marker=marker, markersize=3, linestyle=dashes)
+            x, y = np.array([line.x, line.y], float)
+            y[("x" in log) & (x == 0) | ("y" in log) & (y == 0)] = np.nan  # A gap in the line.
+            shown.append(np.isfinite(y))
+            drawn += axes.plot(x, y, marker=marker, markersize=3, linestyle=dashes)
             if line.spread:
                 axes.fill_between(line.x, *line.spread, color=drawn[-1].get_color(), alpha=0.2)
-        _scale(axes, "x", log, [line.x for line in lines])
-        if not _scale(axes, "y", log, [line.y for line in lines]):
+        _scale(axes, "x", log, shown)
+        if not _scale(axes, "y", log, shown):
             axes.set_ylim(bottom=0)
         axes.grid(alpha=0.3)
         if 1 < len(lines) <= MOST_IN_A_LEGEND:
@@ -98,9 +101,9 @@ def draw_histogram(
 
 
 def _scale(axes: Any, axis: str, log: str, values: Sequence[ArrayLike]) -> bool:
-    """Make an axis logarithmic if it is in `log`, and say so. It then leaves out any zeros."""
+    """Make an axis logarithmic if it is in `log`, and has more than zeros. Say whether it is."""
     if is_log := axis in log and any(np.any(each) for each in values):
-        getattr(axes, f"set_{axis}scale")("log", nonpositive="mask")
+        axes.set(**{f"{axis}scale": "log"})
     return is_log
 
 

@@ -28,7 +28,7 @@ def svg(pattern: Drawable, look: Look) -> Iterator[bytes]:
     fine, colours = _in_units(view), [f"#{bytes(rgb).hex()}" for rgb in palette(pattern.rule, look)]
     seen = _cells_in(fine)
     cells = pattern.packed.cropped(seen)
-    require_memory(cells.population * _BYTES_PER_CELL, "the picture")
+    require_memory(cells.population * _BYTES_PER_CELL, "an SVG, which unlike a PNG has every cell,")
     rows, ground = rows_of(cells), _ground(fine, seen)
 
     label = Label.of([pattern], view) if look.label else Label(view.width, 0, 0)

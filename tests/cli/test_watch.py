@@ -141,3 +141,22 @@ def test_the_last_frame_stays_and_the_compile_note_does_not(incubate, monkeypatc
     out = incubate("watch -p glider -n 2 --delay 0").out
     assert "generation 2 " in out.rpartition("\x1b[?1049l")[2]
     assert set(re.findall(r"(?s)compiling\.\.\.(.)", out)) == {"\r"}
+
+
+@pytest.mark.parametrize(
+    ("options", "is_shrunk"),
+    [
+        ("-p herschel", True),
+        ("-p herschel --view core", False),
+        ("-p herschel --view 0,0,9,9", False),
+    ],
+)
+def test_a_view_is_not_shrunk_by_escaping_gliders(incubate, options, is_shrunk):
+    out = incubate(f"watch {options} -n 300 -r 1e6").out
+    assert ("1:" in out.splitlines()[-1]) == is_shrunk
+
+
+def test_following_keeps_a_ship_where_it_is(incubate):
+    first, later = (incubate(f"watch -p lwss --view follow -n {n} -r 1e6").out for n in (0, 40))
+    rows = len(first.splitlines())
+    assert later.splitlines()[-rows:-1] == first.splitlines()[:-1]

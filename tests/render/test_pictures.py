@@ -1,6 +1,8 @@
 import re
+from functools import reduce
 from io import BytesIO
 from itertools import product
+from operator import or_
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -171,6 +173,29 @@ def test_following_keeps_every_cell_in_the_middle(incubate, name):
         assert len(rows) == advance(named(name), age).population
         for places, side in zip((rows, columns), shown.shape, strict=True):
             assert not len(places) or abs(places.min() + places.max() + 1 - side) <= 3
+
+
+def test_a_core_is_the_ash_without_its_gliders(tmp_path):
+    ash = advance(named("r-pentomino"), 1103)
+    still = [each.pattern for each in incubator.objects(ash) if each.kind != "spaceship"]
+    incubator.write(ash, tmp_path / "core.png", view="core")
+    incubator.write(reduce(or_, still), tmp_path / "still.png")
+    assert np.array_equal(pixels(tmp_path / "core.png"), pixels(tmp_path / "still.png"))
+
+
+def test_a_films_core_does_not_grow_as_its_ships_fly_on(incubate):
+    sizes = set()
+    for length in (300, 900):
+        incubate(f"-p gosper-glider-gun -n {length} --every 7 --view core -c 1 -o gun.gif")
+        sizes.add(frames("gun.gif")[0].shape)
+    [(height, width)] = sizes
+    assert width == 36 and 9 <= height < 20
+
+
+def test_a_core_keeps_a_ship_that_is_coming_or_alone(tmp_path):
+    for pattern in (named("glider"), named("glider") | named("block").shift(40, 40)):
+        incubator.write(pattern, tmp_path / "core.png", view="core")
+        assert (tmp_path / "core.png").read_bytes() == pattern._repr_png_()
 
 
 def test_a_label_is_below_the_cells_and_does_not_spoil_a_loop(incubate):
