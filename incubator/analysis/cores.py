@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from incubator.analysis.objects import Copies, Separated
 from incubator.geometry import Box
 from incubator.native import Ints
-from incubator.pattern import Pattern
+from incubator.pattern import Pattern, with_cells
 from incubator.topology import PLANE
 
 
@@ -24,6 +24,8 @@ def cores(series: Sequence[Pattern]) -> list[Box]:
     fleets, boxes = _escaped(last), []
     for pattern in reversed(series):
         core, age = pattern, pattern.generation - last.pattern.generation
+        if pattern.rule.odd_states_are_alive:  # A ship's trail would reach as far as the ship.
+            core = with_cells(pattern, pattern.packed.odd_cells())
         for index, fleet in enumerate(fleets):
             are_there = _are_in(pattern, ships := fleet.rows_at(age, PLANE))
             fleets[index] = fleet._replace(places=fleet.places[are_there])

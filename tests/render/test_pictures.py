@@ -192,6 +192,12 @@ def test_a_films_core_does_not_grow_as_its_ships_fly_on(incubate):
     assert width == 36 and 9 <= height < 20
 
 
+def test_a_core_leaves_out_the_trails_of_history(incubate):
+    for rule in ("Life", "LifeHistory"):
+        incubate(f"-p r-pentomino -R {rule} -n 300 --view core -o {rule}.png")
+    assert pixels("Life.png").shape == pixels("LifeHistory.png").shape
+
+
 def test_a_core_keeps_a_ship_that_is_coming_or_alone(tmp_path):
     for pattern in (named("glider"), named("glider") | named("block").shift(40, 40)):
         incubator.write(pattern, tmp_path / "core.png", view="core")
