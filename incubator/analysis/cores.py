@@ -59,4 +59,4 @@ def _are_in(pattern: Pattern, ships: Ints) -> NDArray[np.bool_]:
     missing = (_cells_of(ships) - pattern).cells()
     row = np.dtype((np.void, 2 * ships.itemsize))
     own, lacking = (np.ascontiguousarray(each[..., :2]).view(row) for each in (ships, missing))
-    return ~np.isin(own, lacking).any(axis=(1, 2))
+    return np.asarray(~np.isin(own, lacking).any(axis=(1, 2)))

@@ -145,7 +145,7 @@ class _Stroke:
 class State:
     def __init__(self, start: Scene, look: Look, size: tuple[int, int]) -> None:
         self.scene = start
-        self.look = look
+        self.look = look._replace(view=None)  # That was meant for the first pattern alone.
         self.view = first_view(start, look, size)
         self.thread = SceneThread(start)
         self.is_open, self.shows_help = True, False
