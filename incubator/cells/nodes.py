@@ -10,8 +10,9 @@ squares get one number, so a repeated part costs nothing, and children come befo
 
 A root is centred as in Golly: the top-left cell of its south-east quarter is (0, 1).
 
-`Store` holds the nodes, and finds or adds one by its contents. `Summaries` remembers the population
-and box of each node that has been measured.
+`Store` holds the nodes, and finds or adds one by its contents. Threads may do that at once, with no
+lock: each writes its new nodes in rows of its own, its `Lease`, and a node exists for the others
+from the moment that it heads its bucket. A row that holds no node has level 0.
 """
 
 from typing import NamedTuple
@@ -19,25 +20,21 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from incubator.cells.cell_set import require_within_reach
-from incubator.cells.spans import low_bits
-from incubator.geometry import Box
-from incubator.native import Array2D, Array3D, Ints, Ints2D, driver
+from incubator.native import Array2D, Array3D, Ints, driver
 from incubator.native.primitives import (
     address_of,
-    count_ones,
-    highest_bit,
+    fetch,
     load_quad,
-    lowest_bit,
     nonzero_words,
     prefetch,
+    replace_if,
     store_quad,
 )
 
 NW, NE, SW, SE, LEVEL, NEXT, FULL_RESULT, PART_RESULT = range(8)
 LEAF_LEVEL, LEAF_SIDE = 4, 16
 LEAST_ROOT_LEVEL, MOST_LEVELS = 5, 70
-LEVEL_BITS = 0xFF  # HashLife keeps a tag in the rest of that word.
+LEVEL_BITS = 0x7F  # HashLife keeps its notes on a node in the rest of that word.
 NODES, LEAVES = range(2)  # The entries of `Store.counts`.
 MOST_NODES = 2**31 - 1
 _BYTES_PER_NODE = 40  # Its row, and up to two buckets.
@@ -99,6 +96,61 @@ class Store(NamedTuple):
             share = max(share // 4, 1)
 
 
+# The rows that one thread may fill.
+
+_APART = 16  # So many words keep two threads' counts out of one cache line.
+_LEAST_LEASE, _MOST_LEASE, _LEASES_IN_A_STORE = 2**9, 2**13, 64
+
+
+class Lease(NamedTuple):
+    """The unused nodes and leaves from `counts` up to `ends`. `taken` is the store's own counts.
+
+    A thread works on a `Store` with the same arrays as the others', but with these `counts`.
+    """
+
+    counts: Ints
+    ends: Ints
+    taken: Ints
+
+    @classmethod
+    def of(cls, store: Store) -> "Lease":
+        """A lease on no rows yet of `store`, which stays good when that is enlarged."""
+        words = np.zeros(2 * _APART, np.int64)
+        return cls(words[_APART : _APART + 2], words[_APART + 2 : _APART + 4], store.counts)
+
+    def cancel(self) -> None:
+        """Give up the rows, as a thread must when the nodes have moved."""
+        self.counts[:] = self.ends[:] = 0
+
+
+def has_room(store: Store, lease: Lease, rows: int) -> bool:
+    """Whether the `lease` has over so many `rows` of each kind, if need be after it takes more."""
+    counts, ends = lease.counts, lease.ends
+    return (
+        ends[NODES] - counts[NODES] > rows or _renew(lease, NODES, len(store.nodes), rows)
+    ) and (ends[LEAVES] - counts[LEAVES] > rows or _renew(lease, LEAVES, len(store.leaves), rows))
+
+
+def _renew(lease: Lease, kind: int, size: int, rows: int) -> bool:
+    while True:
+        start = fetch(lease.taken, kind)
+        end = min(start + max(_LEAST_LEASE, min(size // _LEASES_IN_A_STORE, _MOST_LEASE)), size)
+        if end - start <= rows:
+            return False
+        if replace_if(lease.taken, kind, start, end):
+            if start != lease.ends[kind]:  # Another thread's rows lie between.
+                lease.counts[kind] = start
+            lease.ends[kind] = end
+            return True
+
+
+def give_back(lease: Lease) -> None:
+    """Return the `lease`'s unused rows to the store, if no later ones have been taken."""
+    for kind in range(2):
+        if replace_if(lease.taken, kind, lease.ends[kind], lease.counts[kind]):
+            lease.ends[kind] = lease.counts[kind]
+
+
 # Finding and adding nodes.
 
 
@@ -119,13 +171,18 @@ def _leaf_bucket(store: Store, place: int) -> int:
     return (mixed ^ mixed >> 29) * _MIX >> 32 & len(store.buckets) - 1
 
 
-def _add(store: Store, bucket: int, level: int, nw: int, ne: int, sw: int, se: int) -> int:
+def _add(
+    store: Store, bucket: int, head: int, level: int, nw: int, ne: int, sw: int, se: int
+) -> int:
+    """A new node, or 0 if the bucket has a new `head`, which may be the very same square."""
     node: int = store.counts[NODES]
-    store.counts[NODES] = node + 1
     row = store.nodes[node]
-    row[NW], row[NE], row[SW], row[SE], row[LEVEL] = nw, ne, sw, se, level
+    row[NW], row[NE], row[SW], row[SE], row[LEVEL], row[NEXT] = nw, ne, sw, se, level, head
     row[FULL_RESULT] = row[PART_RESULT] = 0
-    row[NEXT], store.buckets[bucket] = store.buckets[bucket], node
+    if not replace_if(store.buckets, bucket, head, node):
+        row[LEVEL] = 0
+        return 0
+    store.counts[NODES] = node + 1
     return node
 
 
@@ -160,14 +217,17 @@ def _prefetch_node(store: Store, node: int) -> None:
 def _find_or_add(store: Store, bucket: int, level: int, nw: int, ne: int, sw: int, se: int) -> int:
     if not nw | ne | sw | se:
         return 0
-    node = int(store.buckets[bucket])
-    while node:
-        row = store.nodes[node]
-        differs = (row[NW] ^ nw) | (row[NE] ^ ne) | (row[SW] ^ sw) | (row[SE] ^ se)
-        if not differs and row[LEVEL] != LEAF_LEVEL:
-            return node
-        node = int(row[NEXT])
-    return _add(store, bucket, level, nw, ne, sw, se)
+    while True:
+        node = head = fetch(store.buckets, bucket)
+        while node:
+            row = store.nodes[node]
+            differs = (row[NW] ^ nw) | (row[NE] ^ ne) | (row[SW] ^ sw) | (row[SE] ^ se)
+            if not differs and row[LEVEL] != LEAF_LEVEL:
+                return int(node)
+            node = row[NEXT]
+        added = _add(store, bucket, head, level, nw, ne, sw, se)
+        if added:
+            return added
 
 
 def keep_leaf(store: Store) -> int:
@@ -195,16 +255,19 @@ def keep_leaves(store: Store, kept: NDArray[np.int32]) -> None:
 def _find_or_add_leaf(store: Store, bucket: int, place: int) -> int:
     if _same_leaves(store.leaves, place, 0):
         return 0
-    node = int(store.buckets[bucket])
-    while node:
-        row = store.nodes[node]
-        if row[LEVEL] == LEAF_LEVEL and _same_leaves(store.leaves, place, row[NW]):
-            return node
-        node = int(row[NEXT])
-    unused = store.counts[LEAVES]
-    store.counts[LEAVES] += 1
-    copy_leaf(store.leaves, place, unused)
-    return _add(store, bucket, LEAF_LEVEL, unused, 0, 0, 0)
+    while True:
+        node = head = fetch(store.buckets, bucket)
+        while node:
+            row = store.nodes[node]
+            if row[LEVEL] == LEAF_LEVEL and _same_leaves(store.leaves, place, row[NW]):
+                return int(node)
+            node = row[NEXT]
+        unused = store.counts[LEAVES]
+        copy_leaf(store.leaves, place, unused)
+        added = _add(store, bucket, head, LEAF_LEVEL, unused, 0, 0, 0)
+        if added:
+            store.counts[LEAVES] += 1
+            return added
 
 
 def copy_leaf(leaves: NDArray[np.uint16], source: int, target: int) -> None:
@@ -240,6 +303,31 @@ def middle(store: Store, level: int, nw: int, ne: int, sw: int, se: int) -> int:
             rows[row] = _leaf_row(store, nw, ne, plane, 8 + row) >> 8
             rows[8 + row] = _leaf_row(store, sw, se, plane, row) >> 8
     return keep_leaf(store)
+
+
+BETWEEN = 5
+"""The squares of a quarter's size that lie between the quarters of a node, and overlap them."""
+
+
+def list_between(
+    store: Store, node: int, quarters: NDArray[np.int32], first: int, stride: int
+) -> None:
+    """Put the `quarters` of those five, from north to south, in rows `stride` apart from `first`."""
+    nodes, own = store.nodes, store.nodes[node]
+    a, b, c, d = nodes[own[NW]], nodes[own[NE]], nodes[own[SW]], nodes[own[SE]]
+    put_quarters(quarters, first, a[NE], b[NW], a[SE], b[SW])
+    put_quarters(quarters, first + stride, a[SW], a[SE], c[NW], c[NE])
+    put_quarters(quarters, first + 2 * stride, a[SE], b[SW], c[NE], d[NW])
+    put_quarters(quarters, first + 3 * stride, b[SW], b[SE], d[NW], d[NE])
+    put_quarters(quarters, first + 4 * stride, c[NE], d[NW], c[SE], d[SW])
+
+
+def put_quarters(
+    quarters: NDArray[np.int32], index: int, nw: int, ne: int, sw: int, se: int
+) -> None:
+    """Fill row `index` of a list of `quarters` for `join_all`."""
+    row = quarters[index]
+    row[NW], row[NE], row[SW], row[SE] = nw, ne, sw, se
 
 
 # Resizing, rehashing and copying a whole tree.
@@ -284,6 +372,8 @@ def rehash(store: Store) -> int:
     """Fill the buckets, which must be empty."""
     for node in range(1, store.counts[NODES]):
         row = store.nodes[node]
+        if not row[LEVEL]:
+            continue
         if row[LEVEL] == LEAF_LEVEL:
             bucket = _leaf_bucket(store, row[NW])
         else:
@@ -333,111 +423,3 @@ def _copy_nodes(
                     sw, se = numbers[row[SW]] - 1, numbers[row[SE]] - 1
                     numbers[node] = 1 + join(new, row[LEVEL] & LEVEL_BITS, nw, ne, sw, se)
     return 1
-
-
-# The population and box of a quadtree, from a summary of each node that is worked out once.
-#
-# A summary describes a node from its own top-left corner. Its population is HIGH * 2^60 + LOW. ROWS
-# counts the rows of its leaves that have a cell, up to 2^60, which bounds its spans. STATE is the
-# highest.
-
-LOW, HIGH, LEFT, TOP, RIGHT, BOTTOM, ROWS, STATE = range(8)
-LOW_BITS = 60
-_FAR = 2**63 - 1
-
-
-class TreeMeasures(NamedTuple):
-    population: int
-    bounds: Box
-    most_spans: int
-    highest_state: int
-
-
-class Summaries(NamedTuple):
-    """A node's summary is `table[rows[node]]`. Row 0 is the empty node's, or stands for none."""
-
-    rows: NDArray[np.int32]
-    table: Ints2D
-    used: Ints  # One number: the rows of the table.
-    stack: Ints
-
-    @classmethod
-    def empty(cls, nodes: int, room: int) -> "Summaries":
-        scratch = np.ones(1, np.int64), np.zeros(4 * MOST_LEVELS, np.int64)
-        return cls(np.zeros(nodes, np.int32), np.zeros((room, STATE + 1), np.int64), *scratch)
-
-    @staticmethod
-    def size(nodes: int, room: int) -> int:
-        return 4 * nodes + 8 * (STATE + 1) * room
-
-    def measure(self, store: Store, root: int, level: int) -> TreeMeasures | None:
-        """The measures of the tree under a root, or None if the table of summaries fills."""
-        row = _summarise(store, self, root)
-        if row < 0:
-            return None
-        low, high, left, top, right, bottom, rows, state = self.table[row].tolist()
-        half = 1 << level - 1
-        box = (
-            Box(left - half, top + 1 - half, right - left + 1, bottom - top + 1) if root else Box()
-        )
-        require_within_reach(box)
-        return TreeMeasures((high << LOW_BITS) + low, box, rows, state)
-
-
-@driver
-def _summarise(store: Store, summaries: Summaries, root: int) -> int:
-    """Give the root's row, or -1. Only nodes that have no summary yet are visited."""
-    rows, stack, used = summaries.rows, summaries.stack, summaries.used
-    stack[0], depth = root, int(root != 0)
-    while depth:
-        node, waiting = stack[depth - 1], depth
-        is_leaf = store.nodes[node, LEVEL] == LEAF_LEVEL
-        if rows[node]:
-            depth -= 1
-            continue
-        for quarter in range(0 if is_leaf else 4):
-            stack[depth] = child = store.nodes[node, quarter]
-            depth += (child != 0) & (rows[child] == 0)
-        if depth == waiting:
-            if used[0] == len(summaries.table):
-                return -1
-            if is_leaf:
-                _of_leaf(store.leaves[store.nodes[node, NW]], summaries.table[used[0]])
-            else:
-                _of_quarters(store.nodes[node], summaries, summaries.table[used[0]])
-            rows[node] = used[0]
-            used[0] += 1
-    return int(rows[root])
-
-
-def _of_leaf(leaf: NDArray[np.uint16], own: Ints) -> None:
-    across = down = population = highest = 0
-    for y in range(LEAF_SIDE):
-        live, state, greatest = 0, 0, -1
-        for plane in range(len(leaf) - 1, -1, -1):
-            bits = int(leaf[plane, y])
-            live |= bits
-            if greatest & bits:  # The cells of the row that may yet have its highest state.
-                greatest, state = greatest & bits, state | 1 << plane
-        across, down = across | live, down | (live != 0) << y
-        population, highest = population + count_ones(live), max(highest, state)
-    own[LOW], own[ROWS], own[STATE] = population, count_ones(down), highest
-    own[LEFT], own[RIGHT] = lowest_bit(across), highest_bit(across)
-    own[TOP], own[BOTTOM] = lowest_bit(down), highest_bit(down)
-
-
-def _of_quarters(node: NDArray[np.int32], summaries: Summaries, own: Ints) -> None:
-    left, top, right, bottom, half = _FAR, _FAR, 0, 0, 1 << (node[LEVEL] & LEVEL_BITS) - 1
-    for quarter in range(4):
-        if node[quarter]:
-            part = summaries.table[summaries.rows[node[quarter]]]
-            x, y = (quarter & 1) * half, (quarter >> 1) * half
-            own[LOW] += part[LOW]
-            own[HIGH] += part[HIGH]
-            own[ROWS] = min(own[ROWS] + part[ROWS], 1 << LOW_BITS)
-            own[STATE] = max(own[STATE], part[STATE])
-            left, right = min(left, x + part[LEFT]), max(right, x + part[RIGHT])
-            top, bottom = min(top, y + part[TOP]), max(bottom, y + part[BOTTOM])
-    own[HIGH] += own[LOW] >> LOW_BITS
-    own[LOW] &= low_bits(LOW_BITS)
-    own[LEFT], own[TOP], own[RIGHT], own[BOTTOM] = left, top, right, bottom

@@ -21,29 +21,21 @@ from incubator.cells.cell_set import (
     require_within_reach,
 )
 from incubator.cells.nodes import (
-    BOTTOM,
-    HIGH,
     LEAF_LEVEL,
     LEAF_SIDE,
     LEAST_ROOT_LEVEL,
     LEAVES,
-    LEFT,
     LEVEL,
-    LOW,
-    LOW_BITS,
     MOST_LEVELS,
     NODES,
     NW,
     RESIZING_ROOM,
-    RIGHT,
-    STATE,
-    TOP,
     Store,
-    Summaries,
     resize_root,
 )
 from incubator.cells.span_list import NO_CELLS, Cells, SpanList, is_vast
 from incubator.cells.spans import PLANES, X, Y, live_bits, low_bits, shifted
+from incubator.cells.summaries import BOTTOM, HIGH, LEFT, LOW, LOW_BITS, RIGHT, STATE, TOP, Summaries
 from incubator.errors import LimitError
 from incubator.geometry import Box, Transform
 from incubator.memory import require_memory

@@ -56,7 +56,7 @@ class ThreadPool:
 
     def __init__(self, threads: int, new_workspace: Callable[[], object]) -> None:
         self._threads = threads
-        self._new_workspace, self._workspaces = new_workspace, [new_workspace()]
+        self._new_workspace, self.workspaces = new_workspace, [new_workspace()]
         self._queue_for_one = WorkQueue.of(1, 1)
 
     def threads_for(self, work_per_pass: int, passes: int) -> int:
@@ -70,11 +70,11 @@ class ThreadPool:
         """Give the greatest of the threads' results. The calling thread is one of them."""
         if threads == 1:
             self._queue_for_one.counters.fill(0)
-            return passes(job, self._queue_for_one, self._workspaces[0])
-        while len(self._workspaces) < threads:
-            self._workspaces.append(self._new_workspace())
+            return passes(job, self._queue_for_one, self.workspaces[0])
+        while len(self.workspaces) < threads:
+            self.workspaces.append(self._new_workspace())
         queue = WorkQueue.of(shares or threads * _SHARES_PER_THREAD, threads)
-        return _on_threads(passes, job, queue, self._workspaces[:threads])
+        return _on_threads(passes, job, queue, self.workspaces[:threads])
 
 
 def _on_threads(

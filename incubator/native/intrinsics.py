@@ -117,29 +117,43 @@ def _data(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return context.make_array(signature.args[0])(context, builder, values[0]).data
 
 
+def _counter(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    """A pointer to the element that the first two arguments name, which may have any width."""
+    return builder.gep(_data(context, builder, signature, values), [values[1]])
+
+
 def _fetch_add(_typing: Any, counters: Any, index: Any, amount: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        counter = builder.gep(_data(context, builder, signature, values), [values[1]])
+        counter = _counter(context, builder, signature, values)
         return builder.atomic_rmw("add", counter, values[2], "acq_rel")
 
-    return types.int64(counters, types.int64, types.int64), emit
+    return counters.dtype(counters, types.int64, counters.dtype), emit
 
 
 def _replace_if(_typing: Any, counters: Any, index: Any, expected: Any, new: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        counter = builder.gep(_data(context, builder, signature, values), [values[1]])
+        counter = _counter(context, builder, signature, values)
         outcome = builder.cmpxchg(counter, values[2], values[3], "acq_rel", "acquire")
         return builder.extract_value(outcome, 1)
 
-    return types.boolean(counters, types.int64, types.int64, types.int64), emit
+    return types.boolean(counters, types.int64, counters.dtype, counters.dtype), emit
 
 
 def _fetch(_typing: Any, counters: Any, index: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        counter = builder.gep(_data(context, builder, signature, values), [values[1]])
-        return builder.load_atomic(counter, "acquire", 8)
+        counter = _counter(context, builder, signature, values)
+        return builder.load_atomic(counter, "acquire", counters.dtype.bitwidth // 8)
 
-    return types.int64(counters, types.int64), emit
+    return counters.dtype(counters, types.int64), emit
+
+
+def _publish(_typing: Any, counters: Any, index: Any, value: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        counter = _counter(context, builder, signature, values)
+        builder.store_atomic(values[2], counter, "release", counters.dtype.bitwidth // 8)
+        return context.get_dummy_value()
+
+    return types.none(counters, types.int64, counters.dtype), emit
 
 
 def _address_of(_typing: Any, array: Any) -> Any:
@@ -177,6 +191,7 @@ INTRINSICS: dict[object, Any] = QUAD_INTRINSICS | {
     primitives.fetch_add: intrinsic(_fetch_add),
     primitives.replace_if: intrinsic(_replace_if),
     primitives.fetch: intrinsic(_fetch),
+    primitives.publish: intrinsic(_publish),
     primitives.address_of: intrinsic(_address_of),
     primitives.prefetch: _of_word(_prefetch),
     primitives.call: intrinsic(_call),

@@ -56,7 +56,7 @@ def shift_down(word: int, distance: int) -> int:
 
 
 def fetch_add(counters: NDArray[Any], index: int, amount: int) -> int:
-    """Add to a 64-bit counter atomically, and give the value that it had."""
+    """Add to a counter atomically, and give the value that it had."""
     raise TypeError(_COMPILED_ONLY)
 
 
@@ -66,7 +66,12 @@ def replace_if(counters: NDArray[Any], index: int, expected: int, new: int) -> b
 
 
 def fetch(counters: NDArray[Any], index: int) -> int:
-    """Read a counter, and so see all that other threads wrote before they added to it."""
+    """Read a counter, and so see all that other threads wrote before they changed it."""
+    raise TypeError(_COMPILED_ONLY)
+
+
+def publish(counters: NDArray[Any], index: int, value: int) -> None:
+    """Set a counter, so that a thread that fetches `value` sees all that this one wrote before."""
     raise TypeError(_COMPILED_ONLY)
 
 
