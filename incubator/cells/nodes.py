@@ -312,7 +312,7 @@ BETWEEN = 5
 def list_between(
     store: Store, node: int, quarters: NDArray[np.int32], first: int, stride: int
 ) -> None:
-    """Put the `quarters` of those five, from north to south, in rows `stride` apart from `first`."""
+    """List the `quarters` of those five, north to south, in rows `stride` apart from `first`."""
     nodes, own = store.nodes, store.nodes[node]
     a, b, c, d = nodes[own[NW]], nodes[own[NE]], nodes[own[SW]], nodes[own[SE]]
     put_quarters(quarters, first, a[NE], b[NW], a[SE], b[SW])

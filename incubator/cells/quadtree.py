@@ -35,7 +35,17 @@ from incubator.cells.nodes import (
 )
 from incubator.cells.span_list import NO_CELLS, Cells, SpanList, is_vast
 from incubator.cells.spans import PLANES, X, Y, live_bits, low_bits, shifted
-from incubator.cells.summaries import BOTTOM, HIGH, LEFT, LOW, LOW_BITS, RIGHT, STATE, TOP, Summaries
+from incubator.cells.summaries import (
+    BOTTOM,
+    HIGH,
+    LEFT,
+    LOW,
+    LOW_BITS,
+    RIGHT,
+    STATE,
+    TOP,
+    Summaries,
+)
 from incubator.errors import LimitError
 from incubator.geometry import Box, Transform
 from incubator.memory import require_memory

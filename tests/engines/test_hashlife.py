@@ -29,6 +29,7 @@ rules = st.builds(spelling, counts, counts) | st.sampled_from(
         random_map(1, 512),
     ]
 )
+PERIODIC_RULES = ["B013/S24"]
 
 
 @pytest.fixture
@@ -59,6 +60,67 @@ def test_it_agrees_with_tiles(rule, width, height, seed, n, m):
     assert (result.population, result.bounds) == (expected.population, expected.bounds)
     assert np.array_equal(result.cells(), expected.cells())
     assert result == expected
+
+
+@pytest.fixture
+def early_threads(monkeypatch, calls_to):
+    """Tiny leaps get threads too. Give the calls that start them."""
+    monkeypatch.setattr("incubator.engines.hashlife.WORK_PER_STEP", 2**22)
+    monkeypatch.setattr("incubator.engines.hashlife._ROOM_PER_THREAD", 1)
+    return calls_to("incubator.engines.thread_pool._on_threads")
+
+
+@pytest.mark.usefixtures("each_way_to_compile")
+@pytest.mark.parametrize(("threads", "limit"), [(2, None), (3, 2_000_000), (16, None)])
+def test_threads_change_no_cell(early_threads, calls_to, threads, limit):
+    collections = calls_to("incubator.engines.hashlife.HashLife._collect_garbage")
+    start = Pattern.from_array(oracle.random_grid(threads, 200, 200))
+    with memory_limit(limit):
+        result = advance(start, 1501, engine="hashlife", threads=threads)
+    assert result == advance(start, 1501, engine="tiles")
+    assert {len(call[-1]) for call in early_threads} == {threads}
+    assert bool(collections) == bool(limit)
+
+
+@pytest.mark.parametrize("rule", PERIODIC_RULES)
+def test_threads_keep_a_rules_phase(early_threads, rule):
+    start = Pattern.from_array(oracle.random_grid(1, 150, 150), rule)
+    ours = Simulation(start, engine="hashlife", threads=3)
+    theirs = Simulation(start, engine="tiles")
+    for generations in (1, 90, 3, 101, 90):
+        ours.step(generations)
+        theirs.step(generations)
+        assert ours.pattern() == theirs.pattern()
+    assert early_threads
+
+
+def test_a_leap_on_threads_can_be_left_for_a_shorter_one(early_threads):
+    start = Pattern.from_array(oracle.random_grid(1, 200, 200))
+    engine = HashLife(start, 4)
+    while engine.generation < 256 or engine.underway < 50:
+        engine.step(2048 - engine.generation)
+    last = engine.generation + 7
+    while engine.generation < last:
+        engine.step(last - engine.generation)
+    assert early_threads
+    assert engine.cells() == advance(start, last, engine="tiles").packed
+
+
+def test_each_step_of_a_series_is_one_leap(calls_to):
+    run = Simulation(named("gosper-glider-gun"), engine="hashlife")
+    run.step(3000)
+    leaps = calls_to("incubator.engines.hashlife.work_on")
+    assert run.stats(9000, 1000)["population"][-1] == 36 + 5 * 12000 // 30
+    assert len(leaps) == 9
+
+
+def test_leaps_of_more_lengths_than_there_are_tags(monkeypatch):
+    monkeypatch.setattr("incubator.engines.hashlife.MOST_TAGS", 2)
+    start = named("pulsar")
+    run = Simulation(start, engine="hashlife")
+    for generations in (3, 1, 2, 3, 4, 5, 3, 1, 7, 2):
+        run.step(generations)
+        assert run.pattern() == advance(start, run.generation, engine="tiles")
 
 
 @pytest.mark.parametrize("name", LONG_LIVED)
@@ -92,7 +154,7 @@ def test_tight_memory_is_slower_but_right(calls_to):
 
 
 def test_a_collection_keeps_results(monkeypatch):
-    monkeypatch.setattr("incubator.engines.hashlife._FIRST_POWER", 10)
+    monkeypatch.setattr("incubator.engines.hashlife._FIRST_LEAP", 1024)
     engine = HashLife(named("pulsar"), 1)
     for _ in range(4):  # By now it has been in each of its three phases.
         engine.step(1024)
@@ -191,6 +253,7 @@ def test_a_rule_with_a_handedness_survives_a_macrocell_file():
         ("$$$$$$$*$\n4 0 1 0 0", [[0, 0, 1]]),
         ("#R //9\n1 0 0 0 7", [[0, 1, 7]]),
         ("*$", [[-4, -3, 1]]),
+        (" $$$$$$$*\t\r\n\n#C \xe9\n4\xa00  1\t0 0 ", [[0, 0, 1]]),
     ],
 )
 def test_small_macrocell_files(body, cells):
@@ -203,6 +266,14 @@ def test_small_macrocell_files(body, cells):
         ("*$\n4 1 2 0 0", "3:1: node 2 has not been defined"),
         ("*$\n5 1 0 0 0", "3:1: node 1 has level 3, not 4"),
         ("*********$", "2:1: expected a level"),
+        ("$$$$$$$$*", "2:1: expected a level"),
+        ("*$ *", "2:1: expected a level"),
+        ("1 0 0 0", "2:1: expected a level"),
+        ("1 0 0 0 1 1", "2:1: expected a level"),
+        ("*$\n4 1 0 0 18446744073709551617", "3:1: expected a level"),
+        ("*$\n4 1 0 0 4294967297", "3:1: node 4294967297 has not been defined"),
+        ("#C \xe9\n  \xe9", "3:3: expected a level"),
+        ("0 0 0 0 0", "levels start at 1"),
         ("1 0 0 0 256", "from 0 to 255"),
         ("1 0 0 0 2", "state 2"),
         ("*$\n4 1 0 0 0\n**$", "cut short"),

@@ -92,7 +92,7 @@ def _compact(store: Store, roots: Ints, is_occupied: NDArray[np.uint8]) -> int:
                 moved_to = nodes[max(row[result] - 1, 0), NEXT]
                 row[result] = moved_to + (moved_to != 0 or row[result] == 1)  # Claims lapse.
         elif row[NEXT] and row[NW] >= places:
-            while is_occupied[vacancy]:
+            while is_occupied[vacancy] == 1:  # LLVM would make a test for 0 a call of strlen.
                 vacancy += 1
             copy_leaf(store.leaves, row[NW], vacancy)
             row[NW], is_occupied[vacancy] = vacancy, 1

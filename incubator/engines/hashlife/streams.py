@@ -5,7 +5,7 @@ square that holds both is new at each offset between them. So such a square is c
 between its streams, into bands, and its result is their results overlaid. The idea of running
 opposite streams apart is that of Adam P. Goucher's StreamLife.
 
-This is exact under any rule where a 3×3 patch alone decides its centre, and empty space stays empty.
+This is exact under any rule where a 3×3 patch alone decides its centre, and empty stays empty.
 A cell's depth is its distance from the outside of the square, less one. After t generations only
 the cells of depth t or more are known, and the rest of this account is about those.
 
