@@ -29,7 +29,6 @@ rules = st.builds(spelling, counts, counts) | st.sampled_from(
         random_map(1, 512),
     ]
 )
-PERIODIC_RULES = ["B013/S24"]
 
 
 @pytest.fixture
@@ -82,7 +81,7 @@ def test_threads_change_no_cell(early_threads, calls_to, threads, limit):
     assert bool(collections) == bool(limit)
 
 
-@pytest.mark.parametrize("rule", PERIODIC_RULES)
+@pytest.mark.parametrize("rule", ["B013/S24", "Critters", "B3/S23|B36/S125", "B456/S34L"])
 def test_threads_keep_a_rules_phase(early_threads, rule):
     start = Pattern.from_array(oracle.random_grid(1, 150, 150), rule)
     ours = Simulation(start, engine="hashlife", threads=3)

@@ -42,6 +42,7 @@ from incubator.engines.hashlife.notes import MOST_TAGS, forget_short_results
 from incubator.engines.thread_pool import WORK_PER_STEP, ThreadPool
 from incubator.errors import LimitError
 from incubator.geometry import Box
+from incubator.limits import MAX_GENERATIONS
 from incubator.memory import is_affordable, require_memory
 from incubator.pattern import Pattern, rule_period
 
@@ -106,7 +107,7 @@ class HashLife(Engine):
         self._signals[IS_STOPPED] = 0
         outcome = self._pool.run(threads, work_on, leap)
         if outcome == FINISHED:
-            self._longest <<= generations > self._longest
+            self._longest <<= self._longest < min(generations, MAX_GENERATIONS)
             self._root[:], self._tree = (self._signals[RESULT], leap.level - 1), None
             self.generation += leap.generations
             return

@@ -82,8 +82,8 @@ class Leap(NamedTuple):
 
 
 def full_leap(kernels: Kernels, level: int) -> int:
-    """The most generations that leave the middle of a square of this `level` known, up to 2^62."""
-    return BORDER // kernels.range << min(level - BASE_LEVEL, 59)
+    """The most generations that leave the middle of a square of this `level` known."""
+    return BORDER // kernels.range << level - BASE_LEVEL
 
 
 class Worker(NamedTuple):

@@ -190,7 +190,7 @@ def _tried(store: Store, splitter: Splitter, square: NDArray[np.int32]) -> int:
         for y in range(_PERIOD, BASE_SIDE - _PERIOD):
             differences |= columns[0, after + y] ^ columns[0, before + y - dy] << 2 + dx >> 2
         drifts |= (differences & known == 0) << direction
-    return drifts | ((drifts | drifts >> _AXES) & 2**_AXES - 1) << _DIRECTIONS
+    return int(drifts | ((drifts | drifts >> _AXES) & 2**_AXES - 1) << _DIRECTIONS)
 
 
 # Choosing a cut.
