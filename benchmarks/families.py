@@ -14,7 +14,7 @@ from benchmarks.harness import (
     sized,
     within,
 )
-from incubator import Simulation
+from incubator.simulation import Stepper
 
 TITLE = "Rule families, stepping time on a 1024² soup"
 SIDE = sized(1024, 32)
@@ -50,6 +50,6 @@ def against_bgolly(rule: str, family: str, generations: int, algorithm: str, lea
 
 
 def one_at_a_time(start: incubator.Pattern) -> None:
-    run = Simulation(start, engine="dense", threads=1)
+    run = Stepper(start, engine="dense", threads=1)
     for generation in range(1, 1 + sized(2000, 3)):
         run.step_toward(generation)

@@ -6,10 +6,10 @@ import sys
 
 import incubator
 from benchmarks.harness import IS_TOY, seconds, sized
-from incubator import Simulation
 from incubator.engines.cuda import find_device
 from incubator.limits import usable_memory
 from incubator.memory import memory_limit
+from incubator.simulation import Stepper
 
 TARGET = 12e12  # Cell updates a second, on an H100 at the default size.
 ROUNDS = sized(3, 1)
@@ -20,7 +20,7 @@ def measure(side: int, generations: int) -> float:
     print(f"{find_device().name}: Life on a {side}×{side} torus, from a 50% soup", flush=True)
     start = incubator.soup(0.5, side, seed=1, topology="torus")
 
-    run = Simulation(start, engine="cuda")
+    run = Stepper(start, engine="cuda")
     times = [seconds(lambda: run.step_to(run.generation + generations)) for _ in range(1 + ROUNDS)]
     print(f"Checking generation {run.generation:,} on the CPU", flush=True)
     if run.pattern() != incubator.advance(start, run.generation, engine="dense"):

@@ -19,6 +19,7 @@ from benchmarks.harness import (
     sized,
     within,
 )
+from incubator.simulation import Stepper
 
 TITLE = "HashLife, whole process"
 PATTERNS = GOLLY / "Patterns"
@@ -49,7 +50,7 @@ def rows() -> Iterator[Row]:
 
 def measuring(name: str, pattern: incubator.Pattern, every: int, count: int) -> Row:
     """What `--stats --every` does for a row, within one process."""
-    run = incubator.Simulation(pattern, engine="hashlife")
+    run = Stepper(pattern, engine="hashlife")
     run.step(every)
     run.measure()
     stepping = measures = 0.0

@@ -16,6 +16,11 @@ from incubator.limits import MAX_GENERATIONS
 _MOST_PRINTABLE_BITS = 14_000
 
 
+def offering(names: str) -> Callable[[object], list[str]]:
+    """A `__dir__` with which a notebook's Tab offers these members, and none that only we use."""
+    return lambda _: names.split()
+
+
 def wrong_type(name: str, wanted: str, value: object, advice: str = "") -> ArgumentTypeError:
     kind = type(value).__name__
     found = "None" if value is None else f"{'an' if kind[0].lower() in 'aeiou' else 'a'} {kind}"

@@ -68,6 +68,11 @@ class Pattern:
     comments: tuple[str, ...] = ()
     b0_is_undecided: bool = False
 
+    __dir__ = arguments.offering(
+        "bounds canonical cells comments components counts crop find from_array from_cells "
+        "generation normalized orientations population rule same_cells shift to_array topology "
+        "transform"
+    )
     __array_ufunc__ = None  # So that NumPy refuses `array | pattern`, and makes no array of errors.
 
     def __init__(

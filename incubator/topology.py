@@ -43,6 +43,8 @@ class Topology:
     shift_y: int = 0
     twisted_sides: bool = False
 
+    __dir__ = arguments.offering("height kind parse shift_x shift_y twisted_sides width")
+
     def __post_init__(self) -> None:
         object.__setattr__(self, "kind", kind_named(arguments.text("kind", self.kind)))
         object.__setattr__(

@@ -42,7 +42,7 @@ class Rule(ABC):
 
     Make one with `parse` or `from_function`. `str(rule)` is its `spelling`, which is Golly's. It
     has so many `states`, and a `name` if it was given by one. Its `neighbourhood` and any `colours`
-    say how it is drawn.
+    say how it is drawn. With `range`, `engines` and `export`, those are all that is public.
 
     A soup draws its live cells from `soup_states`, if it has any. `file` is the rule file that it
     came from. `text` is a rule file that must go wherever its patterns go, since its name alone
@@ -62,6 +62,10 @@ class Rule(ABC):
     soup_states: tuple[int, ...] = field(default=(), compare=False)
     least_side: int = field(default=0, compare=False)
     narrow_spelling: str | None = field(default=None, compare=False)
+
+    __dir__ = arguments.offering(
+        "engines export from_function name neighbourhood parse range states"
+    )
 
     engines: ClassVar[tuple[str, ...]]
     """The names of the engines that can run this kind of rule."""

@@ -155,9 +155,6 @@ class Stepper:
         return self._engine
 
 
-Simulation = Stepper
-
-
 def checked_threads(threads: int | None) -> int:
     return usable_cores() if threads is None else arguments.whole_number("threads", threads, 1)
 

@@ -5,6 +5,7 @@ import pytest
 
 from incubator import Pattern, Simulation, advance, named
 from incubator.memory import memory_limit
+from incubator.simulation import Stepper
 from tests.support import oracle
 
 
@@ -15,7 +16,7 @@ def tick(monkeypatch, seconds):
 
 
 def finished(pattern, generations):
-    run = Simulation(pattern)
+    run = Stepper(pattern)
     while run.generation < generations:
         run.step_toward(generations)
     return run
@@ -81,7 +82,7 @@ def test_a_rival_that_is_behind_may_not_take_much_memory(monkeypatch):
     def steps_on_trial(growth):
         sizes = (growth**power for power in itertools.count())
         monkeypatch.setattr("incubator.simulation.chooser.resident_bytes", sizes.__next__)
-        run, steps = Simulation(Pattern.from_array(oracle.random_grid(1, 100, 100), "B34/S34")), 0
+        run, steps = Stepper(Pattern.from_array(oracle.random_grid(1, 100, 100), "B34/S34")), 0
         while run.engines_used.count("tiles") < 2:
             run.step_toward(5000)
             steps += run.engines_used.endswith("hashlife")
@@ -113,7 +114,7 @@ def test_a_grid_that_repeats_skips_whole_periods(name, topology, period):
 
 
 def test_short_steps_add_up_to_a_run_worth_watching():
-    run = Simulation(advance(named("glider"), 0, topology="T64,64"))
+    run = Stepper(advance(named("glider"), 0, topology="T64,64"))
     for stop in range(0, 10**9 + 1, 10**5):
         while run.generation < stop:
             run.step_toward(stop)
@@ -152,7 +153,7 @@ def test_an_explosion_is_enclosed_once_it_is_large(monkeypatch):
 
 
 def test_a_traveller_leaves_no_tiles_behind_however_short_its_steps():
-    run = Simulation(named("lwss"), engine="tiles")
+    run = Stepper(named("lwss"), engine="tiles")
     with memory_limit(2 * 2**20):
         for generation in range(6, 120_001, 6):
             run.step_to(generation)

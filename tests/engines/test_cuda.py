@@ -10,11 +10,12 @@ from unittest import mock
 import numpy as np
 import pytest
 
-from incubator import EngineError, LimitError, Pattern, Rule, Simulation, advance, named
+from incubator import EngineError, LimitError, Pattern, Rule, advance, named
 from incubator.engines import engine_named
 from incubator.engines.devices import Card
 from incubator.kernels.gpu.compiler import compiler_version
 from incubator.rules.table_rule import TableRule
+from incubator.simulation import Stepper
 from tests.support import oracle
 
 pytestmark = pytest.mark.skipif(not compiler_version(), reason="numba-cuda is not installed")
@@ -56,7 +57,7 @@ def on_device(simulating):
 
 
 def finished(start, generations):
-    run = Simulation(start, engine="cuda")
+    run = Stepper(start, engine="cuda")
     while run.generation < generations:
         run.step_toward(generations)
     with mock.patch("incubator.engines.cuda._WORDS_IN_A_BATCH", 20):
@@ -120,7 +121,7 @@ def test_cells_survive_the_trip_there_and_back(on_device):
 
 
 def first_step(start):
-    run = Simulation(start, engine="cuda")
+    run = Stepper(start, engine="cuda")
     run.step_toward(10**12)
     return run.pattern()
 

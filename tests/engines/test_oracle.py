@@ -9,6 +9,7 @@ from incubator import Pattern, Rule, Simulation, advance
 from incubator.engines.column import COLUMN_ROWS
 from incubator.engines.dense import CORE_BITS, StripLayout
 from incubator.rules.table_rule import TableRule
+from incubator.simulation import Stepper
 from tests.support import oracle
 from tests.support.strategies import counts, seeds, sides, spelling
 
@@ -107,7 +108,7 @@ def test_uneven_steps_wake_sleeping_tiles(seed, surface, steps):
         oracle.random_grid(seed, 9, 10),
     )
     for engine in ("dense", "tiles"):
-        run, expected = Simulation(Pattern.from_array(grid, topology=surface), engine=engine), grid
+        run, expected = Stepper(Pattern.from_array(grid, topology=surface), engine=engine), grid
         for step in steps:
             last = run.generation + step
             while run.generation < last:

@@ -42,7 +42,7 @@ def assert_agrees(text, weights, size, surface, values=(0, 1), flips=False, birt
         assert shown.any()
         assert np.array_equal(run.to_array((x, y, *grid.shape[::-1])), shown)
         assert run.population == np.count_nonzero(shown)
-        assert run.measure() == (run.pattern().population, run.pattern().bounds)
+        assert (run.population, run.bounds) == (run.pattern().population, run.pattern().bounds)
         assert run.counts() == run.pattern().counts()
 
 

@@ -4,6 +4,7 @@ import doctest
 import inspect
 import re
 from functools import cached_property
+from pathlib import Path
 from typing import get_args
 from xml.etree import ElementTree
 
@@ -59,6 +60,17 @@ def test_the_examples(name, tmp_path, monkeypatch):
     names = {each: PUBLIC[each] for each in incubator.__all__} | {"np": np}
     example = doctest.DocTestParser().get_doctest(PUBLIC[name].__doc__, names, name, None, None)
     assert doctest.DocTestRunner(verbose=False).run(example).failed == 0
+
+
+def test_a_notebook_offers_only_the_members_that_the_manual_has():
+    page = (Path(__file__).parents[2] / "docs/library.md").read_text("utf-8")
+    glider = incubator.named("glider")
+    for value in (glider, glider.rule, glider.topology, incubator.Simulation(glider)):
+        names = [name for name in dir(value) if not name.startswith("_")]
+        assert names and all(hasattr(value, name) for name in names)
+        assert [name for name in names if not re.search(rf"[`.]{name}\b", page)] == []
+    for name in re.findall(r"`p\.(\w+)", page):
+        assert name in dir(glider)
 
 
 def test_the_main_names_have_examples():
