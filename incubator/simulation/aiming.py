@@ -19,14 +19,14 @@ from incubator.cells.spans import LEFT_OUT, PLANES, SPAN, SUMMARY_FIELDS, X, Y, 
 from incubator.engines.short_run import KeptBuffers, ShortRuns, run_spans
 from incubator.errors import LimitError
 from incubator.native import Array3D, Ints, Ints2D, driver
-from incubator.native.primitives import count_ones, lowest_bit, shift_down
+from incubator.native.primitives import count_ones, highest_bit, lowest_bit, shift_down
 from incubator.pattern import Pattern
 
 # Pieces in free flight, as if each were alone.
 
 GLIDER_PERIOD = 4
 _HEADINGS = _TARGET = 4  # The kinds of piece are a glider for each heading, and then the target.
-_NEVER, _ALWAYS = 2**40, -(2**40)
+_NEVER = 2**40
 
 # A kind's row starts with the box of the cells that can see any of its phases.
 _WIDTH, _HEIGHT, _FIRST_FRAME, _PERIOD, _DX, _DY = range(2, 8)
@@ -68,39 +68,45 @@ class Kinds(NamedTuple):
 def _fly(kinds: Kinds, pieces: Ints, generation: int) -> None:
     for piece in pieces:
         kind = kinds.rows[piece[_KIND]]
-        cycles = (piece[_PHASE] + generation) // kind[_PERIOD]
-        piece[_FRAME] = kind[_FIRST_FRAME] + piece[_PHASE] + generation - cycles * kind[_PERIOD]
+        age = piece[_PHASE] + generation  # Dividing by a constant is much quicker.
+        cycles = age // kind[_PERIOD] if piece[_KIND] == _TARGET else age // GLIDER_PERIOD
+        piece[_FRAME] = kind[_FIRST_FRAME] + age - cycles * kind[_PERIOD]
         piece[_NOW_X], piece[_NOW_Y] = piece[X] + cycles * kind[_DX], piece[Y] + cycles * kind[_DY]
 
 
-def _first_contact(kinds: Kinds, pieces: Ints, latest: int) -> int:
-    """The first generation whose step differs from free flight.
-
-    It is `_NEVER` if none does up to `latest`, and `_ALWAYS` if gliders cannot fly side by side.
-    """
+def _have_flown_freely(kinds: Kinds, pieces: Ints, until: int) -> bool:
+    """Whether the pieces can come from infinity, and do not interact before this generation."""
     furthest = 0
     for piece in pieces:
         furthest = max(furthest, abs(piece[X] - pieces[0, X]), abs(piece[Y] - pieces[0, Y]))
-    # Until this generation, only gliders with one heading can be near each other.
+    # Before this generation, only gliders with one heading can be near, and those repeat.
     apart = -2 * GLIDER_PERIOD * (furthest + kinds.patches.shape[1] + kinds.patches.shape[2])
-    generation = apart - GLIDER_PERIOD
-    while generation <= latest:
-        _fly(kinds, pieces, generation)
-        wait = _NEVER
-        for one in range(len(pieces)):
-            for other in range(one):
-                if generation < apart or pieces[one, _KIND] != pieces[other, _KIND]:
-                    gap = _gap(kinds, pieces[one], pieces[other])
-                    if gap < 0 and _interact(kinds, pieces, one, other):
-                        return _ALWAYS if generation < apart else generation
-                    wait = min(wait, GLIDER_PERIOD * (gap // 2))  # Each box moves once a period.
-        generation += 1 if generation < apart else max(wait, 1)
-    return _NEVER
+    generation = until - 1
+    while generation >= apart:
+        clear = _generations_clear(kinds, pieces, generation)
+        if clear == 0:
+            return False
+        generation -= clear if generation <= until - GLIDER_PERIOD else 1
+    return True
+
+
+def _generations_clear(kinds: Kinds, pieces: Ints, generation: int) -> int:
+    """For how long back from this generation no two kinds can meet, or 0 if any interact now."""
+    _fly(kinds, pieces, generation)
+    clear = _NEVER
+    for one in range(len(pieces)):
+        for other in range(one):
+            gap = _gap(kinds, pieces[one], pieces[other])
+            if gap < 0 and _interact(kinds, pieces, one, other):
+                return 0
+            if pieces[one, _KIND] != pieces[other, _KIND]:  # Each box moves once in a period.
+                clear = min(clear, GLIDER_PERIOD * (gap >> 1))
+    return max(clear, 1)
 
 
 def _gap(kinds: Kinds, one: Ints, other: Ints) -> int:
     """The cells between the boxes of two pieces, which is negative if those overlap."""
-    ours, theirs, gap = kinds.rows[one[_KIND]], kinds.rows[other[_KIND]], _ALWAYS
+    ours, theirs, gap = kinds.rows[one[_KIND]], kinds.rows[other[_KIND]], -_NEVER
     for axis in range(2):
         ahead = theirs[axis] + other[_NOW_X + axis] - ours[axis] - one[_NOW_X + axis]
         gap = max(gap, ahead - ours[_WIDTH + axis], -ahead - theirs[_WIDTH + axis])
@@ -142,7 +148,7 @@ _MIXERS = 0x2545F4914F6CDD1D, 0x5851F42D4C957F2D
 class _Workspace(NamedTuple):
     runs: KeptBuffers
     pieces: Ints2D  # The collision so far, with any target first.
-    contacts: Ints  # The first contact in each group.
+    starts: Ints  # The generation of each group's first join.
     gathered: Ints2D  # The pieces of one group, or of two that are being joined.
     laid: Ints2D  # Their spans in free flight, in the order of their rows.
     whole: Ints2D  # The spans that those become.
@@ -187,6 +193,8 @@ def _run_laid(work: _Workspace, count: int, generations: int, room: Ints) -> int
 
 def _all_take_part(kinds: Kinds, work: _Workspace, pieces: Ints, start: int, end: int) -> bool:
     """Whether each piece has changed by `end`, or has changed what the others do."""
+    if len(pieces) == 2 and end == start + 1:
+        return _generations_clear(kinds, pieces, start) == 0
     count = _run_laid(work, _lay(kinds, pieces, start, _NONE, work.laid), end - start, work.whole)
     if count == LEFT_OUT:
         return False
@@ -237,16 +245,17 @@ def _mixed(number: int) -> int:
 # Drawing collisions. Any change here renumbers them, and so spoils the censuses that users keep.
 
 _NEAR = 2  # Cells that are further apart have no neighbour in common.
-_TRIES_PER_JOIN, _TRIES_PER_COLLISION = 32, 2**14
+_TRIES_PER_JOIN, _TRIES_PER_COLLISION = 64, 2**14
 _MOST_SPANS = 2**14  # In a group that has been run.
 
 
 def draw_collisions(
     like: Pattern, kinds: Kinds, gliders: int, within: int, keys: Ints, spacing: int
 ) -> SpanList:
-    """A collision for each random key, at its first contact, `spacing` rows below the one before.
+    """A collision for each random key, each `spacing` rows below the one before.
 
-    They have the rule of `like`. A target stays where its kind has it.
+    It is the last generation in which its pieces have neither interacted nor touched. They have the
+    rule of `like`, and a target stays where its kind has it.
     """
     count = gliders + len(kinds.rows) - _HEADINGS
     most = count * int(np.diff(kinds.starts[: _HEADINGS * GLIDER_PERIOD + 1]).max())
@@ -274,13 +283,32 @@ def _draw_all(
             tries += 1
             if tries > _TRIES_PER_COLLISION:
                 return _NONE
-        count = _lay(kinds, pieces, work.contacts[0], _NONE, work.laid)
+        start = 0
+        while start > -GLIDER_PERIOD and _touch(kinds, work, start):
+            start -= 1
+        count = _lay(kinds, pieces, start, _NONE, work.laid)
         for span in work.whole[: _run_laid(work, count, 0, work.whole)]:
             room[made, X] = span[X] - pieces[0, _NOW_X]
             room[made, Y] = span[Y] - pieces[0, _NOW_Y] + index * spacing
             room[made, PLANES] = span[PLANES]
             made += 1
     return made
+
+
+def _touch(kinds: Kinds, work: _Workspace, generation: int) -> bool:
+    """Whether the cells of two pieces touch, as they may just before they interact."""
+    pieces = work.pieces
+    _fly(kinds, pieces, generation)
+    for one in range(len(pieces)):
+        for other in range(one):
+            if _gap(kinds, pieces[one], pieces[other]) < 0:
+                count = _lay(kinds, pieces[one : one + 1], generation, _NONE, work.laid)
+                for span in work.laid[:count]:
+                    for bit in range(highest_bit(span[PLANES]) + 1):
+                        is_alive = span[PLANES] >> bit & 1
+                        if is_alive and _patch(kinds, pieces, other, span[X] + bit, span[Y]):
+                            return True
+    return False
 
 
 def _below(work: _Workspace, count: int) -> int:
@@ -290,37 +318,34 @@ def _below(work: _Workspace, count: int) -> int:
 
 
 def _draw(kinds: Kinds, work: _Workspace, within: int) -> bool:
-    """Join all the pieces into group 0, unless some join fails again and again."""
+    """Join all the pieces into group 0, unless a group dies or a join fails again and again."""
     pieces, groups = work.pieces, len(work.pieces)
     for index in range(groups):
         pieces[index, X] = pieces[index, Y] = 0
         pieces[index, _KIND] = _TARGET if index == 0 and len(kinds.rows) > _TARGET else 0
-        pieces[index, _GROUP], work.contacts[index] = index, _NEVER
-    generation = earliest = tries = 0
+        pieces[index, _GROUP], work.starts[index] = index, _NEVER
+    generation = tries = 0
     while groups > 1 and tries < _TRIES_PER_JOIN:
         tries += 1
         one, other = _below(work, groups), _below(work, groups - 1)
         one, other = min(one, other), max(one, other + (other >= one))
         if not _bring_near(kinds, work, one, other, generation):
-            continue
-        joined = work.gathered[: _gather(work, one, other)]
-        contact = _first_contact(kinds, joined, generation)
-        deadline = min(earliest, contact) + within
-        if generation > deadline:
-            continue
-        following = deadline + 1  # The next join is the earliest of those that are left.
+            return False
+        following = within + 1  # The next join is the earliest of those that are left.
         for _ in range(groups - 2):
-            following = min(following, generation + _below(work, deadline + 1 - generation))
+            following = min(following, generation + _below(work, within + 1 - generation))
+        joined = work.gathered[: _gather(work, one, other)]
+        start = min(work.starts[one], work.starts[other], generation)
         # Joins in one generation are judged together, since three groups may touch as no two do.
-        if following == generation or (
-            contact != _NEVER and _all_take_part(kinds, work, joined, contact, generation + 1)
+        if _have_flown_freely(kinds, joined, start) and (
+            following == generation or _all_take_part(kinds, work, joined, start, generation + 1)
         ):
             groups -= 1
-            work.contacts[one], work.contacts[other] = contact, work.contacts[groups]
+            work.starts[one], work.starts[other] = start, work.starts[groups]
             for piece in pieces:
                 group = one if piece[_GROUP] == other else piece[_GROUP]
                 piece[_GROUP] = other if group == groups else group
-            generation, earliest, tries = following, min(earliest, contact), 0
+            generation, tries = following, 0
     return groups == 1
 
 
@@ -345,7 +370,7 @@ def _drawn_cell(kinds: Kinds, work: _Workspace, group: int, generation: int) -> 
             if piece[_GROUP] == group:
                 piece[_KIND] = _TARGET if piece[_KIND] == _TARGET else _below(work, _HEADINGS)
                 piece[_PHASE] = _below(work, kinds.rows[piece[_KIND], _PERIOD])
-    pieces, start = work.gathered[: _gather(work, group, _NONE)], work.contacts[group]
+    pieces, start = work.gathered[: _gather(work, group, _NONE)], work.starts[group]
     spans = work.laid[: _lay(kinds, pieces, min(start, generation), _NONE, work.laid)]
     if start < generation:
         spans = work.whole[: max(_run_laid(work, len(spans), generation - start, work.whole), 0)]
