@@ -6,7 +6,7 @@ or Super pattern is first stripped of its notes, as the end of the file explains
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from math import gcd
+from math import gcd, inf
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,7 @@ from incubator.analysis.settling import Outcome, SettlingRun, traced_ash
 from incubator.cells.span_list import from_rows
 from incubator.formats.apgcode import EMPTY
 from incubator.limits import DEFAULT_SETTLING_LIMIT
+from incubator.native import working_seconds
 from incubator.pattern import Pattern, background_alternates, frame, require_true_states, with_rule
 from incubator.rules import Rule
 from incubator.rules.history import BARRIER, HistoryRule
@@ -41,7 +42,8 @@ class Analysis:
     of the object, of all that is left, or of the growth. A ship moves by `displacement` in that
     time, at a `speed` such as `c/4 diagonal`. `lifespan` counts the generations until it settled,
     with `final_population` cells, and `census` counts the objects left by their codes. `growth`
-    describes a gun or a puffer.
+    describes a gun or a puffer. `reason` says why a pattern is unknown: the generation limit, the
+    time limit, or that it is too large or explodes.
 
     One object has an `apgcode`, a `population_range` and a `box` over all its phases, and
     LifeViewer's `heat`, `volatility`, `strict_volatility`, `temperature` and `mod`. `rule_range`
@@ -68,6 +70,7 @@ class Analysis:
     rule_range: tuple[str, str] | None = None
     isotropic_range: tuple[str, str] | None = None
     growth: Growth | None = field(default=None, hash=False)
+    reason: str | None = None
 
     def _repr_html_(self) -> str:
         """How a notebook shows it: the fields that apply."""
@@ -75,6 +78,11 @@ class Analysis:
 
         rows = [(name, _in_words(value)) for name, value in vars(self).items() if value is not None]
         return html_table("", ["Field", "Value"], rows)
+
+
+OUT_OF_GENERATIONS = Analysis("unknown", reason="generation limit")
+OUT_OF_TIME = Analysis("unknown", reason="time limit")
+TOO_LARGE = Analysis("unknown", reason="too large")
 
 
 def _in_words(value: object) -> object:
@@ -114,8 +122,37 @@ def analyzed(
     threads: int | None = None,
     report: Callable[[int], None] = lambda _: None,
     gives_up: Callable[[Pattern], bool] = lambda _: False,
+    seconds: float | None = None,
 ) -> tuple[Analysis, Pattern]:
-    """The analysis, and the first settled generation or else the last that was reached."""
+    """The analysis, and the first settled generation or else the last that was reached.
+
+    After so many `seconds`, not counting any compiling, it is unknown and the pattern is the start.
+    """
+    deadline = working_seconds() + (inf if seconds is None else seconds)
+
+    def report_in_time(generations: int) -> None:
+        report(generations)
+        if working_seconds() > deadline:
+            raise _OutOfTimeError
+
+    try:
+        return _analyzed(start, limit, engine, threads, report_in_time, gives_up)
+    except _OutOfTimeError:
+        return OUT_OF_TIME, start
+
+
+class _OutOfTimeError(Exception):
+    pass
+
+
+def _analyzed(
+    start: Pattern,
+    limit: int,
+    engine: str,
+    threads: int | None,
+    report: Callable[[int], None],
+    gives_up: Callable[[Pattern], bool],
+) -> tuple[Analysis, Pattern]:
     require_true_states(start)
     judged = without_notes(start)
     run = SettlingRun(judged, engine, threads, report)
@@ -123,17 +160,22 @@ def analyzed(
         max(start.generation + limit - judged.generation, 0),
         lambda now: gives_up(now) or run.is_too_large_to_prove(now),
     )
+    end = outcome.pattern
+    if not (outcome.proof or outcome.growth) and run.is_too_large_to_prove(end):
+        return TOO_LARGE, end
     if trend := outcome.growth:
         growth = Steady.of(trend, lambda: report(limit)).growth()
-        return Analysis("grows", trend.period, growth=growth), outcome.pattern
-    return describe(start, outcome), outcome.pattern
+        return Analysis("grows", trend.period, growth=growth), end
+    return describe(start, outcome, lambda: report(end.generation - start.generation)), end
 
 
-def describe(start: Pattern, outcome: Outcome) -> Analysis:
+def describe(
+    start: Pattern, outcome: Outcome, on_progress: Callable[[], None] = lambda: None
+) -> Analysis:
     """The analysis of a pattern that does not grow steadily, from how its run ended."""
     end, proof, _ = outcome
     if not proof:
-        return Analysis("unknown")
+        return OUT_OF_GENERATIONS
     if has_walls(end):
         return _among_walls(start, end, proof)
     lifespan, has_apgcodes = end.generation - start.generation, end.rule.has_apgcodes
@@ -141,15 +183,18 @@ def describe(start: Pattern, outcome: Outcome) -> Analysis:
     if not end.population and proof.period == 1:  # Under B0 an empty grid may fill again.
         code = EMPTY if has_apgcodes and not lifespan else None
         return Analysis("dies", apgcode=code, census={}, **fields)
-    fields["census"] = census_of(end, proof) if has_apgcodes else None
+    fields["census"] = census_of(end, proof, on_progress) if has_apgcodes else None
     if lifespan or not (cycle := proof.cycle if isinstance(proof, Ash) else proof):
         return Analysis("settles", proof.period, **fields)
     kind = ObjectType.in_cycle(end, cycle)
+    on_progress()
     on_plane = _on_the_plane(kind) if kind and end.topology.has_edges else kind
     if has_apgcodes and (on_plane or not end.topology.has_edges):
         fields["apgcode"] = on_plane.apgcode if on_plane else oversized_apgcode(end, cycle)
     if kind:
+        on_progress()
         fields |= measures_of(kind)._asdict()
+        on_progress()
         fields["rule_range"], fields["isotropic_range"] = rule_ranges(kind.phases)
         fields["mod"] = fields["mod"] if on_plane else None
     if cycle.moves:
@@ -205,12 +250,16 @@ def _on_the_plane(kind: ObjectType) -> ObjectType | None:
     return alone if alone and alone.cycle == kind.cycle else None
 
 
-def census_of(pattern: Pattern, proof: Cycle | Ash) -> dict[str, int] | None:
+def census_of(
+    pattern: Pattern, proof: Cycle | Ash, on_progress: Callable[[], None] = lambda: None
+) -> dict[str, int] | None:
     ash = proof if isinstance(proof, Ash) and not pattern.topology.has_edges else None
-    return ash.census() if (ash := ash or _ash_of(pattern, proof)) else None
+    return ash.census() if (ash := ash or _ash_of(pattern, proof, on_progress)) else None
 
 
-def _ash_of(pattern: Pattern, proof: Cycle | Ash) -> Ash | None:
+def _ash_of(
+    pattern: Pattern, proof: Cycle | Ash, on_progress: Callable[[], None] = lambda: None
+) -> Ash | None:
     """The objects of a settled pattern, if they would be the same on the plane."""
     grid = pattern.topology
     longest = min(
@@ -219,9 +268,9 @@ def _ash_of(pattern: Pattern, proof: Cycle | Ash) -> Ash | None:
     if min(longest, proof.period) * pattern.population > _MOST_CELLS_TRACED:
         return None
     if grid.kind in ("infinite", "bordered"):
-        ash, is_settled = traced_ash(replace(pattern, topology=PLANE), longest)
+        ash, is_settled = traced_ash(replace(pattern, topology=PLANE), longest, None, on_progress)
     elif is_plain_torus(grid):
-        ash, is_settled = traced_ash(unrolled(pattern), longest, frame(pattern))
+        ash, is_settled = traced_ash(unrolled(pattern), longest, frame(pattern), on_progress)
         # A band that goes right round the torus has no first cell on it.
         cells = advance(pattern, ash.pattern.generation, threads=1).population
         is_settled = is_settled and ash.at(0).population == cells

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from incubator.analysis.report import Analysis, analyzed, describe
+from incubator.analysis.report import OUT_OF_GENERATIONS, Analysis, analyzed, describe
 from incubator.analysis.settling import Outcome, longest_period_proved
 from incubator.cells.span_list import from_array
 from incubator.kernels.rule_data import GENERAL, TableFamily, tables_of
@@ -27,7 +27,7 @@ from incubator.simulation.repeats import Cycle
 # A pattern explodes once it has this many cells, and so many for each that it started with, and so
 # many for each generation. The last leaves room for guns and puffers.
 MOST_CELLS, _PER_FIRST_CELL, _PER_GENERATION = 1000, 4, 4
-GIVEN_UP = Analysis("unknown")
+GIVEN_UP = Analysis("unknown", reason="explodes")
 """The result, this very object, for a rule under which the pattern explodes."""
 
 _MOST_REMEMBERED = 2**14
@@ -45,8 +45,10 @@ class _Described(NamedTuple):
 class UnderRules:
     """The rules must have the states of `start`. Several threads may share one of these."""
 
-    def __init__(self, start: Pattern, limit: int, engine: str) -> None:
-        self.start, self._limit, self._engine = start, limit, engine
+    def __init__(
+        self, start: Pattern, limit: int, engine: str, seconds: float | None = None
+    ) -> None:
+        self.start, self._limit, self._engine, self._seconds = start, limit, engine, seconds
         self._most_cells = MOST_CELLS + _PER_FIRST_CELL * start.population
         is_small = 0 < min(start.bounds[2:]) <= max(start.bounds[2:]) <= probe.MOST_SIDE
         self.can_probe = is_small and engine == "auto" and not start.topology.has_edges
@@ -80,7 +82,7 @@ class UnderRules:
                 case probe.EXPLODES:
                     results.append(GIVEN_UP)
                 case probe.IRREGULAR:
-                    results.append(Analysis("unknown"))
+                    results.append(OUT_OF_GENERATIONS)
                 case _:
                     results.append(self._settled(rule))
         return results
@@ -117,7 +119,9 @@ class UnderRules:
             most = self._most_cells + _PER_GENERATION * (now.generation - start.generation)
             return now.population > most and not now.topology.is_finite
 
-        analysis, end = analyzed(start, self._limit, self._engine, 1, gives_up=explodes)
+        analysis, end = analyzed(
+            start, self._limit, self._engine, 1, gives_up=explodes, seconds=self._seconds
+        )
         return GIVEN_UP if analysis.kind == "unknown" and explodes(end) else analysis
 
 

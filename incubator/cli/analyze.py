@@ -32,7 +32,7 @@ from incubator.shell.start import Start
 EPILOG = """[bold]Examples[/bold]
 incubate analyze -p acorn
 incubate analyze -p xq4_6frc --json
-incubate analyze *.rle -n 1e4 --json
+incubate analyze *.rle --time-limit 1 -o results.csv
 incubate analyze -p glider -n 200 --rule-range B3a/S2a B2-a345/S0234 --sample 1e4 | grep spaceship
 """
 # Each field's heading and width. Lines are printed as they come, so those cannot be fitted.
@@ -55,6 +55,10 @@ def command(
     generations: Annotated[
         str | None, flag(RUN, "-n --generations", "The most to run. Default 1,000,000.", "N")
     ] = None,
+    time_limit: Annotated[
+        float | None,
+        flag(RUN, "--time-limit", "For each pattern, after which it is unknown.", "SECONDS"),
+    ] = None,
     engine: options.EngineName = "auto",
     threads: options.Threads = None,
     max_memory: options.MaxMemory = None,
@@ -68,6 +72,8 @@ def command(
     """Say what a pattern is, and what becomes of it."""
     console.verbosity = console.QUIET if quiet else console.NORMAL
     limit = DEFAULT_SETTLING_LIMIT if generations is None else values.count("-n", generations)
+    if time_limit is not None and not time_limit > 0:
+        raise ArgumentError(f"--time-limit must be more than 0 seconds, not {time_limit:g}")
     with confined(values.byte_size("--max-memory", max_memory), threads):
         rules = _rules(start, many_rules)
         inputs = _inputs(start, many_rules)
@@ -78,6 +84,7 @@ def command(
             values.engine(engine),
             threads,
             is_a_sample=bool(many_rules.sample),
+            time_limit=time_limit,
         )
         if output is not None:
             sink: FindingSink = FindingTable(output, TERMINAL)
@@ -170,6 +177,7 @@ def _print(text: str) -> None:
 
 def _print_table(fields: dict[str, Any], rule: Rule) -> None:
     census, growth, code = fields.pop("census"), fields.pop("growth"), fields["apgcode"]
+    del fields["path"]
     fields["kind"] = fields["kind"].replace("_", " ")
     if name := common_name(code, rule):
         fields["apgcode"] += f" ({name})"

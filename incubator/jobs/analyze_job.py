@@ -1,13 +1,17 @@
 """Analysing patterns, each under its own rule or under each of many, on threads."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError, Future, wait
 from dataclasses import fields
+from functools import partial
 from itertools import groupby, islice
 from typing import Any, NamedTuple
 
 from incubator import arguments, interrupts
-from incubator.analysis.report import Analysis, analyzed
+from incubator.analysis.report import TOO_LARGE, Analysis, analyzed
 from incubator.analysis.under_rules import GIVEN_UP, UnderRules
+from incubator.errors import IncubatorError
 from incubator.jobs.input_job import InputJob
 from incubator.jobs.reporter import SILENT, Reporter
 from incubator.jobs.rule_lists import Entry, RuleList, listed
@@ -19,11 +23,17 @@ from incubator.jobs.workers import Workers
 from incubator.limits import DEFAULT_SETTLING_LIMIT
 from incubator.pattern import Pattern, checked_pattern, with_rule
 from incubator.rules import Rule
-from incubator.simulation import ENGINE_NAMES, Stepper, many
+from incubator.simulation import ENGINE_NAMES, Stepper, checked_threads, many
 from incubator.storage import files
 from incubator.topology import Topology
 
 _PROBED_AT_A_TIME = 128
+_AHEAD_PER_THREAD, _MOST_BYTES_AHEAD = 128, 2**25  # Of patterns that wait for their turn.
+_SECONDS_BETWEEN_LOOKS = 0.05
+
+# A new column goes last, so that scripts keep working.
+_OF_ANALYSIS = [each.name for each in fields(Analysis) if each.name != "reason"]
+_NO_FIELDS = dict.fromkeys(["name", "rule", *_OF_ANALYSIS, "path", "reason", "error"])
 
 
 class Finding(NamedTuple):
@@ -35,7 +45,11 @@ class Finding(NamedTuple):
 
 
 def fields_of(item: Input, finding: Finding) -> dict[str, Any]:
-    return {"name": item.name, "rule": f"{finding.rule}{finding.topology}"} | vars(finding.analysis)
+    return _origin(item) | {"rule": f"{finding.rule}{finding.topology}"} | vars(finding.analysis)
+
+
+def _origin(item: Input) -> dict[str, Any]:
+    return _NO_FIELDS | {"name": item.name, "path": item.path and str(item.path)}
 
 
 def analyze_rules(
@@ -83,6 +97,7 @@ class AnalyzeSettings(NamedTuple):
     engine: str = "auto"
     threads: int | None = None
     is_a_sample: bool = False
+    time_limit: float | None = None  # In seconds, for each pattern under each rule.
 
 
 class FindingSink(Sink):
@@ -93,25 +108,47 @@ class FindingSink(Sink):
     def take(self, item: Input, findings: list[Finding]) -> None:
         raise NotImplementedError
 
+    def take_error(self, item: Input, message: str) -> None:
+        """A pattern has failed, and the reporter has been told."""
+
 
 class FindingTable(Table, FindingSink):
     def __init__(self, target: str, reporter: Reporter) -> None:
         super().__init__(target, reporter)
         self.place = 0, 0
-        self.columns = "name", "rule", *(each.name for each in fields(Analysis))
+        self.columns = [*_NO_FIELDS]
 
     def take(self, item: Input, findings: list[Finding]) -> None:
         self.add([[*fields_of(item, finding).values()] for finding in findings])
+
+    def take_error(self, item: Input, message: str) -> None:
+        self.add([[*(_origin(item) | {"error": message}).values()]])
+
+
+class _Ahead:
+    """A pattern that a thread analyses ahead of its turn."""
+
+    def __init__(self) -> None:
+        self.future = Future[tuple[Finding, str]]()
+        self.generations, self.is_wanted = 0, True
+
+    def report(self, generations: int) -> None:
+        self.generations = generations
+        if not self.is_wanted:
+            raise CancelledError
 
 
 class AnalyzeJob(InputJob):
     def __init__(self, settings: AnalyzeSettings, sink: FindingSink) -> None:
         listed = settings.rules and [*settings.rules(0).identity()]
         name = sink.path and sink.path.name
-        super().__init__(settings.inputs, (name, settings.limit, listed))
+        limits = settings.limit, settings.time_limit
+        super().__init__(settings.inputs, (name, limits, listed, settings.inputs.paths))
         files.reserved(self.reads, {"output": sink.path})
         self._asked, self._sink, self.sinks = settings, sink, [sink]
-        self.workers = settings.rules and Workers(settings.threads, None)
+        is_shared = settings.rules or (self.several and checked_threads(settings.threads) > 1)
+        self.workers = Workers(settings.threads, None) if is_shared else None
+        self._ahead: dict[int, _Ahead] = {}  # By index.
 
     def is_done(self, index: int) -> bool:
         return self._sink.place[0] > index
@@ -121,34 +158,91 @@ class AnalyzeJob(InputJob):
             self.runner.reporter.note(f"the seed is {self.seed}")
         super().work()
 
+    def left_of(self, items: Iterator[tuple[int, Input]]) -> Iterator[tuple[int, Input]]:
+        """With several patterns and threads, those that come next are started ahead of their turn.
+
+        Many may wait behind one that is slow, but none waits for a stream.
+        """
+        if self._asked.rules or not self.workers:
+            yield from items
+            return
+        waiting, size = deque[tuple[int, Input, int]](), 0
+        most, is_streamed = _AHEAD_PER_THREAD * self.runner.pool.threads(), self.settings is None
+        try:
+            for index, item in items:
+                its_size = 0 if index in self.failed else self._start_ahead(index, item)
+                waiting.append((index, item, its_size))
+                size += its_size
+                while waiting and (
+                    len(waiting) > most
+                    or size > _MOST_BYTES_AHEAD
+                    or (is_streamed and not item.is_followed)
+                    or waiting[0][0] not in self._ahead
+                    or self._ahead[waiting[0][0]].future.done()
+                ):
+                    size -= waiting[0][2]
+                    yield waiting.popleft()[:2]
+            yield from (each[:2] for each in waiting)
+        finally:
+            for ahead in self._ahead.values():
+                ahead.future.cancel()
+                ahead.is_wanted = False
+
+    def _start_ahead(self, index: int, item: Input) -> int:
+        """Hand a pattern to a thread, and say how many bytes it holds meanwhile."""
+        ahead = self._ahead[index] = _Ahead()
+        try:
+            start = self.load(index, item)
+        except (IncubatorError, MemoryError) as failure:  # It is reported in its turn.
+            ahead.future.set_exception(failure)
+            return 0
+        sharers = self.runner.pool.threads() if self.inputs.many else len(self.inputs.paths)
+        threads = max(self.runner.pool.threads() // sharers, 1)
+        ahead.future = self.runner.pool.submit(
+            partial(self._alone, item, threads, ahead.report), start
+        )
+        return start.packed.nbytes + len(item.source.text if item.source else "")
+
     def do(self, index: int, item: Input) -> None:
         if self._asked.rules:
             self._under_rules(index, item, self._asked.rules(self.seed))
-        else:
-            finding = self._alone(item, self.load(index, item))
+            return
+        with self.runner.progress(item.name, self._asked.limit) as after_step:
+            if ahead := self._ahead.get(index):
+                while not wait([ahead.future], _SECONDS_BETWEEN_LOOKS).done:
+                    after_step(ahead.generations)
+                finding, note = self._ahead.pop(index).future.result()
+            else:
+                start = self.load(index, item)
+                with interrupts.allowed():
+                    finding, note = self._alone(item, self._asked.threads, after_step, start)
+        note_b0(finding.rule, finding.topology, self.runner.reporter)
+        if note:
+            self.runner.reporter.note(note)
+        self._sink.place = index + 1, 0
+        self._sink.take(item, [finding])
+
+    def skip(self, index: int, item: Input, message: str) -> None:
+        if not self.is_done(index):
             self._sink.place = index + 1, 0
-            self._sink.take(item, [finding])
+            self._sink.take_error(item, message)
 
-    def _alone(self, item: Input, start: Pattern) -> Finding:
-        """With a note on anything that could not be told."""
-        limit, engine, threads = self._asked.limit, self._asked.engine, self._asked.threads
-        reporter = self.runner.reporter
-        note_b0(start.rule, start.topology, reporter)
-        with self.runner.progress(item.name, limit) as after_step, interrupts.allowed():
-            analysis, end = analyzed(start, limit, engine, threads, after_step)
-
-        age = end.generation - start.generation
-        if analysis.kind == "unknown" and age < limit:
-            reporter.note(
-                f"after {age:,} generations {item.name} was too large to tell what becomes of it"
-            )
+    def _alone(
+        self, item: Input, threads: int | None, report: Callable[[int], None], start: Pattern
+    ) -> tuple[Finding, str]:
+        """A pattern under its own rule, and a note on anything that could not be told."""
+        limit, engine, seconds = self._asked.limit, self._asked.engine, self._asked.time_limit
+        analysis, end = analyzed(start, limit, engine, threads, report, seconds=seconds)
+        age, note = end.generation - start.generation, ""
+        if analysis is TOO_LARGE:
+            note = f"after {age:,} generations {item.name} was too large to tell what becomes of it"
         elif analysis.lifespan is not None and analysis.census is None and end.rule.has_apgcodes:
             reason = "its period and population are too large"
             if start.topology.has_edges:
                 reason = "an object may depend on the grid's edges, as none does with "
                 reason += "`topology=infinite`"
-            reporter.note(f"{item.name} has no census: {reason}")
-        return Finding(start.rule, start.topology, analysis)
+            note = f"{item.name} has no census: {reason}"
+        return Finding(start.rule, start.topology, analysis), note
 
     def _under_rules(self, index: int, item: Input, rules: RuleList) -> None:
         """With a note on the rules that were given up."""
@@ -163,7 +257,10 @@ class AnalyzeJob(InputJob):
             runner.reporter.note(f"going on from rule {first + 1:,} for {item.name}")
         left, given_up = rules.sliced(slice(done, None)), 0
         with interrupts.allowed():
-            tasks = tasks_for(start, left, self._asked.limit, self._asked.engine, runner.reporter)
+            asked = self._asked
+            tasks = tasks_for(
+                start, left, asked.limit, asked.engine, asked.time_limit, runner.reporter
+            )
         with runner.progress(item.name, len(rules), "rules") as after_step:
             for part in runner.results(_analysed, tasks):
                 done += len(part)
@@ -183,6 +280,7 @@ def tasks_for(
     rules: RuleList,
     limit: int,
     engine: str,
+    seconds: float | None = None,
     reporter: Reporter = SILENT,
 ) -> Iterator[tuple[UnderRules, list[Rule]]]:
     """Some rules at a time. A rule that cannot run the pattern is refused now, before the first."""
@@ -190,9 +288,9 @@ def tasks_for(
 
     def analyser_for(entry: Entry) -> UnderRules:
         if not many.can_be_data(entry.rule):  # Its soup, say, may have other states.
-            return UnderRules(start(entry), limit, engine)
+            return UnderRules(start(entry), limit, engine, seconds)
         if entry.suffix not in shared:
-            shared[entry.suffix] = UnderRules(start(entry), limit, engine)
+            shared[entry.suffix] = UnderRules(start(entry), limit, engine, seconds)
         return shared[entry.suffix]
 
     for entry in rules.examples:

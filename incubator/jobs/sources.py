@@ -166,7 +166,8 @@ def from_file(
                 maker = partial(make, chosen, piece, left_out)
                 yield Input(name_for(piece), partial(maker, setup), *origin, maker, left_out)
     except IncubatorError as error:
-        yield Input(stem, partial(_raise, error), load_with=partial(_raise, error))
+        file, fail = None if path == STANDARD_STREAM else Path(path), partial(_raise, error)
+        yield Input(stem, fail, path=file, load_with=fail)
 
 
 def batch_shape(path: str, many: bool = False) -> tuple[int, ...] | None:

@@ -51,6 +51,7 @@ def test_analyze_gives_an_object_a_line_and_outlives_a_bad_file(incubate):
         "volatility": None, "strict_volatility": None, "temperature": None, "mod": 2,
         "rule_range": ["B3/S23", "B3678/S0235678"], "growth": None,
         "isotropic_range": ["B3aijn/S2ae3jnr", "B2ikn34-r5-n678/S0234-k5678"],
+        "path": "a.rle", "reason": None, "error": None,
     }  # fmt: skip
     assert "xq4_6frc (LWSS)" in incubate("analyze -p XQ4_6FRC").out
     assert ["8", "xs4_33", "block"] in map(

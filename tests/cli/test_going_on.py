@@ -46,6 +46,7 @@ JOBS = [
     "worlds.npy -W -n 30 --every 20 -o out.npy",
     "analyze b/x.rle bad.rle in1.rle -n 140 -o a.csv",
     "analyze in2.rle a/x.rle -n 9 --rule-range B3/S23 B36/S238 -o a.jsonl",
+    "objects b/x.rle bad.rle a/x.rle -o o.csv",
     "search --soups 7 --seed spring -o census.json",
     f"{SWEEP} -o t.csv --by-state",
     f"{SWEEP} -o t.jsonl.gz --plot p.svg",
@@ -98,7 +99,7 @@ def run(incubate, enter, monkeypatch):
     def run(job):
         if "--plot" in job and not find_spec("matplotlib"):
             pytest.skip("matplotlib is not installed")
-        return incubate(job, "--threads", 1)
+        return incubate(job) if job.startswith("objects") else incubate(job, "--threads", 1)
 
     return run
 
