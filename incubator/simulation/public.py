@@ -142,9 +142,6 @@ class Simulation:
         last = self.generation + arguments.generations(generations)
         return last, arguments.whole_number("every", every, 1)
 
-    def __getattr__(self, name: str) -> object:
-        return getattr(self.__dict__.get("_run"), name)
-
     def __repr__(self) -> str:
         return f"<Simulation {self._rule}{self._grid}, generation {self.generation}>"
 

@@ -138,7 +138,7 @@ def test_wildcards_need_no_shell(incubate):
         Path(name).write_text("3o!")
     names = [row.split(",")[0] for row in incubate("*[1].rle -i ?.cells --stats -").out.split()]
     assert names == ["name", "c", "a[1]", "b[1]"]
-    assert incubate("check *.rle").err.count("no errors") == 2
+    assert "of 2 files" in incubate("check *.rle").err
     assert "*.mc: cannot read it" in incubate("*.mc").err
 
 

@@ -195,7 +195,7 @@ def test_stats(incubate):
         ("--engine warp", 2, "choose from"),
         ("--alive-char X", 2, "O, @ or *"),
         ("--max-memory lots", 2, "512M"),
-        ("-o out.svg", 2, "cannot write a pattern as .svg"),
+        ("-o out.pdf", 2, "cannot write a pattern as .pdf"),
         ("-o out.rle --stats out.rle", 2, "overwrite"),
         ("-n 2^61", 1, "2^60"),
         ("-n 9^999999999", 1, "2^60"),

@@ -11,6 +11,7 @@ from incubator.cells.quadtree import Quadtree
 from incubator.engines.hashlife import HashLife
 from incubator.geometry import Box
 from incubator.memory import memory_limit
+from incubator.simulation import Stepper
 from tests.rules.test_notations import random_map
 from tests.support import oracle
 from tests.support.peers import GOLLY, bgolly, needs_golly_files, shape
@@ -178,17 +179,17 @@ def test_it_measures_as_tiles_do(request, monkeypatch, rule, collects):
 
 
 def test_measuring_a_vast_pattern_and_an_empty_one():
-    run = Simulation(named("cell"), rule="B12345678/S012345678", engine="hashlife")
+    run = Stepper(named("cell"), rule="B12345678/S012345678", engine="hashlife")
     run.step(2**59)
     assert run.measure() == ((2**60 + 1) ** 2, (-(2**59), -(2**59), 2**60 + 1, 2**60 + 1))
-    run = Simulation(named("cell"), engine="hashlife")
+    run = Stepper(named("cell"), engine="hashlife")
     run.step(5)
     assert run.measure() == (0, Box())
 
 
 def test_one_huge_leap_returns_often_and_shows_progress(monkeypatch):
     monkeypatch.setattr("incubator.engines.hashlife.WORK_PER_STEP", 10**6)
-    run, seen = Simulation(named("acorn"), engine="hashlife"), []
+    run, seen = Stepper(named("acorn"), engine="hashlife"), []
     while run.generation < 4096:
         run.step_toward(4096)
         seen.append((run.generation, run.progress))
