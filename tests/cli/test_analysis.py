@@ -136,8 +136,8 @@ def test_a_file_that_is_no_census_is_left_alone(incubate, text):
     ("words", "cause"),
     [
         ("search -R B03/S23", "has B0"),
-        ("search -R /2/3", "3 states"),
-        ("search -R B2/S34H", "not isotropic"),
+        ("search -R Wireworld", "another kind"),
+        ("search -R Rule30", "not isotropic"),
         ("search -R B3/S23:T9", "no grid"),
         ("search --symmetry C3", "D8_4"),
         ("search --show 1", "--seed"),
