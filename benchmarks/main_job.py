@@ -20,10 +20,11 @@ from benchmarks.harness import (
 from incubator.rules.catalogue import classics
 
 TITLE = "Start-up and memory, whole process"
-# A baseline gets the shortcuts that `incubate` takes: one BLAS thread, no collection, a quick exit.
-WITH_SHORTCUTS = (
-    "import gc, os; os.environ['OPENBLAS_NUM_THREADS'] = '1'; gc.disable(); {}; os._exit(0)"
-)
+# A baseline gets the shortcuts that `incubate` takes: one BLAS thread, no collection, room for
+# Python's frames, and a quick exit.
+WITH_SHORTCUTS = """import gc, os; os.environ['OPENBLAS_NUM_THREADS'] = '1'; gc.disable()
+def main(): {}; os._exit(0)
+main.__code__ = main.__code__.replace(co_stacksize=2**15); main()"""
 ONE_LINE_WITH_NUMBA = "import numba; numba.njit(lambda x: x + 1)(1)"
 OTHER_FEATURES = (
     "-p acorn -n 1e5 --engine hashlife -o a.mc",

@@ -37,5 +37,10 @@ def main(viewer: bool = False) -> NoReturn:
     interrupts.end_process(status)
 
 
+# CPython keeps frames in blocks of 16 KiB, and gives one back to the system as soon as it is empty.
+# Importing NumPy at some depths crosses a block's edge thousands of times, which takes a tenth of
+# a small job. A frame this large gets a block of twice its size, and later frames use the rest.
+main.__code__ = main.__code__.replace(co_stacksize=2**15)
+
 if __name__ == "__main__":
     main()
