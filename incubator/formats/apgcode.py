@@ -111,10 +111,6 @@ def _spelled(digits: NDArray[np.uint8]) -> str:
     return re.sub("0{2,39}", lambda zeros: _ABBREVIATIONS[len(zeros[0])], text) or "0"
 
 
-def looks_like_one(text: str) -> bool:
-    return bool(re.match(r"(x[spq][0-9]+_|ov_[spq])", text.strip().lower()))
-
-
 def decode(text: str, rule: Rule | None = None) -> Cells:
     """The cells, with their box at the origin. Dying ones need a Generations `rule`."""
     code = text.strip().lower()

@@ -1,7 +1,7 @@
 """Comments across formats. A pattern keeps each as RLE has it: `#N name`, `#O who`, `#C text`."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from incubator.memory import require_memory
 from incubator.pattern import Pattern
@@ -52,10 +52,10 @@ def prose_lines(comments: Iterable[str]) -> Iterator[str]:
     return _lines(map(to_prose, comments))
 
 
-def tagged_lines(comments: Iterable[str], orders: re.Pattern[str]) -> Iterator[str]:
-    """Lines that start with #, but never with one of the `orders` that a reader would obey."""
+def tagged_lines(comments: Iterable[str], is_order: Callable[[str], object]) -> Iterator[str]:
+    """Lines that start with #, but none that a reader would obey, which `is_order` tells."""
     for line in _lines(comments):
-        yield line if line[:1] == "#" and not orders.match(line) else f"#C {line}".rstrip()
+        yield line if line[:1] == "#" and not is_order(line) else f"#C {line}".rstrip()
 
 
 def _lines(texts: Iterable[str]) -> Iterator[str]:

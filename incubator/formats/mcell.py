@@ -28,10 +28,6 @@ _TABLES = {
 _EXTENDED_STATES = str.maketrans("HCE", "DEC")
 
 
-def claims(text: str) -> bool:
-    return bool(re.match(r"(?i)\s*#MCell", text))
-
-
 def read(source: Source) -> Parsed:
     parsed = Parsed(source, has_colours=True)
     settings: dict[str, re.Match[str]] = {}

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from importlib import import_module
 from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from incubator import arguments
 from incubator.cells.span_list import is_vast
 from incubator.errors import ArgumentError, FormatError, LimitError, Place, excerpt, warn
-from incubator.formats import dblife, life, mcell, npy, plaintext, rle, tdsl
+from incubator.formats import rle
 from incubator.formats.parsed import Parsed
 from incubator.formats.style import Style
 from incubator.memory import require_memory
@@ -99,29 +99,26 @@ class Format(NamedTuple):
         return self.write(pattern, style)
 
 
-# Boards, macrocell and pictures. Their code, and Pillow, are imported only when they are needed.
+# Most runs need only RLE. The code of any other format is imported when it is first called.
 
 
-def _from_board(name: str) -> Callable[..., Any]:
-    return lambda *given: getattr(import_module("incubator.formats.board"), name)(*given)
+def _late(name: str) -> Callable[..., Any]:
+    """The function that `module.function` names in this package."""
+    module, function = f"incubator.formats.{name}".rsplit(".", 1)
+    return lambda *given: getattr(import_module(module), function)(*given)
 
 
-def _claims_macrocell(text: str) -> bool:
-    return bool(re.match(r"\s*+\[M2\]", text))
+def _opens_with(start: str) -> Callable[[str], bool]:
+    """The claim of a format that its first words show, which then needs none of its code."""
+    return lambda text: bool(re.match(start, text))
 
 
 def _read_macrocell(source: Source) -> Parsed:
     from incubator.formats.macrocell import read
 
-    if not _claims_macrocell(source.text):
+    if not MACROCELL.claims(source.text):
         raise source.error(0, "this is not a macrocell file, which starts with [M2]")
     return read(source)
-
-
-def _write_macrocell(pattern: Pattern, style: Style) -> Iterator[bytes]:
-    from incubator.formats.macrocell import write
-
-    return write(pattern, style)
 
 
 def check_picture(pattern: Pattern, style: Style, is_gif: bool) -> None:
@@ -165,43 +162,43 @@ RLE = Format(
 PLAINTEXT = Format(
     ("plaintext", "plain", "cells"),
     (".cells",),
-    plaintext.claims,
-    plaintext.read,
-    plaintext.write,
-    plaintext.check,
-    plaintext.keeps_rule,
+    _late("plaintext.claims"),
+    _late("plaintext.read"),
+    _late("plaintext.write"),
+    _late("plaintext.check"),
+    _late("plaintext.keeps_rule"),
 )
 TDSL = Format(
     ("tdsl",),
     (".tdsl",),
-    tdsl.claims,
-    tdsl.read,
-    tdsl.write,
-    tdsl.check,
-    tdsl.keeps_rule,
+    _opens_with(r"(?i)(?:\s|//.*)*+(?:grid|rules)(?:\s|//.*)*+\{"),
+    _late("tdsl.read"),
+    _late("tdsl.write"),
+    _late("tdsl.check"),
+    _late("tdsl.keeps_rule"),
     keeps_generation=False,
 )
 LIFE_106 = Format(
     ("life106", "lif"),
     (".lif", ".life"),
-    life.claims_106,
-    life.read,
-    life.write,
-    life.check,
-    life.keeps_rule,
+    _late("life.claims_106"),
+    _late("life.read"),
+    _late("life.write"),
+    _late("life.check"),
+    _late("life.keeps_rule"),
     keeps_generation=False,
     keeps_comments=False,
 )
-LIFE_105 = Format(("life105",), (".lif",), life.claims_105, life.read)
-DBLIFE = Format(("dblife",), (".lif",), dblife.claims, dblife.read)
-MCELL = Format(("mcell", "mcl"), (".mcl",), mcell.claims, mcell.read)
+LIFE_105 = Format(("life105",), (".lif",), _late("life.claims_105"), _late("life.read"))
+DBLIFE = Format(("dblife",), (".lif",), _late("dblife.claims"), _late("dblife.read"))
+MCELL = Format(("mcell", "mcl"), (".mcl",), _opens_with(r"(?i)\s*#MCell"), _late("mcell.read"))
 BOARD = Format(
     ("board", "csv"),
     (".csv",),
-    _from_board("claims"),
-    _from_board("read"),
-    _from_board("write"),
-    _from_board("check"),
+    _late("board.claims"),
+    _late("board.read"),
+    _late("board.write"),
+    _late("board.check"),
     keeps_generation=False,
     keeps_comments=False,
     is_array=True,
@@ -210,11 +207,11 @@ NPY = Format(
     ("npy",),
     (".npy",),
     lambda text: False,
-    npy.read,
-    npy.write,
-    split=npy.split,
-    write_series=npy.write_series,
-    check_series=npy.check_series,
+    _late("npy.read"),
+    _late("npy.write"),
+    split=_late("npy.split"),
+    write_series=_late("npy.write_series"),
+    check_series=_late("npy.check_series"),
     keeps_generation=False,
     keeps_comments=False,
     is_array=True,
@@ -235,9 +232,9 @@ GIF = Format(
 MACROCELL = Format(
     ("mc", "macrocell"),
     (".mc",),
-    _claims_macrocell,
+    _opens_with(r"\s*+\[M2\]"),
     _read_macrocell,
-    _write_macrocell,
+    _late("macrocell.write"),
     holds_anything=True,
 )
 
@@ -335,9 +332,13 @@ def patterns_in(
             raise FormatError(f"this is a NumPy array, not {format.names[0]}", Place(source.name))
         if not source.text.isascii() and (dash := re.search(_DASHED_NUMBER, source.text)):
             raise source.error(dash.end(), "this is a word processor's dash; write - instead")
-    wanted = wanted if many else [*map(npy.without_channel, wanted)]
+    wanted = wanted if many else [*map(_without_channel, wanted)]
     chosen = ((format or for_input(source), source) for source in wanted)
     return [(each, piece) for each, source in chosen for piece in each.split(source)]
+
+
+def _without_channel(source: Source) -> Source:
+    return source if source.array is None else cast(Source, _late("npy.without_channel")(source))
 
 
 def require_one_member(patterns: list[tuple[Format, Source]], name: str, remedy: str) -> None:
@@ -354,8 +355,8 @@ def _by_content_or_name(source: Source) -> Format | None:
         return NPY
     path = Path(source.member.name) if source.member else source.path
     extension = stem_and_extension(path)[1] if path else ""
-    if extension in LIFE_106.extensions and life.lists_pairs(source.text):  # And so is no board.
-        return LIFE_106
+    if extension in LIFE_106.extensions and _late("life.lists_pairs")(source.text):
+        return LIFE_106  # And so is no board.
     claiming = (each for each in FORMATS if each.claims(source.text))
     named = (each for each in FORMATS if extension in each.extensions)
     return next(chain(claiming, named), None)

@@ -40,21 +40,19 @@ from incubator.rules import Rule
 from incubator.rules.parser import split_suffix
 from incubator.storage.source import BLANKS, Source, blanked
 
-# What the parts of a file look like.
+# What the parts of a file look like. A tidy file needs few of these, so they are compiled on use.
 
 _BYTES_PER_PIECE = 300  # What Python spends on each pattern of a file, however small.
 _KEY = rf"[a-z_]\w*+{BLANKS}=(?!=)"  # A MAP rule may end in ==.
 _COMMENT = "(?<!,[Nn])#.*"  # In a rule, N# is the hash neighbourhood.
 _REMARK = r"\s\([^()]*+\)$"  # After a rule. Golly stops reading at the space.
 _COMMENT_LINES = rf"(?:{BLANKS}(?:#.*)?\n)*+"
-_HEADER = re.compile(
-    rf"(?:{BLANKS}{_KEY}.*\n?(?:{_COMMENT_LINES}(?={BLANKS}{_KEY}))?)++", re.IGNORECASE
-)
+_HEADER = rf"(?i)(?:{BLANKS}{_KEY}.*\n?(?:{_COMMENT_LINES}(?={BLANKS}{_KEY}))?)++"
 # Chat programs join lines, which leaves the body after the header's last value.
 _BODY_IN_HEADER = (
     rf"(?im)^[^#\n]*?(?:rule{BLANKS}={BLANKS}\S++|y{BLANKS}={BLANKS}[0-9]++)(?= [^=#\n]*?[$!])"
 )
-_LAST_LINE = re.compile(rf"{BLANKS}([0-9bo.$A-Xp-z ]*+)!")
+_LAST_LINE = rf"{BLANKS}([0-9bo.$A-Xp-z ]*+)!"
 _WHOLE_BODY = rf"(?m)^{BLANKS}[0-9bo.$](?:[0-9bo.$]|[^\S\n])*+!"
 _BODY_LINE = rf"(?m){_COMMENT_LINES}{BLANKS}[0-9bo.$A-Xp-z](?:[0-9bo.$A-Xp-z]|[^\S\n])*+(?:[!#]|$)"
 _MARK_OF_RLE = rf"(?m)^{BLANKS}(?!!)[^!#\n0-9$b]*+[!0-9$b]"
@@ -76,8 +74,7 @@ _RULE_HEADING = rf"(?m)^{BLANKS}@RULE[^\S\n]"
 _DESCRIPTION = rf"{_RULE_HEADING}.*(?:\n(?!{BLANKS}@).*)*+(?=\n{BLANKS}@)"
 _RULE = r"#r\s+(\S.*)|#(?:R\s+|r)([BbSs0-9]*/\S*)"
 _HIDDEN_ORDER = r"#CXRLE\s|#[PRr]\s*+[-+BbSs]?[0-9/]"  # In a title, after HTML or a quoting mark.
-ORDERS = re.compile(rf"#r|(?i:#CXRLE)|(?:{_POSITION}|{_RULE})\s*$")
-"""The start of a line that we, or Golly, would obey. Golly takes any word after #r for a rule."""
+_TAGS = "#P", "#R", "#r"  # How a position or a rule starts.
 
 
 # Recognising RLE, and splitting a file into its patterns.
@@ -85,7 +82,8 @@ ORDERS = re.compile(rf"#r|(?i:#CXRLE)|(?:{_POSITION}|{_RULE})\s*$")
 
 def claims(text: str) -> bool:
     """Whether there is a header, or else a body that ends as only RLE does."""
-    return any(_headers(text)) or (resembles(text) and bool(re.search(_WHOLE_BODY, text)))
+    has_header = bool(TIDY.match(text)) or any(_headers(text))
+    return has_header or (resembles(text) and bool(re.search(_WHOLE_BODY, text)))
 
 
 def resembles(text: str) -> bool:
@@ -106,19 +104,20 @@ def ends_whole(data: bytearray) -> bool:
 
 def _headers(text: str) -> Iterator[re.Match[str]]:
     """Each run of `key = value` lines that gives a size, and the first if it gives only a rule."""
+    header_at, last_line_at = re.compile(_HEADER).match, re.compile(_LAST_LINE).match
     found, position = False, 0
     while (equals := text.find("=", position)) >= 0:  # Far quicker than a search line by line.
         start = text.rfind("\n", 0, equals) + 1
         # Where files with no last line end were joined, a header follows the ! on its line.
-        ending = _LAST_LINE.match(text, start, equals)
-        lines = _HEADER.match(text, ending.end() if ending and (found or ending[1]) else start)
+        ending = last_line_at(text, start, equals)
+        lines = header_at(text, ending.end() if ending and (found or ending[1]) else start)
         position = lines.end() if lines else text.find("\n", equals) + 1 or len(text)
         if lines:
             keys = {key.lower() for key in re.findall(r"\b(\w++)\s*+=", lines[0])}
             if keys >= {"x", "y"} or (not found and keys & {"x", "y", "rule"}):
                 body = "!" in lines[0] or "$" in lines[0]
                 cut = re.search(_BODY_IN_HEADER, lines[0]) if body else None
-                shorter = cut and _HEADER.match(text, lines.start(), lines.start() + cut.end())
+                shorter = cut and header_at(text, lines.start(), lines.start() + cut.end())
                 found = True
                 yield shorter or lines
 
@@ -157,7 +156,7 @@ def _start_of_comments(text: str, header: int) -> int:
         if text[line:end].lstrip().startswith("#"):
             start = line
         elif text[line:end].strip():
-            ending = _LAST_LINE.match(text, line, end)
+            ending = re.compile(_LAST_LINE).match(text, line, end)
             return ending.end() if ending and text[ending.end()] == "#" else start
     return start
 
@@ -255,8 +254,17 @@ def around_body(source: Source, tidy: re.Match[str]) -> Parsed:
 def as_comment(line: str) -> str:
     """A line of text as one that RLE will take for a comment and nothing more."""
     line = line.strip()
-    is_directive = line[:6].upper() == "#CXRLE" or re.fullmatch(f"{_POSITION}|{_RULE}", line)
-    return line if line.startswith("#") and not is_directive else f"#C {line}".rstrip()
+    return line if line.startswith("#") and not _is_directive(line) else f"#C {line}".rstrip()
+
+
+def _is_directive(line: str) -> bool:
+    is_setting = line.startswith(_TAGS) and re.fullmatch(f"{_POSITION}|{_RULE}", line)
+    return bool(is_setting) or line[:6].upper() == "#CXRLE"
+
+
+def _is_order(line: str) -> bool:
+    """Whether we, or Golly, would obey a line. Golly takes any word after #r for a rule."""
+    return line.startswith("#r") or _is_directive(line.rstrip())
 
 
 def _take_prose(parsed: Parsed, start: int, end: int) -> None:
@@ -271,6 +279,8 @@ def _take_prose(parsed: Parsed, start: int, end: int) -> None:
 def _take_comment(parsed: Parsed, line: str, offset: int) -> None:
     if line[:6].upper() == "#CXRLE":
         _take_extension(parsed, line, offset)
+    elif not line.startswith(_TAGS):
+        parsed.comments.append(as_comment(line))
     elif position := re.fullmatch(_POSITION, line):
         parsed.position = parsed.position or (int(position[1]), int(position[2]))
         if "#" in line[1:]:
@@ -373,7 +383,7 @@ def header(
 
 @lru_cache(maxsize=1)  # Each generation of a series has the same ones.
 def _as_comments(remarks: tuple[str, ...]) -> list[str]:
-    return [*comments.tagged_lines(map(str.strip, remarks), ORDERS)]
+    return [*comments.tagged_lines(map(str.strip, remarks), _is_order)]
 
 
 def room_for(spans: int) -> NDArray[np.uint8]:

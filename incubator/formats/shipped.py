@@ -1,9 +1,11 @@
 """The patterns that come with the package."""
 
+import re
+from functools import cache
 from pathlib import Path
 
 from incubator.errors import ArgumentError, excerpt
-from incubator.formats import apgcode, registry
+from incubator.formats import registry
 from incubator.formats.parsed import Parsed
 from incubator.rules import Rule
 from incubator.rules.catalogue import plain_name
@@ -13,25 +15,33 @@ from incubator.storage.source import Source
 _PACKAGE = Path(__file__).parent.parent
 
 
-def paths() -> list[Path]:
+@cache
+def paths() -> tuple[Path, ...]:
     """In a wheel the folder is inside the package, and in a checkout it is beside it."""
     inside = _PACKAGE / "patterns"
-    return sorted((inside if inside.is_dir() else _PACKAGE.parent / "patterns").glob("*.rle"))
+    folder = inside if inside.is_dir() else _PACKAGE.parent / "patterns"
+    return tuple(sorted(folder.glob("*.rle"), key=str))
+
+
+def _is_a_code(text: str) -> bool:
+    return "_" in text and bool(re.match(r"x[spq][0-9]+_|ov_[spq]", text.strip().lower()))
 
 
 def is_name(text: str) -> bool:
     """Whether it is a shipped pattern's name or an apgcode."""
-    return apgcode.looks_like_one(text) or any(path.stem == text.lower() for path in paths())
+    return _is_a_code(text) or any(path.stem == text.lower() for path in paths())
 
 
 def plain_form(name: str) -> str:
     """A shipped pattern's name or an apgcode, as we spell it."""
-    return name.strip().lower() if apgcode.looks_like_one(name) else path_of(name).stem
+    return name.strip().lower() if _is_a_code(name) else path_of(name).stem
 
 
 def parsed(name: str, rule: Rule | None = None) -> Parsed:
     """A shipped pattern, or an apgcode, whose dying cells take their states from `rule`."""
-    if apgcode.looks_like_one(name):
+    if _is_a_code(name):
+        from incubator.formats import apgcode  # Most runs never need to import it.
+
         code = plain_form(name)
         return Parsed(Source.of("", code), apgcode.decode(name, rule), comments=[f"#N {code}"])
     path = path_of(name)

@@ -1,6 +1,5 @@
 """Game files as patterns. `rules.game` has the language."""
 
-import re
 from collections.abc import Iterator
 
 from incubator.cells.span_list import at_origin, from_rows
@@ -13,10 +12,6 @@ from incubator.pattern import Pattern
 from incubator.storage.source import Source
 
 _BYTES_PER_CELL = 400  # What Python spends on a cell while the game is read.
-
-
-def claims(text: str) -> bool:
-    return bool(re.match(r"(?i)(?:\s|//.*)*+(?:grid|rules)(?:\s|//.*)*+\{", text))
 
 
 def read(source: Source) -> Parsed:

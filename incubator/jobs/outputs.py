@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from incubator import interrupts
 from incubator.cells import NO_CELLS
 from incubator.errors import FileError, FormatError, IncubatorError, Place, WriteError
-from incubator.formats import npy, registry
+from incubator.formats import registry
 from incubator.formats.registry import Format, Frames
 from incubator.formats.style import Style
 from incubator.geometry import Box
@@ -429,6 +429,8 @@ class Stack(Output):
             self._partial, self.place = path, tuple(saved["place"])
 
     def _array(self) -> Iterator[bytes]:
+        from incubator.formats import npy  # Most runs never need to import it.
+
         axis = [self._count] if self._has_axis or self._count != 1 else []
         return npy.chunks((*axis, *self.shape), self._parts)
 

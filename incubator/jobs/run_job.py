@@ -24,7 +24,6 @@ from incubator.jobs.sources import Input
 from incubator.jobs.streams import STANDARD_STREAM
 from incubator.pattern import Pattern, require_true_states
 from incubator.simulation import Stepper, checked_threads, short_run, stats
-from incubator.simulation.spacetime import Spacetime
 from incubator.storage import files
 
 _MOST_POINTS = 10_000  # In a chart, if nothing else takes a series.
@@ -321,6 +320,8 @@ class _Drawing(Stepper):
     """The run of a single row, which adds each generation to a spacetime diagram."""
 
     def __init__(self, run: Run, start: Pattern, engine: str, threads: int) -> None:
+        from incubator.simulation.spacetime import Spacetime  # Most runs never need to import it.
+
         self.history = Spacetime(run.origin, run.last - run.first)
         if start is not run.origin:
             self.history.go_on_from(start)

@@ -11,7 +11,7 @@ from typing import NamedTuple, NoReturn, cast
 
 from incubator import arguments, interrupts
 from incubator.errors import FileError, FormatError, IncubatorError, Place
-from incubator.formats import npy, registry, rle, shipped
+from incubator.formats import registry, rle, shipped
 from incubator.formats.parsed import Parsed
 from incubator.formats.registry import Format
 from incubator.jobs.reporter import SILENT, Reporter
@@ -174,7 +174,8 @@ def batch_shape(path: str, many: bool = False) -> tuple[int, ...] | None:
     """The shape of the array in a `.npy` file, if that is a batch. Only its header is read."""
     if registry.stem_and_extension(Path(path))[1] not in registry.NPY.extensions:
         return None
-    from incubator.storage.arrays import shape_in  # Most runs never need to import it.
+    from incubator.formats import npy  # Most runs never need to import these.
+    from incubator.storage.arrays import shape_in
 
     shape = shape_in(Path(path))
     return shape if shape and npy.is_batch(shape, many) else None

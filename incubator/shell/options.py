@@ -23,7 +23,7 @@ def takes_groups(command: Callable[..., Any]) -> Callable[..., Any]:
         return _call(command, given)
 
     with_groups.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    with_groups.__annotations__ = {each.name: each.annotation for each in parameters}
+    with_groups.__annotations__ = {}  # The signature has them, and Typer would evaluate these too.
     return with_groups
 
 

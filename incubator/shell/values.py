@@ -29,10 +29,10 @@ def option(name: str) -> Iterator[None]:
 def count(name: str, text: str, least: int = 0) -> int:
     """A whole number written as 1000, 1_000, 1,000, 1e3, 2.5e3 or 2^10."""
     plain = text.strip().lower().removeprefix("+").replace("_", "")
-    if re.fullmatch(r"[0-9]{1,3}(,[0-9]{3})+", plain):
+    if "," in plain and re.fullmatch(r"[0-9]{1,3}(,[0-9]{3})+", plain):
         plain = plain.replace(",", "")
-    power = re.fullmatch(r"([0-9]+)(?:\^|\*\*)([0-9]+)", plain)
     decimal = re.fullmatch(r"([0-9]+)(?:\.([0-9]*))?(?:e\+?([0-9]+))?", plain)
+    power = None if decimal else re.fullmatch(r"([0-9]+)(?:\^|\*\*)([0-9]+)", plain)
     value = remainder = None
     if parts := power or decimal:
         exponent = parts.groups()[-1] or "0"

@@ -1,6 +1,7 @@
 """Text to be read, with enough about its origin to name the place of an error."""
 
 import re
+from codecs import BOM_UTF8
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -65,7 +66,7 @@ class Source(NamedTuple):
         for start, what in _NOT_TEXT.items():
             if data.startswith(start):
                 raise FormatError(f"this is {what}", Place(name))
-        source = cls.of(data.decode("utf-8-sig", errors="replace"), name, path)
+        source = cls.of(data.removeprefix(BOM_UTF8).decode(errors="replace"), name, path)
         if "\ufffd" in source.text and source.text.count("\ufffd") > data.count("\ufffd".encode()):
             return source.leaving_out("its text that is not UTF-8", is_remark=True)
         return source
@@ -74,7 +75,7 @@ class Source(NamedTuple):
     def of(cls, text: str, name: str, path: Path | None = None) -> "Source":
         if "\0" in text:
             raise FormatError("this is a binary file or UTF-16, not UTF-8 text", Place(name))
-        if re.match(_WEB_PAGE, text):
+        if "<" in text and re.match(_WEB_PAGE, text):
             message = "this is a web page, not a pattern; download the raw file that it shows"
             raise FormatError(message, Place(name))
         # Byte-order marks survive in pasted and joined files, and DOS ends a file with Ctrl-Z.
