@@ -24,7 +24,7 @@ from incubator.simulation.repeats import cycle_between
 from incubator.topology import PLANE
 
 _GLIDER = np.array([[0, 1, 0], [0, 0, 1], [1, 1, 1]])
-_MOST_ROUNDS = 8
+_MOST_ROUNDS = 9
 _RETRY_DIVISOR = 8  # An unproved soup runs for a further age / 8, so retries become rarer.
 _PERIODS_TRACED = 4  # A trace stops growing once it covers this many periods of the population.
 
@@ -106,7 +106,9 @@ class JointProof:
             waits[soup] = max(waits.get(soup, soup_runs.SAMPLE_INTERVAL), first)
         unproved = set(ash.soup_ids[ash.unproved])
         for soup in unproved:
-            waits[soup] = max(ash.trace_length, records[soup, soup_runs.AGE] // _RETRY_DIVISOR)
+            wait = max(ash.trace_length, records[soup, soup_runs.AGE] // _RETRY_DIVISOR)
+            # Most often only the trace was too short, and a low age spares a search for records.
+            waits[soup] = wait if ash.trace_length > LEAST_TRACE_LENGTH else waits.get(soup, 0)
         for soup, wait in waits.items():
             records[soup, soup_runs.LEAST_AGE] = records[soup, soup_runs.AGE] + wait
             # A collision may be part of a loop of gliders.

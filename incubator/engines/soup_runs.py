@@ -223,6 +223,8 @@ def _run_one(buffers: _SoupBuffers, pass_: Pass, record: Ints, limit: int) -> in
     table, workspace, gliders, tile_counts, history, _, _, _ = buffers
     mark_all_changed(table)
     population, samples = _recount_all(table, tile_counts), 0
+    if record[PERIOD] and record[AGE] >= record[LEAST_AGE]:
+        return int(record[PERIOD])
     while max(record[AGE], record[LEAST_AGE]) < limit and population <= MOST_CELLS:
         for _ in range(SAMPLE_INTERVAL // MARGIN):
             if not pass_alone(table, pass_, workspace):

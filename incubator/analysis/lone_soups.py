@@ -1,0 +1,172 @@
+"""The census of a soup that a batch could not settle. It lives long, grows, or is endless chaos.
+
+Chaos is given up as soon as it is large. Orderly growth is cheap on HashLife, where samples of its
+population give it a `zz_` code. Only a soup that stops growing, or whose samples lie on a line, is
+worth a settling run to the usual limit.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from incubator.analysis.ash import Ash
+from incubator.analysis.growth import Steady
+from incubator.analysis.object_types import ObjectType
+from incubator.analysis.report import census_of
+from incubator.analysis.settling import Outcome, SettlingRun
+from incubator.cells.cell_set import INTERSECTION
+from incubator.cells.quadtree import Quadtree
+from incubator.limits import DEFAULT_SETTLING_LIMIT
+from incubator.native import Ints
+from incubator.pattern import Pattern
+from incubator.simulation import Stepper, advance, soup_runs
+
+_SHORT_RUN = 2**13  # With no proof and no steady growth by then, a `zz_` code is tried first.
+_WIDE_LIMIT = 2**14  # HashLife does not run a wide rule, so each generation has its full cost.
+
+
+def census_alone(soup: Pattern) -> tuple[Mapping[str, int] | None, Outcome | None]:
+    """A soup's counts, if it has any, and how its settling run ended, if it settled."""
+    is_wide, irregular = soup.rule.is_wide, None
+    try:
+        outcome = _settled(soup, _WIDE_LIMIT if is_wide else DEFAULT_SETTLING_LIMIT, not is_wide)
+        if not (outcome.proof or outcome.growth or is_wide):
+            irregular = _irregular(soup)
+            if irregular and not irregular.is_straight:
+                return irregular.counts, None
+            outcome = _settled(soup, DEFAULT_SETTLING_LIMIT, is_short=False)
+        if outcome.proof:
+            return census_of(outcome.pattern, outcome.proof), outcome
+        if outcome.growth:
+            if counts := Steady.of(outcome.growth, lambda: None).census():
+                return counts, None
+            irregular = irregular or (None if is_wide else _irregular(soup))
+        return irregular.counts if irregular else None, None
+    except _ChaosError:
+        return None, None
+
+
+def _settled(soup: Pattern, limit: int, is_short: bool) -> Outcome:
+    """A run that `is_short` goes on to the limit only while it grows steadily."""
+    watch = _Watch(soup)
+
+    def gives_up(now: Pattern) -> bool:
+        is_exploding = watch.is_exploding(now)
+        return is_short and (is_exploding or now.generation - soup.generation >= _SHORT_RUN)
+
+    return SettlingRun(soup, threads=1).by_checkpoints(limit, gives_up)
+
+
+# Telling chaos, which never repeats itself, so that no engine could run it for long.
+
+# Chaos has so many distinct 16×16 squares that change, or so many in all, or so many as it
+# explodes, beyond some for each that the soup had.
+_CHANGING_SQUARES, _ALL_SQUARES, _EXPLODING_SQUARES, _PER_FIRST_SQUARE = 256, 2**14, 512, 4
+_ASH_PERIOD = 30  # Most ash is the same again after so many generations.
+_EXPLODING = 3  # Over a doubling of its age, a gun's population doubles and a spacefiller's twice.
+_MOST_CELLS_LISTED = 2**17
+
+
+class _ChaosError(Exception):
+    pass
+
+
+class _Watch:
+    """Looks at a soup each time that its age has doubled."""
+
+    def __init__(self, soup: Pattern) -> None:
+        self._allowance, self._population = _PER_FIRST_SQUARE * _squares(soup), soup.population
+
+    def is_exploding(self, now: Pattern) -> bool:
+        """Whether it is large and grows faster than a gun. It raises `_ChaosError` for chaos."""
+        before, self._population = self._population, now.population
+        if now.population <= soup_runs.MOST_CELLS:
+            return False
+        explodes = now.population > _EXPLODING * before
+        if _squares(now) > self._allowance + (_EXPLODING_SQUARES if explodes else _ALL_SQUARES):
+            raise _ChaosError
+        if now.population <= _MOST_CELLS_LISTED:
+            changing = now ^ advance(now, _ASH_PERIOD, threads=1)
+            if _squares(changing) > self._allowance + _CHANGING_SQUARES:
+                raise _ChaosError
+        return explodes
+
+
+def _squares(pattern: Pattern) -> int:
+    return len(Quadtree.of(pattern.packed).store.leaves)
+
+
+# Naming growth that is orderly but not steady.
+
+# Catagolue's codes, each for a summed population that grows below this power of the age.
+_CODES = {1.65: "zz_REPLICATOR", 2.1: "zz_LINEAR", 2.9: "zz_EXPLOSIVE", np.inf: "zz_QUADRATIC"}
+_LEAST_POWER, _MOST_LINEAR_POWER = 1.15, 2.1
+_ASH_AGE, _TRACE_LENGTH = 4800, 32  # The objects of this age are counted, if they last.
+# A large soup is judged at the first age. A small one may yet settle, and runs until the second.
+_LEAST_AGE, _MOST_AGE = 2**17, 2**20
+_LEAST_STEP, _SAMPLES = 256, 128  # The samples are for each doubling of the age.
+_FIRST_FITTED = 8
+_STRAIGHT = 0.05  # How far samples on a line may stray from it, as a share of their mean.
+
+
+class _Irregular(NamedTuple):
+    """If it `is_straight`, it may be steady growth with a long period."""
+
+    counts: Counter[str]
+    is_straight: bool
+
+
+def _irregular(soup: Pattern) -> _Irregular | None:
+    """The objects that last, and a `zz_` code for all the other cells together, if those grow."""
+    ages, populations, early, end = _sampled(soup)
+    counts = Counter[str]()
+    # An object that is this large so soon has overrun the rest of its soup.
+    if early.population <= _MOST_CELLS_LISTED:
+        ash = Ash.of(early, _TRACE_LENGTH)
+        since = ages + soup.generation - ash.pattern.generation
+        for kind in _lasting(ash, end):
+            counts[kind.apgcode] += 1
+            populations -= np.take([p.population for p in kind.phases], since % kind.cycle.period)
+    # Each sample stands for the half of a step on either side of it.
+    totals = np.cumsum(populations := np.maximum(populations, 0)) - populations / 2
+    power = np.polyfit(np.log(ages[_FIRST_FITTED:]), np.log1p(totals[_FIRST_FITTED:]), 1)[0]
+    if power < _LEAST_POWER:
+        return None
+    counts[next(code for bound, code in _CODES.items() if power < bound)] += 1
+    ages, populations = ages[-_SAMPLES:], populations[-_SAMPLES:]
+    strays = np.abs(populations - np.polyval(np.polyfit(ages, populations, 1), ages)).max()
+    is_straight = power < _MOST_LINEAR_POWER and strays < _STRAIGHT * populations.mean()
+    return _Irregular(counts, is_straight)
+
+
+def _sampled(soup: Pattern) -> tuple[Ints, Ints, Pattern, Pattern]:
+    """Evenly spaced ages, the population at each, and the soup at `_ASH_AGE` and at the last.
+
+    A replicator's population depends on the last binary digits of its age, so uneven steps would
+    seem to change its growth.
+    """
+    run, watch = Stepper(soup, engine="hashlife", threads=1), _Watch(soup)
+    populations, age, early = dict[int, int](), 0, soup
+    while True:
+        before, age = age, age + max(_LEAST_STEP, (1 << age.bit_length()) // (2 * _SAMPLES))
+        if before < _ASH_AGE <= age:
+            run.step_to(soup.generation + _ASH_AGE)
+            early = run.pattern()
+        run.step_to(soup.generation + age)
+        populations[age] = run.population
+        if age.bit_count() == 1:
+            watch.is_exploding(run.pattern())
+            is_large = max([*populations.values()][-_SAMPLES:]) > soup_runs.MOST_CELLS
+            if age >= (_LEAST_AGE if is_large else _MOST_AGE):
+                ages = np.arange(age - before, age + 1, age - before)
+                return ages, np.array([*map(populations.get, ages.tolist())]), early, run.pattern()
+
+
+def _lasting(ash: Ash, end: Pattern) -> Iterator[ObjectType]:
+    for one, type_id in enumerate(ash.type_ids.tolist()):
+        if kind := ash.types[type_id]:
+            cells = ash.at(end.generation - ash.pattern.generation, np.array([one]))
+            if end.packed.cropped(cells.bounds).combined(cells, INTERSECTION) == cells:
+                yield kind
