@@ -1,4 +1,4 @@
-"""`search` against a stand-in for apgsearch, and `analyze` against plain runs."""
+"""`search` against apgsearch, and `analyze` against plain runs."""
 
 import csv
 import json
@@ -11,12 +11,11 @@ from pathlib import Path
 from statistics import fmean, median
 
 import incubator
+from benchmarks import apgsearch
 from benchmarks.harness import (
     GOLLY,
     INCUBATE,
     Row,
-    bgolly,
-    faster,
     incubate,
     medians,
     peak_megabytes,
@@ -32,9 +31,6 @@ from incubator.kernels.ceiling import gate_ceiling
 
 TITLE = "Searches and analyses, on one thread unless it says otherwise"
 BREEDER = GOLLY / "Patterns/Life/Breeders/breeder.lif"
-# What apgsearch 5.2 does while bgolly takes the breeder to 10,000.
-APGSEARCH_SOUPS = sized(26_000, 20)
-APGSEARCH = "apgsearch (by calibration)"
 ASH_DENSITY = 0.0287
 BUNNIES = "o5bo$2bo3bo$2bo2bobo$bobo!"
 GROWING = {
@@ -51,15 +47,12 @@ def rows() -> Iterator[Row]:
 
 
 def searches() -> Iterator[Row]:
-    """Each round has a seed of its own, so that rare soups take their share."""
-    seeds = iter(range(100))
-    ours, breeder = medians(
-        lambda: incubate(f"search --soups {APGSEARCH_SOUPS} --seed {next(seeds)} --threads 1"),
-        bgolly(f"-m {sized(10_000, 10)}", BREEDER),
-        rounds=5,
-    )
-    work = f"`search` of {APGSEARCH_SOUPS:,} Life soups, whole process"
-    yield faster(work, ours, breeder, 1.2, APGSEARCH)
+    yield from apgsearch.rows()
+
+    for rule, soups in ("HighLife", sized(3000, 2)), ("StarWars", sized(60, 1)):
+        taken = seconds(partial(incubator.search, soups, seed="growth", rule=rule, threads=1))
+        work = f"A soup under {rule}, those that grow or explode included"
+        yield under(work, taken / soups * 1e3, 1 if rule == "HighLife" else 200, "ms")
 
     def scaling() -> tuple[float, float]:
         found, times = [], []
@@ -82,9 +75,10 @@ def searches() -> Iterator[Row]:
     lines = map(json.loads, Path("soups.jsonl").read_text().splitlines())
     if sum((Counter(each["census"]) for each in lines), Counter()) != census.census:
         sys.exit("the analyses differ from the search")
-    each, theirs = taken / count * 1e3, breeder / APGSEARCH_SOUPS * 1e3
-    work = "`analyze --many`, for each of 3,000 soups, whole process"
-    yield within(work, each, theirs, 10, APGSEARCH, "ms")
+    if peer := apgsearch.builds().get("b3s23/C1"):
+        theirs = seconds(partial(peer.census, count))
+        work = "`analyze --many`, for each of 3,000 soups, whole process"
+        yield within(work, taken / count * 1e3, theirs / count * 1e3, 10, peer.name, "ms")
 
 
 def collisions() -> list[incubator.Pattern]:

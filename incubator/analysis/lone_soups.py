@@ -65,7 +65,7 @@ def _settled(soup: Pattern, limit: int, is_short: bool) -> Outcome:
 # explodes, beyond some for each that the soup had.
 _CHANGING_SQUARES, _ALL_SQUARES, _EXPLODING_SQUARES, _PER_FIRST_SQUARE = 256, 2**14, 512, 4
 _ASH_PERIOD = 30  # Most ash is the same again after so many generations.
-_EXPLODING = 3  # Over a doubling of its age, a gun's population doubles and a spacefiller's twice.
+_EXPLODING = 3  # Over a doubling of its age, a gun's population doubles at most.
 _MOST_CELLS_LISTED = 2**17
 
 
@@ -100,14 +100,13 @@ def _squares(pattern: Pattern) -> int:
 
 # Naming growth that is orderly but not steady.
 
-# Catagolue's codes, each for a summed population that grows below this power of the age.
-_CODES = {1.65: "zz_REPLICATOR", 2.1: "zz_LINEAR", 2.9: "zz_EXPLOSIVE", np.inf: "zz_QUADRATIC"}
-_LEAST_POWER, _MOST_LINEAR_POWER = 1.15, 2.1
+# Catagolue's codes, each for a population that grows below this power of the age.
+_CODES = {0.65: "zz_REPLICATOR", 1.1: "zz_LINEAR", 1.9: "zz_EXPLOSIVE", np.inf: "zz_QUADRATIC"}
+_LEAST_POWER, _LEAST_RISE = 0.15, 64
 _ASH_AGE, _TRACE_LENGTH = 4800, 32  # The objects of this age are counted, if they last.
 # A large soup is judged at the first age. A small one may yet settle, and runs until the second.
 _LEAST_AGE, _MOST_AGE = 2**17, 2**20
 _LEAST_STEP, _SAMPLES = 256, 128  # The samples are for each doubling of the age.
-_FIRST_FITTED = 8
 _STRAIGHT = 0.05  # How far samples on a line may stray from it, as a share of their mean.
 
 
@@ -119,30 +118,28 @@ class _Irregular(NamedTuple):
 
 
 def _irregular(soup: Pattern) -> _Irregular | None:
-    """The objects that last, and a `zz_` code for all the other cells together, if those grow."""
-    ages, populations, early, end = _sampled(soup)
-    counts = Counter[str]()
-    # An object that is this large so soon has overrun the rest of its soup.
-    if early.population <= _MOST_CELLS_LISTED:
-        ash = Ash.of(early, _TRACE_LENGTH)
-        since = ages + soup.generation - ash.pattern.generation
-        for kind in _lasting(ash, end):
-            counts[kind.apgcode] += 1
-            populations -= np.take([p.population for p in kind.phases], since % kind.cycle.period)
-    # Each sample stands for the half of a step on either side of it.
-    totals = np.cumsum(populations := np.maximum(populations, 0)) - populations / 2
-    power = np.polyfit(np.log(ages[_FIRST_FITTED:]), np.log1p(totals[_FIRST_FITTED:]), 1)[0]
-    if power < _LEAST_POWER:
+    """The objects that last, and a `zz_` code for all the other cells together, if those grow.
+
+    The power comes from two rises of the mean population, each over two doublings of the age. So
+    neither the soup's other objects nor a late start can change it.
+    """
+    populations, early, end = _sampled(soup)
+    means = [populations[_SAMPLES >> k : 2 * _SAMPLES >> k].mean() for k in (4, 2, 0)]
+    first, second = np.diff(means)
+    if min(first, second) < _LEAST_RISE or (power := np.log2(second / first) / 2) < _LEAST_POWER:
         return None
-    counts[next(code for bound, code in _CODES.items() if power < bound)] += 1
-    ages, populations = ages[-_SAMPLES:], populations[-_SAMPLES:]
-    strays = np.abs(populations - np.polyval(np.polyfit(ages, populations, 1), ages)).max()
-    is_straight = power < _MOST_LINEAR_POWER and strays < _STRAIGHT * populations.mean()
-    return _Irregular(counts, is_straight)
+    code = next(code for bound, code in _CODES.items() if power < bound)
+    # An object that is this large so soon has overrun the rest of its soup.
+    is_small = early.population <= _MOST_CELLS_LISTED
+    lasting = _lasting(Ash.of(early, _TRACE_LENGTH), end) if is_small else ()
+    steps, last = np.arange(_SAMPLES), populations[_SAMPLES:]
+    strays = np.abs(last - np.polyval(np.polyfit(steps, last, 1), steps)).max()
+    is_straight = code != "zz_QUADRATIC" and strays < _STRAIGHT * means[-1]
+    return _Irregular(Counter([code, *(kind.apgcode for kind in lasting)]), is_straight)
 
 
-def _sampled(soup: Pattern) -> tuple[Ints, Ints, Pattern, Pattern]:
-    """Evenly spaced ages, the population at each, and the soup at `_ASH_AGE` and at the last.
+def _sampled(soup: Pattern) -> tuple[Ints, Pattern, Pattern]:
+    """The population at evenly spaced ages, and the soup at `_ASH_AGE` and at the last of those.
 
     A replicator's population depends on the last binary digits of its age, so uneven steps would
     seem to change its growth.
@@ -150,8 +147,8 @@ def _sampled(soup: Pattern) -> tuple[Ints, Ints, Pattern, Pattern]:
     run, watch = Stepper(soup, engine="hashlife", threads=1), _Watch(soup)
     populations, age, early = dict[int, int](), 0, soup
     while True:
-        before, age = age, age + max(_LEAST_STEP, (1 << age.bit_length()) // (2 * _SAMPLES))
-        if before < _ASH_AGE <= age:
+        age += (step := max(_LEAST_STEP, (1 << age.bit_length()) // (2 * _SAMPLES)))
+        if age - step < _ASH_AGE <= age:
             run.step_to(soup.generation + _ASH_AGE)
             early = run.pattern()
         run.step_to(soup.generation + age)
@@ -160,8 +157,8 @@ def _sampled(soup: Pattern) -> tuple[Ints, Ints, Pattern, Pattern]:
             watch.is_exploding(run.pattern())
             is_large = max([*populations.values()][-_SAMPLES:]) > soup_runs.MOST_CELLS
             if age >= (_LEAST_AGE if is_large else _MOST_AGE):
-                ages = np.arange(age - before, age + 1, age - before)
-                return ages, np.array([*map(populations.get, ages.tolist())]), early, run.pattern()
+                even = [populations[each] for each in range(step, age + 1, step)]
+                return np.array(even), early, run.pattern()
 
 
 def _lasting(ash: Ash, end: Pattern) -> Iterator[ObjectType]:

@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from incubator import ArgumentError, Pattern, Rule, RuleError, analyze, loads, named, search
+from incubator import ArgumentError, Census, Pattern, Rule, RuleError, analyze, loads, named, search
 from tests.support.peers import CORPUS, needs_corpus
 
 STAR_WARS, BRAIN, HEXAGONAL = "345/2/4", "/2/3", "B2/S34H"
@@ -101,3 +101,20 @@ def test_a_search_finds_what_analysing_each_soup_finds(rule, soups):
 def test_a_rule_that_cannot_be_searched_is_refused(rule, fault):
     with pytest.raises(RuleError, match=fault):
         search(1, rule=rule)
+
+
+def test_star_wars_soups_settle_grow_or_are_given_up():
+    soups = Census(rule=STAR_WARS, symmetry="C1", seed="k_test")
+    settling = [soups.soup(number) for number in (0, 6, 7, 10, 11, 13, 16)]
+    alone = (Counter(analyze(soup, engine="hashlife").census) for soup in settling)
+    assert search(settling).census == sum(alone, Counter())
+    rake, breeder, chaos = (search([soups.soup(number)]) for number in (1, 5, 12))
+    assert [code[:7] for code in rake.census if code[0] != "x"] == ["yl4_1_6"]
+    assert (breeder.census, chaos.census, chaos.unsettled) == ({"zz_QUADRATIC": 1}, {}, [0])
+
+
+@pytest.mark.parametrize(("number", "code"), [(323, "zz_LINEAR"), (3157, "zz_REPLICATOR")])
+def test_a_replicator_soup_has_the_code_of_a_million_generations(number, code):
+    """Catagolue's own test, which runs that far, gives these codes."""
+    soup = Census(rule="HighLife", symmetry="C1", seed="k_test").soup(number)
+    assert [each for each in search([soup]).census if each[0] != "x"] == [code]
