@@ -15,7 +15,10 @@ lock: each writes its new nodes in rows of its own, its `Lease`, and a node exis
 from the moment that it heads its bucket. A row that holds no node has level 0.
 """
 
-from typing import NamedTuple
+import ctypes
+import mmap
+import sys
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -69,8 +72,8 @@ class Store(NamedTuple):
 
     def enlarged(self, nodes: int, leaves: int) -> "Store":
         """The same nodes with more room. The arrays grow in place, so no view of them may exist."""
-        self.nodes.resize((nodes, 8), refcheck=False)
-        self.leaves.resize((leaves, *self.leaves.shape[1:]), refcheck=False)
+        _grow(self.nodes, nodes)
+        _grow(self.leaves, leaves)
         if nodes <= len(self.buckets):
             return self
         larger = self._replace(buckets=np.zeros(1 << (nodes - 1).bit_length(), np.int32))
@@ -96,10 +99,27 @@ class Store(NamedTuple):
             share = max(share // 4, 1)
 
 
+def _grow(array: NDArray[Any], rows: int) -> None:
+    """NumPy asks Linux for huge pages for all of a large array but its first page. Asking for that
+    too lets the system extend the array where it is, and in huge pages, which save a third of
+    HashLife's time.
+    """
+    if sys.platform == "linux":
+        before = array.ctypes.data % mmap.PAGESIZE
+        start, size = array.ctypes.data - before, before + array.nbytes + 1
+        ctypes.CDLL(None).madvise(ctypes.c_void_p(start), ctypes.c_size_t(size), mmap.MADV_HUGEPAGE)
+    array.resize((rows, *array.shape[1:]), refcheck=False)
+
+
 # The rows that one thread may fill.
 
-_APART = 16  # So many words keep two threads' counts out of one cache line.
+_APART = 16  # The words in the longest cache line.
 _LEAST_LEASE, _MOST_LEASE, _LEASES_IN_A_STORE = 2**9, 2**13, 64
+
+
+def own_counters(count: int) -> Ints:
+    """An array of `count` zeros for one thread to write, which shares a cache line with nothing."""
+    return np.zeros(count + 2 * _APART, np.int64)[_APART:-_APART]
 
 
 class Lease(NamedTuple):
@@ -115,8 +135,7 @@ class Lease(NamedTuple):
     @classmethod
     def of(cls, store: Store) -> "Lease":
         """A lease on no rows yet of `store`, which stays good when that is enlarged."""
-        words = np.zeros(2 * _APART, np.int64)
-        return cls(words[_APART : _APART + 2], words[_APART + 2 : _APART + 4], store.counts)
+        return cls(own_counters(2), own_counters(2), store.counts)
 
     def cancel(self) -> None:
         """Give up the rows, as a thread must when the nodes have moved."""
@@ -292,17 +311,28 @@ def _leaf_row(store: Store, west: int, east: int, plane: int, row: int) -> int:
     )
 
 
-def middle(store: Store, level: int, nw: int, ne: int, sw: int, se: int) -> int:
-    """The square where four squares of this level meet, which is of their size."""
+def find_middles(
+    store: Store, level: int, fours: NDArray[np.int32], middles: NDArray[np.int32]
+) -> None:
+    """Find the square where each of the `fours` of this `level` meet, which is of their size.
+
+    They go in `middles`, and `fours` is spoilt.
+    """
+    nodes = store.nodes
+    for index in range(len(fours)):
+        nw, ne, sw, se = fours[index, NW], fours[index, NE], fours[index, SW], fours[index, SE]
+        if level > LEAF_LEVEL:
+            put_quarters(fours, index, nodes[nw, SE], nodes[ne, SW], nodes[sw, NE], nodes[se, NW])
+            continue
+        for plane in range(store.leaves.shape[1]):
+            rows = store.leaves[store.counts[LEAVES] + index, plane]
+            for row in range(8):
+                rows[row] = _leaf_row(store, nw, ne, plane, 8 + row) >> 8
+                rows[8 + row] = _leaf_row(store, sw, se, plane, row) >> 8
     if level > LEAF_LEVEL:
-        nodes = store.nodes
-        return join(store, level, nodes[nw, SE], nodes[ne, SW], nodes[sw, NE], nodes[se, NW])
-    for plane in range(store.leaves.shape[1]):
-        rows = store.leaves[store.counts[LEAVES], plane]
-        for row in range(8):
-            rows[row] = _leaf_row(store, nw, ne, plane, 8 + row) >> 8
-            rows[8 + row] = _leaf_row(store, sw, se, plane, row) >> 8
-    return keep_leaf(store)
+        join_all(store, level, fours, middles)
+    else:
+        keep_leaves(store, middles[: len(fours)])
 
 
 BETWEEN = 5
@@ -345,9 +375,8 @@ def resize_root(store: Store, root: Ints, level: int) -> int:
         if outer:
             break
         now -= 1
-        node = middle(
-            store, now, nodes[node, NW], nodes[node, NE], nodes[node, SW], nodes[node, SE]
-        )
+        nw, ne, sw, se = nodes[node, NW], nodes[node, NE], nodes[node, SW], nodes[node, SE]
+        node = join(store, now, nodes[nw, SE], nodes[ne, SW], nodes[sw, NE], nodes[se, NW])
     while now < level:
         nw, ne = (
             join(store, now, 0, 0, 0, nodes[node, NW]),

@@ -5,6 +5,7 @@ import pytest
 
 from incubator import Pattern, advance, loads, named
 from incubator.engines.hashlife import HashLife
+from incubator.engines.hashlife.streams import HIGHEST_SPLIT
 
 GLIDER, SPACESHIP = "x = 3, y = 3\nbo$2bo$3o!", "x = 5, y = 4\no2bo$4bo$o3bo$b4o!"
 LENGTH = 700
@@ -41,6 +42,7 @@ def has_cut(engine):
 def long_leaps(monkeypatch):
     """Only a full leap is split, so the first ships to pass each other must do so in one."""
     monkeypatch.setattr("incubator.engines.hashlife._FIRST_LEAP", 512)
+    monkeypatch.setattr("incubator.engines.hashlife.highest_split", lambda _: HIGHEST_SPLIT)
 
 
 @pytest.mark.usefixtures("each_way_to_compile")

@@ -7,15 +7,15 @@ the middle.
     cells/nodes.py  stores the squares, for all threads
     notes.py        keeps each square's results in its row
     leap.py         works results out, on any number of threads, and can pause at any point
+    crew.py         decides how many threads
     base_case.py    does so for the smallest squares, with the rule's own kernel
     streams.py      takes apart streams of ships that pass each other, which alone would repeat
     garbage.py      makes room when the store is full
 
-This file chooses the leaps and their threads, and grows the store.
+This file chooses the leaps, and grows the store.
 """
 
-from functools import partial
-from typing import ClassVar, cast
+from typing import ClassVar
 
 import numpy as np
 
@@ -27,19 +27,12 @@ from incubator.cells.quadtree import HIGHEST_LEVEL, Quadtree
 from incubator.cells.summaries import Summaries, TreeMeasures
 from incubator.engines.column import Kernels
 from incubator.engines.engine import Engine
+from incubator.engines.hashlife.crew import Crew
 from incubator.engines.hashlife.garbage import collect_garbage
-from incubator.engines.hashlife.leap import (
-    FINISHED,
-    FULL,
-    IS_STOPPED,
-    RESULT,
-    Leap,
-    Worker,
-    full_leap,
-    work_on,
-)
+from incubator.engines.hashlife.leap import FINISHED, FULL, RESULT, Leap, full_leap
 from incubator.engines.hashlife.notes import MOST_TAGS, forget_short_results
-from incubator.engines.thread_pool import WORK_PER_STEP, ThreadPool
+from incubator.engines.hashlife.streams import highest_split
+from incubator.engines.thread_pool import WORK_PER_STEP
 from incubator.errors import LimitError
 from incubator.geometry import Box
 from incubator.limits import MAX_GENERATIONS
@@ -50,8 +43,7 @@ _LEAST_ROOM = 2**14
 # Room costs nothing until it is used. An array this large gets pages of its own from the system,
 # and so can grow later without being copied.
 _AMPLE_ROOM = 2**20
-_FIRST_LEAP = 16
-_ROOM_PER_THREAD = 2**16  # In a smaller store, threads' leases and stacks would take too much.
+_FIRST_LEAP = 1024  # Each leap, however short, touches all of the pattern.
 _LEAST_SUMMARIES, _NODES_PER_SUMMARY = 2**10, 16
 _OVERHEAD = 1.25  # Memory for a store, with its summaries or a copy of the pattern.
 _KEPT_SHARE = 0.5  # How much of the store a collection leaves full.
@@ -59,7 +51,7 @@ _FULLEST = 0.9  # A collection that leaves the store fuller than this has freed 
 
 
 class HashLife(Engine):
-    """Each leap is up to twice the last, so an interrupted run has half its work to show."""
+    """Each leap is up to twice the last, so a long run that is stopped has half its work to show."""
 
     name: ClassVar[str] = "hashlife"
 
@@ -74,7 +66,8 @@ class HashLife(Engine):
     def __init__(self, pattern: Pattern, threads: int) -> None:
         self._kernels = Kernels.of(pattern)
         self.generation, self._alternates = pattern.generation, rule_period(pattern).t == 2
-        self._splits_streams = int(pattern.rule.has_apgcodes)
+        self._splits_streams = pattern.rule.has_apgcodes  # These are the rules of the proof.
+        self._first = pattern.generation
         self._longest = _FIRST_LEAP
         self._leap: Leap | None = None
         self._tags: dict[tuple[int, int], int] = {}  # By a leap's generations and parity.
@@ -89,23 +82,20 @@ class HashLife(Engine):
         is_roomy = is_affordable(2 * (tree.nbytes + Store.size(_AMPLE_ROOM, _LEAST_ROOM, planes)))
         spare = _AMPLE_ROOM if is_roomy else _LEAST_ROOM, _LEAST_ROOM
         self._store = tree.store.extract(self._root[:1], planes, spare)
-        self._threads = threads
-        self._pool = ThreadPool(threads, partial(Worker.of, self._store, self._kernels))
-        self._workers = cast(list[Worker], self._pool.workspaces)
+        self._crew = Crew(threads, self._store, self._kernels)
 
     def step(self, generations: int) -> None:
         if not self._root[0]:
             self.generation += generations
             return
         # The leap is put back only if it pauses. After an interruption it starts again.
-        leap, self._leap, threads = self._leap, None, 1
-        if leap and leap.generations <= generations:  # It is long enough to be worth threads.
+        leap, self._leap = self._leap, None
+        if leap and leap.generations <= generations:
             leap = leap._replace(store=self._store, root=int(self._root[0]))
-            threads = max(1, min(self._threads, len(self._store.nodes) // _ROOM_PER_THREAD))
+            outcome = self._crew.work_on(leap, is_long=True)
         else:
             leap = self._begin(generations)
-        self._signals[IS_STOPPED] = 0
-        outcome = self._pool.run(threads, work_on, leap)
+            outcome = self._crew.work_on(leap, is_long=False)
         if outcome == FINISHED:
             self._longest <<= self._longest < min(generations, MAX_GENERATIONS)
             self._root[:], self._tree = (self._signals[RESULT], leap.level - 1), None
@@ -119,7 +109,7 @@ class HashLife(Engine):
     def underway(self) -> int:
         if not (leap := self._leap):
             return 0
-        share = max(worker.share_done(leap) for worker in self._workers)
+        share = max(worker.share_done(leap) for worker in self._crew.workers)
         return int(min(share, 0.99) * leap.generations)
 
     @property
@@ -165,7 +155,7 @@ class HashLife(Engine):
         while full_leap(self._kernels, level - 1) < length:
             level += 1
         resize_root(self._store, self._root, level)
-        for worker in self._workers:
+        for worker in self._crew.workers:
             worker.drop_leap()
         return Leap(
             self._store,
@@ -176,7 +166,7 @@ class HashLife(Engine):
             parity,
             self._tag(length, parity),
             WORK_PER_STEP // 2,
-            self._splits_streams,
+            highest_split(self.generation + length - self._first) if self._splits_streams else 0,
             self._signals,
         )
 
@@ -209,7 +199,7 @@ class HashLife(Engine):
         raise LimitError("HashLife is limited to 2^31 squares")
 
     def _collect_garbage(self, share: float) -> None:
-        stacks = [(worker, worker.in_use(self._leap)) for worker in self._workers]
+        stacks = [(worker, worker.in_use(self._leap)) for worker in self._crew.workers]
         needed = [self._root[:1], *(worker.frames[in_use] for worker, in_use in stacks)]
         roots, ends = np.concatenate(needed), np.cumsum([len(each) for each in needed])
         self._summaries = Summaries.empty(0, len(self._summaries.table))

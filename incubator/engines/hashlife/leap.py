@@ -30,18 +30,18 @@ from incubator.cells.nodes import (
     SW,
     Lease,
     Store,
+    find_middles,
     give_back,
     has_room,
     join_all,
     list_between,
-    middle,
+    own_counters,
     put_quarters,
 )
 from incubator.engines.column import Kernels, new_columns
 from incubator.engines.hashlife.base_case import BASE_LEVEL, BORDER, find_results
 from incubator.engines.hashlife.notes import CLAIMED, UNKNOWN, recall, remember
 from incubator.engines.hashlife.streams import (
-    HIGHEST_SPLIT,
     LOWEST_SPLIT,
     MOST_BANDS,
     Splitter,
@@ -66,7 +66,7 @@ class Leap(NamedTuple):
     """So many `generations` from a `root` of this `level`. Only one generation can start odd.
 
     `tag` stands for the generations and the parity, in the notes on short results. A call of
-    `work_on` does up to `budget` work, and looks for streams only if `splits_streams`.
+    `work_on` does up to `budget` work, and looks for streams in squares up to `highest_split`.
     """
 
     store: Store
@@ -77,7 +77,7 @@ class Leap(NamedTuple):
     parity: int
     tag: int
     budget: int
-    splits_streams: int
+    highest_split: int
     signals: Ints
 
 
@@ -97,6 +97,7 @@ class Worker(NamedTuple):
     frames: Array3D[np.int32]
     sizes: Ints2D  # [level]: the nodes in the batch; their parts, 0 then 9 then 4; the generations.
     current_level: Ints  # One number: the level of the frame to go on with, or `_IDLE`.
+    taken: Ints  # How many parts it has taken that were unclaimed, and how many that were claimed.
     quarters: Array2D[np.int32]  # Scratch space, for `join_all`.
     columns: Ints2D
     lease: Lease
@@ -110,6 +111,7 @@ class Worker(NamedTuple):
             np.zeros((MOST_LEVELS, 3, _NINE * BATCH), np.int32),
             np.zeros((MOST_LEVELS, 3), np.int64),
             np.zeros(1, np.int64),
+            own_counters(2),
             np.zeros((BETWEEN * BATCH, 4), np.int32),
             columns,
             lease,
@@ -244,9 +246,8 @@ def _four_from_nine(nine: NDArray[np.int32], i: int, n: int, quarters: NDArray[n
 def _take_middles(
     store: Store, frame: NDArray[np.int32], count: int, level: int, quarters: NDArray[np.int32]
 ) -> None:
-    for index in range(_list_quarters(store, frame, count, _NINE, quarters)):
-        row = quarters[index]
-        frame[_RESULTS, index] = middle(store, level - 2, row[NW], row[NE], row[SW], row[SE])
+    squares = quarters[: _list_quarters(store, frame, count, _NINE, quarters)]
+    find_middles(store, level - 2, squares, frame[_RESULTS])
 
 
 def _fill_batch(store: Store, leap: Leap, worker: Worker, level: int) -> int:
@@ -255,7 +256,7 @@ def _fill_batch(store: Store, leap: Leap, worker: Worker, level: int) -> int:
     half = full_leap(leap.kernels, level - 1)
     generations = (sizes[_GENERATIONS] - 1) % half + 1 if sizes[_PARTS_OF_EACH] == _NINE else half
     tag = _tag(leap, level - 1, generations)
-    splits = leap.splits_streams and not tag and LOWEST_SPLIT <= level - 1 <= HIGHEST_SPLIT
+    splits = not tag and LOWEST_SPLIT <= level - 1 <= leap.highest_split
     parts, results = worker.frames[level, _PARTS], worker.frames[level, _RESULTS]
     batch, count = worker.frames[level - 1, _OWN], 0
     for wanted in (UNKNOWN, CLAIMED):
@@ -275,6 +276,7 @@ def _fill_batch(store: Store, leap: Leap, worker: Worker, level: int) -> int:
                     count, results[index] = _by_bands(store, worker, part, level - 1, bands, count)
                 else:
                     count = _added(batch, count, part)
+        worker.taken[int(wanted == CLAIMED)] += count
         if count or not is_any_claimed:
             break
     below[_COUNT], below[_PARTS_OF_EACH], below[_GENERATIONS] = count, 0, generations

@@ -4,7 +4,7 @@ A node remembers two results: that of a full leap for its level, and that of the
 whose tag says which leap that was. Each is stored as one more than its number, so 0 is `UNKNOWN`.
 The word that holds the level has, from its lowest bit:
 
-    7 bits of level, 11 of tag, 13 of headings (see `streams.py`)
+    7 bits of level, 10 of tag, 14 of headings (see `streams.py`)
 
 Notes are facts about the square, so threads that race to write one write the same, and one that is
 lost is only worked out again. A result is written before its tag, and all threads of a leap use one
@@ -15,7 +15,7 @@ from incubator.cells.nodes import FULL_RESULT, LEVEL, NODES, PART_RESULT, Store
 from incubator.native.primitives import fetch, publish, replace_if
 
 UNKNOWN, CLAIMED = -1, -2  # In place of a result. A claim says that some thread has begun on it.
-_TAG_SHIFT, _HEADINGS_SHIFT = 7, 18
+_TAG_SHIFT, _HEADINGS_SHIFT = 7, 17
 MOST_TAGS = (1 << _HEADINGS_SHIFT - _TAG_SHIFT) - 1  # They count from 1, since 0 is a full leap's.
 
 
@@ -50,4 +50,5 @@ def remember_headings(store: Store, node: int, headings: int) -> None:
     """Note the `headings` of `node`, unless another thread is writing that word just now."""
     row = store.nodes[node]
     word = fetch(row, LEVEL)
-    replace_if(row, LEVEL, word, word | headings + 1 << _HEADINGS_SHIFT)
+    rest = word & (1 << _HEADINGS_SHIFT) - 1
+    replace_if(row, LEVEL, word, rest | headings + 1 << _HEADINGS_SHIFT)

@@ -44,8 +44,10 @@ from incubator.cells.nodes import (
     Store,
     has_room,
     join,
+    join_all,
     keep_leaf,
     list_between,
+    own_counters,
 )
 from incubator.engines.column import Kernels, row_of
 from incubator.engines.hashlife.base_case import BASE_LEVEL, BASE_SIDE, lay_out, step_squares
@@ -58,14 +60,17 @@ from incubator.native.primitives import lowest_bit
 LOWEST_SPLIT, HIGHEST_SPLIT = 8, 14
 MOST_BANDS = 8
 _PERIOD, _CLEARANCE = 4, 8
+_GENERATIONS_TO_MOVE_A_CELL = 4
 
 # Directions go clockwise from the east. One and its opposite, 4 further on, make an axis, whose
 # lanes are counted in the direction 2 further on.
 _DX, _DY = (1, 1, 0, -1, -1, -1, 0, 1), (0, 1, 1, 1, 0, -1, -1, -1)
 _DIRECTIONS, _AXES = 8, 4
-# A square's headings are a bit for each direction in which it drifts. Above those is a bit for each
-# axis along which it seems to hold only traffic, whichever way each ship goes.
-_DRIFTS, _ANY_HEADING = 2**_DIRECTIONS - 1, 2 ** (_DIRECTIONS + _AXES) - 1
+# A square's headings are a bit for each direction in which it may drift, then a bit for each axis
+# along which it may hold only traffic, whichever way each ship goes. At first they come from its
+# quarters alone, which is quick. The last bit says that they come from all nine parts, as a proof.
+_DRIFTS, _PROVED = 2**_DIRECTIONS - 1, 2 ** (_DIRECTIONS + _AXES)
+_ANY_HEADING = 2 * _PROVED - 1
 
 _OVERLAY = _DIRECTIONS  # A kind of edit, beside keeping the side of a cut in each direction.
 _FAILED, _BY_QUARTERS = -1, -2  # In place of an edited node.
@@ -81,7 +86,7 @@ class Splitter(NamedTuple):
     bands: NDArray[np.int32]  # What `split` found.
     visits: Ints  # One number, which counts the work.
     unsettled: NDArray[np.int32]  # A stack of the nodes whose headings are wanted.
-    between: Array2D[np.int32]
+    quarters: Array2D[np.int32]  # For `join_all`.
     edits: Ints2D  # A stack, by level.
     memo: Array2D[np.int32]
     kernels: Kernels
@@ -93,7 +98,7 @@ class Splitter(NamedTuple):
         """Space for the thread with these `columns` and this `lease`, under these `kernels`."""
         return cls(
             np.zeros(MOST_BANDS, np.int32),
-            np.zeros(LEAF_SIDE, np.int64)[LEAF_SIDE // 2 :],  # Apart from other threads' counts.
+            own_counters(1),
             np.zeros(BETWEEN * HIGHEST_SPLIT, np.int32),
             np.zeros((BETWEEN, 4), np.int32),
             np.zeros((HIGHEST_SPLIT + 1, _QUARTERS + 4), np.int64),
@@ -104,20 +109,28 @@ class Splitter(NamedTuple):
         )
 
 
+def highest_split(age: int) -> int:
+    """The highest level at which to look for streams, in a run that has reached this `age`.
+
+    A stream repeats only when it has moved the width of a square, so a cut gains nothing sooner.
+    """
+    return min((age // _GENERATIONS_TO_MOVE_A_CELL).bit_length() - 1, HIGHEST_SPLIT)
+
+
 def split(store: Store, splitter: Splitter, node: int, level: int) -> int:
     """Cut a `node` of this `level` into `splitter.bands` that never meet, and count them.
 
     Give 0 if it is not several streams.
     """
-    headings = _headings(store, splitter, node)
+    headings = _headings(store, splitter, node, 0) & ~_PROVED
     if headings & _DRIFTS or not headings:
         return 0
     axis, bands = lowest_bit(headings >> _DIRECTIONS), splitter.bands
-    bands[0], count, checked = node, 1, 0
+    bands[0], count, checked, along = node, 1, 0, 1 << axis | 1 << axis + _AXES
     while checked < count:
         band = bands[checked]
-        headings = _headings(store, splitter, band)
-        if headings & (1 << axis | 1 << axis + _AXES):
+        headings = _headings(store, splitter, band, 0)
+        if headings & along:
             checked += 1
             continue
         if count == MOST_BANDS or not headings >> _DIRECTIONS + axis & 1:
@@ -130,7 +143,10 @@ def split(store: Store, splitter: Splitter, node: int, level: int) -> int:
         if bands[count] < 0:
             return 0
         count += 1
-    return count if count > 1 else 0
+    for band in bands[:count]:
+        if not _headings(store, splitter, band, _PROVED) & along:
+            return 0
+    return count
 
 
 def overlaid(store: Store, splitter: Splitter, node: int, other: int, level: int) -> int:
@@ -141,30 +157,34 @@ def overlaid(store: Store, splitter: Splitter, node: int, other: int, level: int
 # Headings.
 
 
-def _headings(store: Store, splitter: Splitter, root: int) -> int:
-    """Most squares hold something that is no ship, so the search ends at the first of those."""
-    stack, depth = splitter.unsettled, 1
-    stack[0] = root
+def _headings(store: Store, splitter: Splitter, root: int, proved: int) -> int:
+    """Those of a root, and `proved` if that is not 0. They are 0 if the store is full.
+
+    Most squares hold something that is no ship, so the search ends at the first of those.
+    """
+    stack, headings = splitter.unsettled, _noted(store, root, proved)
+    stack[0], depth = root, int(headings == UNKNOWN)
     while depth:
         node, waiting = stack[depth - 1], depth
-        level, headings = store.nodes[node, LEVEL] & LEVEL_BITS, _noted(store, node)
+        level, headings = store.nodes[node, LEVEL] & LEVEL_BITS, _noted(store, node, proved)
         if headings == UNKNOWN and level == BASE_LEVEL:
-            headings = _tried(store, splitter, stack[depth - 1 : depth])
+            headings = _tried(store, splitter, stack[depth - 1 : depth]) | _PROVED
         elif headings == UNKNOWN:
-            headings = _ANY_HEADING
+            headings = _PROVED - 1 | proved
             for quarter in store.nodes[node, :4]:
-                own = _noted(store, quarter)
+                own = _noted(store, quarter, proved)
                 if own == UNKNOWN:
                     stack[waiting], depth = quarter, waiting + 1
                 headings &= own
-            if headings & _DRIFTS and depth == waiting:  # Only a drift needs proof.
+            if proved and depth == waiting:
                 if not has_room(store, splitter.lease, BETWEEN):
                     return 0
-                list_between(store, node, splitter.between, 0, 1)
-                for row in splitter.between:
-                    stack[depth] = part = join(store, level - 1, row[NW], row[NE], row[SW], row[SE])
-                    own = _noted(store, part)
-                    headings, depth = headings & own, depth + (own == UNKNOWN)
+                list_between(store, node, splitter.quarters, 0, 1)
+                join_all(store, level - 1, splitter.quarters, stack[waiting:])
+                for part in stack[waiting : waiting + BETWEEN]:
+                    own = _noted(store, part, proved)
+                    stack[depth], headings = part, headings & own
+                    depth += own == UNKNOWN
         splitter.visits[0] += 1
         if depth == waiting or not headings:
             remember_headings(store, node, headings)
@@ -172,9 +192,10 @@ def _headings(store: Store, splitter: Splitter, root: int) -> int:
     return headings
 
 
-def _noted(store: Store, node: int) -> int:
+def _noted(store: Store, node: int, proved: int) -> int:
     """`UNKNOWN` has every bit set, so it rules no heading out."""
-    return recall_headings(store, node) if node else _ANY_HEADING
+    headings = recall_headings(store, node) if node else _ANY_HEADING
+    return headings if headings & proved == proved else UNKNOWN
 
 
 def _tried(store: Store, splitter: Splitter, square: NDArray[np.int32]) -> int:
@@ -216,7 +237,7 @@ def _lane_of_a_ship(store: Store, node: int, level: int, axis: int, heading: int
             part = store.nodes[node, quarter]
             if part:
                 corner = lane + (dx * (quarter & 1) + dy * (quarter >> 1) << below)
-                may_be_opposite = _noted(store, part) >> opposite & 1
+                may_be_opposite = _noted(store, part, 0) >> opposite & 1
                 doubt = abs(corner + (dx + dy << below - 1) - near) + (may_be_opposite << 32)
                 if doubt < least:
                     least, best, best_lane = doubt, part, corner
