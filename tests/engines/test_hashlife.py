@@ -66,7 +66,8 @@ def test_it_agrees_with_tiles(rule, width, height, seed, n, m):
 def early_threads(monkeypatch, calls_to):
     """Tiny leaps get threads too. Give the calls that start them."""
     monkeypatch.setattr("incubator.engines.hashlife.WORK_PER_STEP", 2**22)
-    monkeypatch.setattr("incubator.engines.hashlife._ROOM_PER_THREAD", 1)
+    monkeypatch.setattr("incubator.engines.hashlife.crew._ROOM_PER_THREAD", 1)
+    monkeypatch.setattr("incubator.engines.hashlife.crew._PARTS_PER_CLAIMED", 0)
     return calls_to("incubator.engines.thread_pool._on_threads")
 
 
@@ -78,7 +79,7 @@ def test_threads_change_no_cell(early_threads, calls_to, threads, limit):
     with memory_limit(limit):
         result = advance(start, 1501, engine="hashlife", threads=threads)
     assert result == advance(start, 1501, engine="tiles")
-    assert {len(call[-1]) for call in early_threads} == {threads}
+    assert max(len(call[-1]) for call in early_threads) == threads
     assert bool(collections) == bool(limit)
 
 
@@ -109,7 +110,7 @@ def test_a_leap_on_threads_can_be_left_for_a_shorter_one(early_threads):
 def test_each_step_of_a_series_is_one_leap(calls_to):
     run = Simulation(named("gosper-glider-gun"), engine="hashlife")
     run.step(3000)
-    leaps = calls_to("incubator.engines.hashlife.work_on")
+    leaps = calls_to("incubator.engines.hashlife.crew.work_on")
     assert run.stats(9000, 1000)["population"][-1] == 36 + 5 * 12000 // 30
     assert len(leaps) == 9
 
@@ -153,8 +154,7 @@ def test_tight_memory_is_slower_but_right(calls_to):
         advance(start, 4096, rule="B2/S", engine="hashlife")
 
 
-def test_a_collection_keeps_results(monkeypatch):
-    monkeypatch.setattr("incubator.engines.hashlife._FIRST_LEAP", 1024)
+def test_a_collection_keeps_results():
     engine = HashLife(named("pulsar"), 1)
     for _ in range(4):  # By now it has been in each of its three phases.
         engine.step(1024)

@@ -35,13 +35,12 @@ def run(start, generations, threads=1, splits=True):
 
 
 def has_cut(engine):
-    return any(worker.splitter.memo.any() for worker in engine._workers)
+    return any(worker.splitter.memo.any() for worker in engine._crew.workers)
 
 
 @pytest.fixture(autouse=True)
-def long_leaps(monkeypatch):
-    """Only a full leap is split, so the first ships to pass each other must do so in one."""
-    monkeypatch.setattr("incubator.engines.hashlife._FIRST_LEAP", 512)
+def early_splits(monkeypatch):
+    """Squares of every size are split from the start, when the first ships pass each other."""
     monkeypatch.setattr("incubator.engines.hashlife.highest_split", lambda _: HIGHEST_SPLIT)
 
 
@@ -83,7 +82,8 @@ def test_streams_that_pass_make_far_fewer_squares():
 
 def test_streams_on_threads_in_a_store_that_keeps_filling(monkeypatch, calls_to):
     monkeypatch.setattr("incubator.engines.hashlife.WORK_PER_STEP", 2**22)
-    monkeypatch.setattr("incubator.engines.hashlife._ROOM_PER_THREAD", 1)
+    monkeypatch.setattr("incubator.engines.hashlife.crew._ROOM_PER_THREAD", 1)
+    monkeypatch.setattr("incubator.engines.hashlife.crew._PARTS_PER_CLAIMED", 0)
     monkeypatch.setattr("incubator.engines.hashlife.is_affordable", lambda *_: False)
     collections = calls_to("incubator.engines.hashlife.HashLife._collect_garbage")
     start = streams(1, [65, 70, 65, 3], length=3000)

@@ -51,7 +51,7 @@ _FULLEST = 0.9  # A collection that leaves the store fuller than this has freed 
 
 
 class HashLife(Engine):
-    """Each leap is up to twice the last, so a long run that is stopped has half its work to show."""
+    """Each leap is up to twice the last, so a long run that stops has half its work to show."""
 
     name: ClassVar[str] = "hashlife"
 
