@@ -49,7 +49,18 @@ def _earlier(separated: Separated, generations: int) -> Pattern:
     table = checked_rows(np.concatenate(rows) if rows else [])
     generation = now.generation - generations
     generation = max(generation, generation % rule_period(now).t)
-    return with_cells(now, from_rows(table[~is_overridden(table)]), generation)
+    cells = from_rows(table[~is_overridden(table)])
+    if not now.topology.holds(cells.bounds):
+        outside = [
+            part
+            for copies in separated.repeating
+            for part, rows in zip(
+                separated.parts_of(copies), copies.rows_at(-generations, now.topology), strict=True
+            )
+            if not now.topology.holds(from_rows(rows).bounds)
+        ]
+        raise RewindError(f"cannot rewind, since {_listed(outside)} would leave the grid")
+    return with_cells(now, cells, generation)
 
 
 def _leads_to(separated: Separated, further: int, nearer: int) -> bool:

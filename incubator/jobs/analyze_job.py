@@ -148,6 +148,7 @@ class AnalyzeJob(InputJob):
         self._asked, self._sink, self.sinks = settings, sink, [sink]
         is_shared = settings.rules or (self.several and checked_threads(settings.threads) > 1)
         self.workers = Workers(settings.threads, None) if is_shared else None
+        self.several |= isinstance(sink, FindingTable)  # Even one pattern that fails has a row.
         self._ahead: dict[int, _Ahead] = {}  # By index.
 
     def is_done(self, index: int) -> bool:

@@ -40,7 +40,14 @@ class PartTable(Table, PartSink):
         self.place, self.columns = (0, 0), COLUMNS
 
     def take(self, item: Input, parts: list[Part]) -> None:
-        self.add([row_of(item, part) for part in parts])
+        if parts:
+            self.add([row_of(item, part) for part in parts])
+
+    def finish(self) -> None:
+        if self.place[0] and not self.count:  # Empty patterns still get a table, of no rows.
+            self.add([])
+            self.count = 1
+        super().finish()
 
 
 class ObjectsJob(InputJob):

@@ -133,6 +133,8 @@ def test_rewinding_through_a_collision_names_the_objects():
         rewind(pattern, ago)
     with pytest.raises(IncubatorError, match=r"the active part at \(0, 0\) does not repeat"):
         rewind(named("r-pentomino"), 1)
+    with pytest.raises(IncubatorError, match=r"the glider at \(-1, -1\) would"):
+        rewind(advance(GLIDER, 0, topology="P20,20"), 400)
 
 
 def test_a_surface_that_has_no_objects_says_so():
@@ -157,5 +159,7 @@ def test_the_command_lists_objects_and_rewinds_first(incubate):
     incubate("objects two.rle two.rle -o all.csv")
     rows = csv.DictReader(Path("all.csv").read_text().splitlines())
     assert [row["common_name"] for row in rows] == ["toad", "glider"] * 2
+    incubate("objects two.rle two.rle --crop 50,50,1,1 -o all.csv")
+    assert Path("all.csv").read_text().splitlines() == [",".join(rows.fieldnames)]
     failed = incubate("two.rle --rewind 100")
     assert failed.status == 1 and "toad at (0, 0)" in failed.err and not failed.out

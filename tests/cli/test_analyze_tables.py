@@ -24,6 +24,8 @@ def test_a_table_has_a_row_for_every_pattern_in_order(incubate, threads):
     assert [row["reason"] for row in rows] == ["generation limit", "", "", ""]
     assert status == 1
     assert err.splitlines() == [f"error: {row['error']}" for row in rows[1::2]]
+    assert incubate("analyze bad.rle -o one.jsonl").status == 1
+    assert json.loads(Path("one.jsonl").read_text())["error"] == rows[1]["error"]
     assert analyze(named("acorn"), 300).reason == "generation limit"
 
 
