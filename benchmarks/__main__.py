@@ -18,6 +18,7 @@ from benchmarks import (
     main_job,
     many_worlds,
     memory,
+    objects,
     peers,
     periods,
     releases,
@@ -43,6 +44,7 @@ SUITES = {
     "hashlife": hashlife,
     "auto": auto,
     "analysis": analysis,
+    "objects": objects,
     "releases": releases,
     "checkpoints": checkpoints,
 }
