@@ -51,8 +51,9 @@ class Pattern:
     Make one with `from_cells` or `from_array`, or with `named`, `read` or `loads`. `==` compares
     everything; `same_cells` compares the cells alone, and `normalized` gives the shape alone. Each
     of `comments` is a line as RLE holds it, such as `#N Glider`. `b0_is_undecided` says that its
-    file did not tell whether these are the live cells or the dead. `packed` holds the cells, in a
-    form that may change between releases.
+    file did not tell whether these are the live cells or the dead. Under a rule with chance, `seed`
+    decides every draw, and is None until one is given or drawn. `packed` holds the cells, in a form
+    that may change between releases.
 
     >>> block = Pattern.from_array([[1, 1], [1, 1]])
     >>> print(block | block.shift(3, 1))
@@ -67,11 +68,12 @@ class Pattern:
     generation: int = 0
     comments: tuple[str, ...] = ()
     b0_is_undecided: bool = False
+    seed: int | None = None
 
     __dir__ = arguments.offering(
         "bounds canonical cells comments components counts crop find from_array from_cells "
-        "generation normalized orientations population rule same_cells shift to_array topology "
-        "transform"
+        "generation normalized orientations population rule same_cells seed shift to_array "
+        "topology transform"
     )
     __array_ufunc__ = None  # So that NumPy refuses `array | pattern`, and makes no array of errors.
 
@@ -83,6 +85,7 @@ class Pattern:
         generation: int = 0,
         comments: tuple[str, ...] = (),
         b0_is_undecided: bool = False,
+        seed: int | None = None,
     ) -> None:
         try:
             if packed.highest_state >= rule.states:
@@ -96,6 +99,7 @@ class Pattern:
         fields["packed"], fields["rule"], fields["topology"] = packed, rule, topology
         fields["generation"], fields["comments"] = generation, comments
         fields["b0_is_undecided"] = b0_is_undecided
+        fields["seed"] = seed if seed is not None and rule.chances else None
 
     @classmethod
     def from_cells(
@@ -312,9 +316,8 @@ def checked_not_a_pattern(rows: ArrayLike) -> ArrayLike:
 
 def with_cells(pattern: Pattern, cells: Cells, generation: int | None = None) -> Pattern:
     generation = pattern.generation if generation is None else generation
-    return Pattern(
-        cells, pattern.rule, pattern.topology, generation, pattern.comments, pattern.b0_is_undecided
-    )
+    rule, grid, comments = pattern.rule, pattern.topology, pattern.comments
+    return Pattern(cells, rule, grid, generation, comments, pattern.b0_is_undecided, pattern.seed)
 
 
 def with_rule(
@@ -336,7 +339,9 @@ def with_rule(
     is_undecided = (
         pattern.b0_is_undecided and grid.is_finite and background_is_alive(rule, pattern.generation)
     )
-    return Pattern(cells, rule, grid, pattern.generation, pattern.comments, is_undecided)
+    return Pattern(
+        cells, rule, grid, pattern.generation, pattern.comments, is_undecided, pattern.seed
+    )
 
 
 def cells_under(rule: Rule, cells: Cells, own_rule: Rule) -> Cells:

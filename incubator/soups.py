@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,9 +37,9 @@ def soup(
     """Return `width` by `height` random cells, each alive with the chance `density`.
 
     With no height it is square. It starts at (0, 0) on the plane, and is centred on a grid. The
-    same `seed` gives the same soup, and a comment records it. `rule` is a `Rule` or its text, which
-    may have a grid's suffix. `topology` is a `Topology`, a suffix, or a name such as `torus`, which
-    is sized to the cells.
+    same `seed` gives the same soup, and a comment records it. It also decides the draws of a rule
+    with chance. `rule` is a `Rule` or its text, which may have a grid's suffix. `topology` is a
+    `Topology`, a suffix, or a name such as `torus`, which is sized to the cells.
 
     >>> soup(0.5, 16, seed=1, topology="torus").to_array().shape
     (16, 16)
@@ -51,7 +52,7 @@ def soup(
     # The comment gives the options that make this soup again.
     comment = f"#C A {width}x{height} soup from --random {density} --seed {seed}"
     cells = moved_in_phase(rule, grid, random_cells(box, density, seed, rule), (0, 0), box[:2])
-    return Pattern(cells, rule, grid, comments=(comment,))
+    return Pattern(cells, rule, grid, comments=(comment,), seed=seed)
 
 
 def checked_seed(seed: int | None) -> int:
@@ -59,6 +60,13 @@ def checked_seed(seed: int | None) -> int:
     if seed is None:
         return int.from_bytes(os.urandom(6))
     return arguments.printable_number("seed", seed, 0)
+
+
+def seeded(pattern: Pattern, seed: int | None = None) -> Pattern:
+    """Under a rule with chance, the `pattern` with this `seed`, or else its own, or a new one."""
+    if seed is None and (pattern.seed is not None or not pattern.rule.chances):
+        return pattern
+    return replace(pattern, seed=checked_seed(seed))
 
 
 def checked_size(width: int, height: int) -> tuple[int, int]:

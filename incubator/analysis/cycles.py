@@ -35,6 +35,8 @@ def find_cycle(
     It gives up on a box that grows far, which saves most of its time. On a finite grid every
     pattern repeats in the end, so there it gives up only if the caller will try again later.
     """
+    if pattern.rule.chances:  # Only cells that cannot change are known to repeat.
+        return cycle_between(pattern, advance(pattern, 1, threads=1))
     most_width_plus_height = sum(pattern.bounds[2:]) + _MOST_BOX_GROWTH * pattern.rule.range
     can_escape = not pattern.topology.is_finite
     may_give_up = can_escape or not is_last_try

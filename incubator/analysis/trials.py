@@ -1,6 +1,7 @@
 """The trials of a sweep: each is a soup of some density under some rule, run for a set time."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from typing import Any, NamedTuple, TypeAlias
 
@@ -106,12 +107,23 @@ class Trials(NamedTuple):
         )
         compiled = may_compile and len(set(rules)) == 1
         worlds = many.as_batch(soups, rules, family, grid, compiled=compiled)
-        ending = worlds.ending(self.generations, longest_period_proved(self.generations))
-        starts, periods = worlds.cycle_starts(ending).tolist(), ending.periods.tolist()
+        absorbed: list[int] = []
+        if rules[0].chances:
+            seeds, starts = [trial.seed for trial in trials], [0] * len(trials)
+            cells, periods = (
+                many.with_chance(worlds, rules[0], seeds).after(self.generations),
+                starts,
+            )
+            ended = many.with_chance(replace(worlds, cells=cells), rules[0], seeds)
+            absorbed = ended.absorbing().tolist()
+        else:
+            ending = worlds.ending(self.generations, longest_period_proved(self.generations))
+            cells, starts = ending.cells, worlds.cycle_starts(ending).tolist()
+            periods = ending.periods.tolist()
 
         counts = np.zeros((len(trials), max(self.states, family.states)), np.int64)
         for state in live:
-            is_in_state = ending.cells == state if len(live) > 1 else ending.cells
+            is_in_state = cells == state if len(live) > 1 else cells
             counts[:, state] = is_in_state.sum(axis=1, dtype=np.uint32)
         results: list[Result] = []
         for rule, each, start, period in zip(rules, counts.tolist(), starts, periods, strict=True):
@@ -120,4 +132,6 @@ class Trials(NamedTuple):
             settled = (start, 1 if stays_empty else period) if period else (None, None)
             by_state = (count / area for count in each[1 : self.states])
             results.append((population / area, *settled, *by_state, population))
+        for index in absorbed:  # Only a run of its own tells since when.
+            results[index] = self._run_alone(trials[index])
         return results

@@ -27,6 +27,7 @@ from incubator.shell.console import TERMINAL
 from incubator.shell.options import PICTURE, RUN, flag, takes_groups
 from incubator.shell.start import Start
 from incubator.simulation import Stepper
+from incubator.simulation.repeats import cycle_between
 from incubator.simulation.spacetime import GrowingDiagram, as_diagram, present_row
 
 # Pixels as half blocks, two to a character, for Rich.
@@ -191,7 +192,10 @@ class Playback:
             self._stepper.step_toward(before.generation + 1)
         self._pattern = self._stepper.pattern()
         scrolled = before.packed.moved(0, 1) if self._is_diagram else before.packed
-        self._unchanged = self._unchanged + 1 if self._pattern.packed == scrolled else 0
+        is_unchanged = self._pattern.packed == scrolled
+        if is_unchanged and before.rule.chances:  # The next draws might change it.
+            is_unchanged = not self._is_diagram and bool(cycle_between(before, self._pattern))
+        self._unchanged = self._unchanged + 1 if is_unchanged else 0
 
     @property
     def _is_still(self) -> bool:

@@ -3,7 +3,6 @@
 from importlib import import_module
 
 from incubator.engines.engine import Engine
-from incubator.engines.tiles import Tiles
 from incubator.errors import EngineError
 from incubator.pattern import Pattern
 from incubator.rules import Rule
@@ -15,11 +14,15 @@ ENGINES = {"dense": "Dense", "tiles": "Tiles", "hashlife": "HashLife", "cuda": "
 
 
 def engine_named(name: str, rule: Rule | None = None) -> type[Engine]:
-    """To a user, `tiles` also names the wide engine, which takes the rules that `Tiles` cannot."""
-    if name == "tiles" and rule is not None and not Tiles.supports(rule):
+    """To a user, `tiles` also names the wide engine, and `dense` the one that draws chances."""
+    if name == "tiles" and rule is not None and rule.is_wide:
         from incubator.engines.wide_tiles import WideTiles
 
         return WideTiles
+    if name == "dense" and rule is not None and rule.chances:
+        from incubator.engines.chance import DenseWithChance
+
+        return DenseWithChance
     engine: type[Engine] = getattr(import_module(f"{__name__}.{name}"), ENGINES[name])
     return engine
 

@@ -93,8 +93,11 @@ RUN_FIELDS = 5
 def pass_length(pattern: Pattern, depth: int) -> int:
     """The most generations between two fillings of a halo this deep.
 
-    A mirrored or turned copy evolves like its original only under a rule that has no handedness.
+    A mirrored or turned copy evolves like its original only under a rule that has no handedness,
+    and under a rule with chance no copy does, since it lacks its original's draws.
     """
+    if pattern.rule.chances:
+        return 1
     turned = pattern.topology.kind in ("klein", "projective", "sphere")
     return 1 if turned and not pattern.rule.is_isotropic else depth // pattern.rule.range
 

@@ -8,6 +8,7 @@ the windows, so every surface runs on the same loop.
 The file follows that order: the layout, the windows, the halo, the pass, and then `Dense` itself.
 """
 
+from collections.abc import Callable
 from functools import lru_cache, partial
 from math import prod
 from typing import ClassVar, NamedTuple, TypeVar
@@ -90,6 +91,7 @@ class StripLayout(NamedTuple):
         planes = planes_for(rule.states - 1)
         least = -(-rule.range // MARGIN_BITS)  # The margin must last for a generation.
         most = max(least, min(MOST_WEAVE, _MOST_INSTRUCTIONS // strand_cost(rule)))
+        most = least if rule.chances else most  # Weaving the chances would cost more than it saves.
         weaves = range(most, min(most, max(least, _LEAST_WEAVE)) - 1, -1)
         layouts = (
             cls(
@@ -386,7 +388,7 @@ def add_halo(halo: Halo, part: int, words: Ints, rows: int, planes: int, columns
 # The entries of `Grid.progress`: the generations made in this call, those in this pass, the side
 # that has the cells, and the generation at which the call began.
 MADE, LENGTH, SIDE, FIRST = range(4)
-_CLOCK = 2**62  # Kernels are told the generation modulo this.
+_HALF_CLOCK = 2**63  # Kernels are told the generation modulo twice this, as a signed word.
 
 
 class Grid(NamedTuple):
@@ -419,7 +421,7 @@ class DenseJob(NamedTuple):
     rows: Ints2D
 
 
-def _between_passes(job: DenseJob, _columns: Columns, passes: int) -> int:
+def between_passes(job: DenseJob, _columns: Columns, passes: int) -> int:
     grid, generations, every, rows = job
     progress = grid.progress
     if passes:
@@ -437,13 +439,13 @@ def _advance_share(job: DenseJob, columns: Columns, queue: WorkQueue, share: int
     grid = job.grid
     first, end = share_of(queue, share, grid.windows.bands * grid.layout.strips)
     for window in range(first, end):
-        _advance_window(grid, columns, grid.progress[SIDE], window, grid.progress[LENGTH])
+        advance_window(grid, columns, grid.progress[SIDE], window, grid.progress[LENGTH])
 
 
-make_passes = pass_driver(_between_passes, _advance_share)
+make_passes = pass_driver(between_passes, _advance_share)
 
 
-def _advance_window(grid: Grid, columns: Columns, source: int, window: int, length: int) -> None:
+def advance_window(grid: Grid, columns: Columns, source: int, window: int, length: int) -> None:
     """Each generation of a slice lags a vector of rows behind the last, whose results it needs."""
     layout, windows, edges, depth = grid.layout, grid.windows, grid.edges, grid.windows.depth
     strip, left, top, rows = window_at(layout, windows, window)
@@ -512,6 +514,8 @@ class Dense(Engine):
 
     @staticmethod
     def why_unsupported(pattern: Pattern) -> str | None:
+        if pattern.rule.chances and not pattern.topology.is_finite:
+            return f"{pattern.rule} has chances, so it needs a grid with a width and a height"
         if not pattern.topology.is_finite:
             return "the dense engine needs a grid with a width and a height; give one, or use tiles"
         return None
@@ -533,10 +537,18 @@ class Dense(Engine):
         weave_in(pattern.packed.listed(), box, layout, self._words[0])
         self._sides = woven_blocks(box, layout, self._words)
         self._work_per_generation = layout.strips * shape[3] * self._kernels.cost // _SPEED
-        self._pool = ThreadPool(threads, partial(_new_columns, shape[2]))
+        self._pool = ThreadPool(threads, self._new_space())
         self._progress = np.zeros(FIRST + 1, np.int64).data
         self._reader: StatesReader | None = None
         self._grids: dict[tuple[int, int], Grid] = {}  # By the length of a pass, and its threads.
+
+    @property
+    def _make_passes(self) -> Callable[..., int]:
+        return make_passes
+
+    def _new_space(self) -> Callable[[], object]:
+        """A function that makes a thread's scratch space."""
+        return partial(_new_columns, self._layout.weave * self._layout.planes)
 
     def step(self, generations: int) -> None:
         self._advance(generations, generations, NO_ROWS)
@@ -551,9 +563,10 @@ class Dense(Engine):
         generations = min(generations, length * (1 + WORK_PER_STEP * threads // work))
         grid = self._grids.get((length, threads)) or self._new_grid(length, threads)
         windows = grid.windows.bands * self._layout.strips
-        progress[MADE], progress[FIRST] = 0, self.generation % _CLOCK
+        now = (self.generation + _HALF_CLOCK) % (2 * _HALF_CLOCK) - _HALF_CLOCK
+        job, progress[MADE], progress[FIRST] = DenseJob(grid, generations, every, rows), 0, now
         try:
-            self._pool.run(threads, make_passes, DenseJob(grid, generations, every, rows), windows)
+            self._pool.run(threads, self._make_passes, job, windows)
         finally:
             self.generation += progress[MADE]
 

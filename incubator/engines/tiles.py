@@ -559,7 +559,7 @@ class Tiles(Engine):
 
     @classmethod
     def supports(cls, rule: Rule) -> bool:
-        return not rule.is_wide
+        return not (rule.is_wide or rule.chances)
 
     @staticmethod
     def why_unsupported(pattern: Pattern) -> str | None:

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import count, takewhile
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -79,6 +79,8 @@ class GroupLayout(NamedTuple):
             sources[place(x, y)] = _EMPTY if edges.kind == WALLED else place(*original(edges, x, y))
         halo = np.array([*sources.items()], np.int64)
         halo = (halo + offsets * (halo != _EMPTY)).reshape(-1, 2)
+        # What one plane spills onto may be the next one's halo, so all clearing comes first.
+        halo = halo[np.argsort(halo[:, 1] != _EMPTY, kind="stable")]
         places = first + stride * np.arange(width) + depth * np.arange(height)[:, None]
         size = first + (width + across) * stride + WIDEST_LANES
         return GroupLayout(width, height, depth, stride, size, (places + offsets).ravel(), halo)
@@ -195,17 +197,22 @@ def step_group(stepper: GroupStepper, sides: Ints2D, age: int, generations: int)
     """Generation g is `sides[g % 2]`. This also fills in the halo of the one that it starts at."""
     layout = stepper.layout
     band = layout.width if layout.height == 1 else _BAND  # One row is a single stream.
-    _copy_halo(layout, sides[age & 1])
+    copy_halo(layout, sides[age & 1])
     for generation in range(age, age + generations):
-        source, target = sides[generation & 1], sides[~generation & 1]
-        kernel = stepper.kernels[generation & 1]
         for x in range(0, layout.width, band):
-            start = 8 * layout.places[x]
-            places = address_of(source) + start, address_of(target) + start
-            shape = min(band, layout.width - x), layout.height * layout.depth, layout.stride
-            call(kernel, (*places, *shape, layout.depth, address_of(stepper.masks)))
-        _copy_halo(layout, target)
+            step_columns(stepper, sides, generation, x, band, address_of(stepper.masks))
+        copy_halo(layout, sides[~generation & 1])
     return 0
+
+
+def step_columns(
+    stepper: GroupStepper, sides: Ints2D, generation: int, x: int, most: int, masks: int
+) -> None:
+    """Advance up to `most` columns from x on. `masks` is the address of the kernel's data."""
+    layout, start = stepper.layout, 8 * stepper.layout.places[x]
+    places = address_of(sides[generation & 1]) + start, address_of(sides[~generation & 1]) + start
+    shape = min(most, layout.width - x), layout.height * layout.depth, layout.stride
+    call(stepper.kernels[generation & 1], (*places, *shape, layout.depth, masks))
 
 
 @driver
@@ -258,7 +265,7 @@ def _find_equal(one: Ints, other: Ints, watch: Watch) -> bool:
     return True
 
 
-def _copy_halo(layout: GroupLayout, words: Ints) -> None:
+def copy_halo(layout: GroupLayout, words: Ints) -> None:
     halo = layout.halo
     if layout.depth == 2 * QUAD:
         for n in range(len(halo)):
@@ -304,8 +311,8 @@ class Group:
         self._states, planes = program.states, planes_for(program.states - 1)
         self._layout = layout = GroupLayout.of(program.grid, depth, program.reach, planes)
         self._places = layout.places.reshape(planes, -1)
-        self._stepper = GroupStepper(layout, program.kernels, _aligned(masks, WIDEST_LANES))
-        self._sides, self._poll = _aligned(2, layout.size), program.poll
+        self._stepper = GroupStepper(layout, program.kernels, aligned(masks, WIDEST_LANES))
+        self._sides, self._poll = aligned(2, layout.size), program.poll
         self._rows = ByteRows.for_cells(layout.width * layout.height)
         self._longest_step = max(1, WORK_PER_STEP // (layout.size * program.cost))
         self.age = self._count = 0
@@ -396,7 +403,7 @@ class Group:
         return np.tile(cells, WIDEST_LANES // depth)
 
 
-def _aligned(rows: int, length: int) -> Ints:
+def aligned(rows: int, length: int) -> Ints:
     words = np.zeros(rows * length + WIDEST_LANES, np.int64)
     return words[-words.ctypes.data % _LINE_BYTES // 8 :][: rows * length].reshape(rows, length)
 
@@ -407,6 +414,9 @@ _MOST_WORDS = 2**14  # In a generation of a group. A few of those fit in a secon
 # Worlds are first tried for a period at this age, and then each time that it has grown by the
 # factor. A try lasts the age over that factor. Those that have a period are not stepped any more.
 _FIRST_TRY, _FACTOR = 48, 4
+
+
+_Group = TypeVar("_Group", bound=Group)
 
 
 class Ending(NamedTuple):
@@ -500,6 +510,9 @@ class Worlds:
         return cells
 
     def _groups(self) -> Iterator[tuple[slice, Group]]:
+        return self.loaded_into(lambda depth: Group(self.program, depth, self.masks.shape[1]))
+
+    def loaded_into(self, new_group: Callable[[int], _Group]) -> Iterator[tuple[slice, _Group]]:
         """Each part of the worlds in turn, loaded. The last may need a shallower group."""
         total, area = self.cells.shape
         first, depth, group = 0, WIDEST_LANES, None
@@ -510,7 +523,7 @@ class Worlds:
                 or total - first <= depth // 2 * WORD_BITS
             ):
                 depth, group = depth // 2, None
-            group = group or Group(self.program, depth, self.masks.shape[1])
+            group = group or new_group(depth)
             part = slice(first, first := first + depth * WORD_BITS)
             group.load(self.cells[part], self.masks[part])
             yield part, group

@@ -130,8 +130,8 @@ def _advanced(
     arrays = [source.array for source in sources if source.array is not None]
     if len(arrays) < len(items) or len({each.shape for each in arrays}) > 1:
         return None  # A zip bundle may hold several arrays.
-    rule, grid = run.origin.rule, run.origin.topology
+    rule, grid, seed = run.origin.rule, run.origin.topology, run.origin.seed
     with interrupts.allowed():
         return advance_many(
-            np.array(arrays), rule, grid, run.last, asked.every, asked.engine, threads
+            np.array(arrays), rule, grid, run.last, asked.every, asked.engine, threads, seed
         )

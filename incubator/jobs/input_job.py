@@ -15,7 +15,7 @@ from incubator.jobs.sources import Input, Inputs
 from incubator.memory import explained
 from incubator.pattern import Pattern
 from incubator.rules import Rule
-from incubator.soups import checked_seed
+from incubator.soups import checked_seed, seeded
 
 
 class InputJob(Job):
@@ -93,7 +93,15 @@ class InputJob(Job):
         if (key := (rule, rule.spelling, item.path and item.path.parent)) not in self._rules_seen:
             self._rules_seen.add(key)
             self._rules[index] = rule
-        return pattern
+            is_unused = self.inputs.density is None and not rule.chances
+            if is_unused and self.inputs.setup.seed is not None:
+                self.runner.reporter.note(f"`seed` changes nothing, since {rule} has no chances")
+        return self.seeded(index, pattern)
+
+    def seeded(self, index: int, pattern: Pattern) -> Pattern:
+        """Pattern i gets the job's seed plus i, unless it has its own and none was given."""
+        takes_ours = pattern.rule.chances and (pattern.seed is None or self.inputs.seed is not None)
+        return seeded(pattern, self.seed + index) if takes_ours else pattern
 
     def _attempt(self, index: int, item: Input) -> None:
         self.runner.between_steps()

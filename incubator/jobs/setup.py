@@ -10,7 +10,7 @@ from incubator.jobs.reporter import Reporter
 from incubator.pattern import Pattern, require_on_grid, require_true_states, widened_for
 from incubator.rules import Rule
 from incubator.rules.parser import LIFE
-from incubator.soups import DEFAULT_SIDE, soup
+from incubator.soups import DEFAULT_SIDE, seeded, soup
 from incubator.topology import PLANE, GridRequest, Topology
 
 
@@ -19,7 +19,7 @@ class UnknownRuleError(ArgumentError):
 
 
 class Setup(NamedTuple):
-    """`rule` and `grid` replace a file's, and `request` alters the grid. The edits come next.
+    """`rule`, `grid` and `seed` replace a file's, and `request` alters the grid. Edits come next.
 
     If the rule was given by a name, `rule_name` is looked up anew for each pattern, whose file or
     bundle may define it. Then `rule` is what the name means elsewhere, if anything.
@@ -35,6 +35,7 @@ class Setup(NamedTuple):
     rule_name: str | None = None
     b0: str | None = None
     rewind: int = 0
+    seed: int | None = None
 
     @property
     def has_edits(self) -> bool:
@@ -103,7 +104,7 @@ class Setup(NamedTuple):
             except GridError as error:
                 raise GridError(error.message, Place(parsed.source.name)) from None
             pattern |= added
-        return pattern
+        return pattern if self.seed is None else seeded(pattern, self.seed)
 
 
 def note_rule_file(rule: Rule, reporter: Reporter) -> None:

@@ -19,6 +19,9 @@ A column may be woven from several strands, whose planes follow one another. The
 dealt out to the strands in turn, so a cell's neighbours are the same bit of the strands beside its
 own, and only the first and last strand need shifts. A weave of 1 is the plain column above.
 
+A rule's chances are further planes of the source, after those of the cells: all the chances of the
+first strand, and then those of the next. They serve for one generation, and `draws.py` makes them.
+
 A kernel knows nothing of what lies beside its column, so each generation invalidates as many more
 cells as the rule's range. An engine gives it a margin, and keeps the middle.
 """
@@ -84,6 +87,11 @@ def cost_of(rule: Rule) -> int:
     return int.from_bytes(cached(rule, "cost", build))
 
 
+def has_circuit(rule: Rule) -> bool:
+    """Whether its kernel is vector code, and does not look up each cell."""
+    return cost_of(rule.turns[0]) != _WALK_COST
+
+
 @lru_cache(maxsize=4096, typed=True)
 def kernel_for(rule: Rule, weave: int = 1) -> Kernel:
     def build() -> bytes:
@@ -99,10 +107,11 @@ def kernel_for(rule: Rule, weave: int = 1) -> Kernel:
             covered = with_three_input_gates
             circuit = covered(circuit)
             shortcuts = [Shortcut(*map(covered, each)) for each in shortcuts]
-        return processor.assemble(vector.kernel_ir(circuit, target, PLANE_STRIDE, weave, shortcuts))
+        layout = target, PLANE_STRIDE, weave
+        return processor.assemble(vector.kernel_ir(circuit, *layout, shortcuts, len(rule.chances)))
 
     return Kernel(processor.load(cached(rule, weave, build)), weave * cost_of(rule), rule.lookup())
 
 
 def cached(rule: Rule, part: object, build: Callable[[], bytes]) -> bytes:
-    return cache.fetch((rule.fingerprint, rule.states, part), ["kernels", "rules", "native"], build)
+    return cache.fetch((rule.wiring, rule.states, part), ["kernels", "rules", "native"], build)

@@ -12,6 +12,7 @@ from llvmlite import ir
 
 from incubator.kernels.vector import WORD, KernelFrame
 from incubator.rules import Rule
+from incubator.rules.chance import Async
 from incubator.rules.diagram import Diagram
 from incubator.rules.neighbourhood import Offset
 from incubator.rules.transitions import TransitionRule, Transitions
@@ -24,6 +25,10 @@ _INNER_CELLS = 2**63 - 2  # The two outermost lack a neighbour, so their results
 def kernel_ir(rule: Rule, plane_stride: int) -> str:
     frame = KernelFrame(plane_stride)
     emit, planes = frame.emit, range((rule.states - 1).bit_length())
+    follows = WORD(-1)
+    while isinstance(rule, Async):  # No other kind of rule with chance can be so complex.
+        follows = emit.and_(follows, frame.load(WORD, len(planes) + len(rule.chances) - 1, 0))
+        rule = rule.base
     spread = {dy: frame.setup.alloca(_BYTES) for dy in (-1, 0, 1)}
     answers = frame.setup.alloca(_BYTES)
 
@@ -66,7 +71,8 @@ def kernel_ir(rule: Rule, plane_stride: int) -> str:
     states = emit.load(answers)
     for plane in planes:
         bits = emit.icmp_unsigned("!=", emit.and_(states, _BYTES(1 << plane)), _BYTES(0))
-        frame.store(emit.bitcast(bits, WORD), plane)
+        change = emit.xor(emit.bitcast(bits, WORD), words[0][plane])
+        frame.store(emit.xor(words[0][plane], emit.and_(change, follows)), plane)
     return frame.finish(1)
 
 

@@ -13,7 +13,7 @@ from operator import and_, or_, xor
 from typing import Literal, NamedTuple, TypeAlias
 
 Operation: TypeAlias = Literal[
-    "zero", "row", "mask", "parity", "west", "east", "not", "and", "or", "xor", "ternary"
+    "zero", "row", "mask", "parity", "chance", "west", "east", "not", "and", "or", "xor", "ternary"
 ]
 
 
@@ -23,7 +23,8 @@ class Gate(NamedTuple):
     `row` reads bit plane `plane` of the row `dy` below. `west` and `east` give each cell the value
     that its neighbour on that side has. `ternary` is any function of three inputs: its value is
     bit 4a + 2b + c of `table`. `mask` reads word `plane` of a rule that is given as data.
-    `parity` is set where a cell's x is odd, or its y if `plane` is 1.
+    `parity` is set where a cell's x is odd, or its y if `plane` is 1. `chance` is set where the
+    rule's chance number `plane` has come up.
     """
 
     operation: Operation
@@ -42,7 +43,7 @@ class Circuit(NamedTuple):
     @property
     def cost(self) -> int:
         """The instructions that it needs. A `not` is free, since processors have and-not."""
-        free = "zero", "row", "mask", "parity", "not"
+        free = "zero", "row", "mask", "parity", "chance", "not"
         return sum(gate.operation not in free for gate in self.gates)
 
 
@@ -73,6 +74,17 @@ class Builder:
     def parities(self) -> tuple["Wire", "Wire"]:
         """Wires that are set where x is odd, and where y is odd."""
         return self.add(Gate("parity", plane=0)), self.add(Gate("parity", plane=1))
+
+    def chance(self, index: int) -> "Wire":
+        return self.add(Gate("chance", plane=index))
+
+    def include(self, circuit: Circuit) -> list["Wire"]:
+        """Add the gates of a finished circuit, and give its outputs."""
+        wires: list[Wire] = []
+        for gate in circuit.gates:
+            inputs = tuple(wires[source].number for source in gate.inputs)
+            wires.append(self.add(gate._replace(inputs=inputs)))
+        return [wires[number] for number in circuit.outputs]
 
     def finish(self, outputs: Sequence["Wire"]) -> Circuit:
         """The gates that these outputs depend on."""

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from incubator.kernels.circuit import Builder, Circuit, Gate, Shortcut, Wire, full_adder
 from incubator.rules import Rule
+from incubator.rules.chance import ChanceTable, Modified
 from incubator.rules.diagram import Diagram
 from incubator.rules.diagram_rule import DiagramRule
 from incubator.rules.formula import FormulaRule, any_of
@@ -47,6 +48,11 @@ _MOST_GATES_FOR_TRANSITIONS = 4500  # Matching those cell by cell is slower than
 def circuit_for(rule: Rule) -> Circuit | None:
     """The smallest circuit that a quick search finds, or None if the rule is too complex."""
     builder, states = _new_circuit(rule)
+    if isinstance(rule, Modified):
+        base = circuit_for(rule.base)
+        return base and builder.finish(rule.result(builder, states[0], builder.include(base)))
+    if isinstance(rule, ChanceTable):
+        return _with_odds(rule, builder, states)
     if isinstance(rule, DiagramRule):
         if sum(level.size for level in rule.diagram.questions.values()) > 4 * _MOST_GATES:
             return None
@@ -137,6 +143,20 @@ def _first_case(
         )
         for plane, kept in enumerate(cell)
     ]
+
+
+def _with_odds(rule: ChanceTable, builder: Builder, states: dict[int, list[Wire]]) -> Circuit:
+    """The diagram's multiplexers choose among outcomes that the chances have decided."""
+    constants = builder.zero, builder.one
+
+    def outcomes(plane: int) -> Iterator[Wire]:
+        for by_chance, otherwise in rule.choices:
+            wire = constants[otherwise >> plane & 1]
+            for state, index in reversed(by_chance):
+                wire = builder.chance(index).choose(wire, constants[state >> plane & 1])
+            yield wire
+
+    return builder.finish(_multiplexers(rule.diagram, states, outcomes))
 
 
 def _in_blocks(rule: BlockRule, alive: _Rows) -> Wire:
@@ -316,12 +336,20 @@ def _decide(centre: Wire, total: _Sum, outcomes: dict[tuple[int, int], int]) -> 
     return synthesize([centre, *(wire for wire, _ in total), *unused], target, care)
 
 
-def _multiplexers(diagram: Diagram, states: dict[int, list[Wire]]) -> list[Wire]:
-    """Each plane of a diagram's answer, with a tree of multiplexers for each node."""
+def _multiplexers(
+    diagram: Diagram,
+    states: dict[int, list[Wire]],
+    outcomes: Callable[[int], Iterator[Wire]] | None = None,
+) -> list[Wire]:
+    """Each plane of a diagram's answer, with a tree of multiplexers for each node.
+
+    An answer is a state, unless `outcomes(plane)` has a wire for each.
+    """
     builder = states[0][0].builder
     outputs = []
     for plane in range(len(states[0])):
         below = [(builder.zero, builder.one)[state >> plane & 1] for state in range(diagram.states)]
+        below = [*outcomes(plane)] if outcomes else below
         for (dx, dy), level in reversed(diagram.questions.items()):
             state = [wire.beside(dx) for wire in states[dy]]
             below = [_select(state, [below[child] for child in node]) for node in level.tolist()]

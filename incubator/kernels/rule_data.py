@@ -15,7 +15,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from incubator.kernels import PLANE_STRIDE, cost_of
+from incubator.kernels import PLANE_STRIDE, cost_of, has_circuit
 from incubator.kernels.circuit import (
     Builder,
     Circuit,
@@ -107,7 +107,7 @@ class LineFamily(NamedTuple):
 
 
 class FamilyOfOne(NamedTuple):
-    """A rule that depends on time or place. It has no masks, so a batch runs its own circuits."""
+    """A rule that depends on time, place or chance. A batch runs its own circuits, and no masks."""
 
     rule: Rule
 
@@ -143,6 +143,8 @@ def line_family_of(rule: Rule) -> LineFamily | None:
 
 def special_family_of(rule: Rule) -> LineFamily | FamilyOfOne | None:
     """The family of a `rule` that has one other than a `TableFamily`, or else None."""
+    if rule.chances:
+        return FamilyOfOne(rule) if has_circuit(rule) else None
     return line_family_of(rule) if rule.is_uniform or rule.is_wide else FamilyOfOne(rule)
 
 
@@ -254,7 +256,7 @@ def batch_kernel(family: Family, rule: Rule | None = None) -> int:
 
         return batch_kernel_ir(circuit, processor.target())
 
-    return _loaded(("batch", family.name, rule and rule.fingerprint), circuit, build)
+    return _loaded(("batch", family.name, rule and rule.wiring), circuit, build)
 
 
 def _loaded(key: object, circuit: Callable[[], Circuit], ir: Callable[[Circuit], str]) -> int:

@@ -6,7 +6,7 @@ AVX-512's three-input gates by itself, so those are named.
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from functools import cache, reduce
+from functools import cache, partial, reduce
 from typing import Any
 
 from llvmlite import ir
@@ -46,7 +46,7 @@ class KernelFrame:
         """A 64-bit word of the kernel's data, in every lane."""
         emit = self.emit
         word = emit.load(emit.gep(emit.bitcast(self.lookup, WORD.as_pointer()), [WORD(index)]))
-        return _in_every_lane(emit, kind, word)
+        return in_every_lane(emit, kind, word)
 
     def in_odd_rows(self, kind: Any) -> Any:
         """A value of this `kind`, all ones in each lane whose y is odd, and else all zeros."""
@@ -54,7 +54,7 @@ class KernelFrame:
             emit, y = self.emit, self.emit.add(self.y, self._row)
         else:  # The loop moves on by an even number of rows.
             emit = self.setup
-            y = emit.add(_in_every_lane(emit, kind, self.y), kind([*range(kind.count)]))
+            y = emit.add(in_every_lane(emit, kind, self.y), kind([*range(kind.count)]))
         return emit.neg(emit.and_(y, kind(1)))
 
     def constant(self, kind: Any, plane: int) -> Any:
@@ -88,7 +88,7 @@ class KernelFrame:
         return self.emit.bitcast(self.emit.gep(column, [index]), kind.as_pointer())
 
 
-def _in_every_lane(emit: Any, kind: Any, word: Any) -> Any:
+def in_every_lane(emit: Any, kind: Any, word: Any) -> Any:
     if kind == WORD:
         return word
     first = emit.insert_element(kind(None), word, NODE(0))
@@ -120,22 +120,25 @@ def kernel_ir(
     plane_stride: int,
     weave: int = 1,
     shortcuts: Sequence[Shortcut] = (),
+    chances: int = 0,
 ) -> str:
-    """For each vector of rows, the first of the `shortcuts` that applies replaces the circuit."""
+    """For each vector of rows, the first of the `shortcuts` that applies replaces the circuit.
+
+    Each strand has so many planes of `chances`.
+    """
     vector, planes = vector_type(target), len(circuit.outputs)
     frame = KernelFrame(plane_stride)
     emit = frame.emit
+    outputs_of = partial(_outputs, frame, vector, planes, chances, weave)
 
     def step(chosen: Circuit) -> None:
-        for strand, outputs in enumerate(_outputs(frame, vector, chosen, planes, weave)):
+        for strand, outputs in enumerate(outputs_of(chosen)):
             for plane, output in enumerate(outputs):
                 frame.store(output, strand * planes + plane)
 
     with ExitStack() as branches:
         for test, simpler in shortcuts:
-            found = reduce(
-                emit.or_, [each for (each,) in _outputs(frame, vector, test, planes, weave)]
-            )
+            found = reduce(emit.or_, [each for (each,) in outputs_of(test)])
             bits = emit.bitcast(found, ir.IntType(64 * target.lanes))
             applies = emit.icmp_unsigned("==", bits, bits.type(0))
             then, otherwise = branches.enter_context(emit.if_else(applies))
@@ -147,7 +150,7 @@ def kernel_ir(
 
 
 def _outputs(
-    frame: KernelFrame, vector: Any, circuit: Circuit, planes: int, weave: int
+    frame: KernelFrame, vector: Any, planes: int, chances: int, weave: int, circuit: Circuit
 ) -> Iterator[list[Any]]:
     """The circuit's outputs on each strand in turn."""
     emit = frame.emit
@@ -170,6 +173,8 @@ def _outputs(
                 return frame.load(vector, strand * planes + gate.plane, gate.dy)
             case "mask":
                 return frame.looked_up(vector, gate.plane)
+            case "chance":
+                return frame.load(vector, weave * planes + strand * chances + gate.plane, 0)
             case "parity" if gate.plane:
                 return frame.in_odd_rows(vector)
             case "parity":
@@ -198,6 +203,7 @@ def _outputs(
 # shift. The kernel writes the next generation of so many `columns`. It reads as far beyond them as
 # the rule looks, and may run on to the next multiple of `WIDEST_LANES` words. Each of `masks` is
 # that many words, which line up with those of a column. The first column's x is even.
+# A rule with chance has no masks. In their place it has 64 columns for each chance in turn.
 #
 # It takes one vector of a column at a time and walks to the right, so that what it works out for a
 # column serves those beside it too.
@@ -223,8 +229,8 @@ def batch_kernel_ir(circuit: Circuit, target: processor.Target) -> str:
     odd_x = walk.phi(vector)
     onward, next_odd_x = walk.add(index, stride), walk.xor(odd_x, vector(-1))
     lanes = vector([*range(target.lanes)]) if target.lanes > 1 else WORD(0)
-    in_column = row.add(_in_every_lane(row, vector, first), lanes)
-    odd_y = row.and_(in_column, _in_every_lane(row, vector, depth))  # The depth is a power of two.
+    in_column = row.add(in_every_lane(row, vector, first), lanes)
+    odd_y = row.and_(in_column, in_every_lane(row, vector, depth))  # The depth is a power of two.
     odd_y = row.sext(row.icmp_unsigned("!=", odd_y, vector(0)), vector)
 
     def unshifted(number: int) -> tuple[int, int]:
@@ -246,6 +252,8 @@ def batch_kernel_ir(circuit: Circuit, target: processor.Target) -> str:
                 return vector(0)
             case "mask":
                 return load(emit, own_masks, WORD(gate.plane * processor.WIDEST_LANES))
+            case "chance":
+                return load(emit, masks, emit.add(index, emit.mul(stride, WORD(64 * gate.plane))))
             case "parity" if gate.plane:
                 return odd_y
             case "parity":

@@ -9,11 +9,13 @@ import re
 from incubator.rules import (
     birth_survival,
     catalogue,
+    chance_notation,
     history,
     larger_than_life,
     models,
     von_neumann,
 )
+from incubator.rules.chance import ChanceTable, Modified
 from incubator.rules.neighbourhood import CENTRE_BIT, NEIGHBOURHOODS
 from incubator.rules.parser import built_in, built_in_or_none, notation_of
 from incubator.rules.rule import Rule
@@ -42,6 +44,13 @@ def _rule_of(entry: catalogue.NamedRule) -> Rule:
 
 
 def _own_description(rule: Rule, _: Translate) -> Description | None:
+    if isinstance(rule, Modified):
+        return chance_notation.describe(rule.spelling, _)
+    if isinstance(rule, ChanceTable) and not notation_of(rule.spelling):
+        words = _(
+            "A table gives the chances of a cell's next states, from the 3x3 patch around it."
+        )
+        return Description("with chance", words)
     if "|" in rule.spelling and built_in_or_none(rule.spelling) == rule:
         even, odd = map(built_in, rule.spelling.split("|"))
         words = _("From an even generation: {even} From an odd one: {odd}")

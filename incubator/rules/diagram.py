@@ -3,7 +3,7 @@
 A diagram asks for the state of each cell of `ORDER` in turn. `levels[i][node, state]` is the node
 of the next level to go on from, and in the last level it is the answer. The first level has one
 node. No level holds a node twice or one that cannot be reached, and nodes are sorted, so equal
-functions have equal diagrams.
+functions have equal diagrams. An answer is a state, but `chance.py` gives a meaning to higher ones.
 
 `tabulate` makes a diagram from a Python function, and `diagram_rule.py` makes a rule of one.
 """
@@ -11,7 +11,7 @@ functions have equal diagrams.
 import math
 from collections.abc import Callable, Hashable, Mapping
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,7 +44,8 @@ class Diagram:
         """`levels` has the centre and each cell that matters, and no node that is out of reach."""
         self.states: int = levels[CENTRE].shape[1]
         self.levels: list[NDArray[np.int32]] = []
-        renumbered, nodes_below = np.arange(self.states), self.states
+        nodes_below = max(self.states, int(levels[CENTRE].max()) + 1)
+        renumbered = np.arange(nodes_below)
         for offset in reversed(ORDER):
             if offset in levels:
                 # Big-endian rows sort as bytes do, which is far quicker than sorting by columns.
@@ -78,6 +79,11 @@ class Diagram:
         for level in self.levels:
             nodes = level[nodes, :2].reshape(-1)
         return bytes((nodes == 1)[np.argsort(_patches())])
+
+    def with_answers(self, answers: NDArray[Any]) -> "Diagram":
+        """The diagram that gives `answers[a]` where this one gives a."""
+        levels = dict(zip(ORDER, self.levels, strict=True))
+        return Diagram(levels | {CENTRE: answers[levels[CENTRE]]})
 
     def in_empty_space(self) -> int:
         node = 0
@@ -126,13 +132,18 @@ MOST_CASES = 2**22
 _RECHECKED_CASES = 2**14  # Enough to catch noise of one part in a thousand, in milliseconds.
 
 
+AnswerFor: TypeAlias = Callable[[Mapping[Any, Any]], int]
+"""It gives a diagram's answer for a function's `{state: chance}`, or raises a `RuleError`."""
+
+
 def tabulate(
-    function: Callable[[int, Any], int],
+    function: Callable[[int, Any], object],
     states: int,
     neighbourhood: str,
     symmetric: bool = False,
     sees: Callable[[int, int], Hashable] | None = None,
     check_determinism: bool = False,
+    answer_for: AnswerFor | None = None,
 ) -> Diagram:
     """A diagram with a node for each distinct sequence of the neighbours read so far."""
     states, around = checked_states(states), NEIGHBOURHOODS[neighbourhood]
@@ -169,7 +180,7 @@ def tabulate(
     values, offsets = list(numbers), list(views)
     places = range(len(around)) if symmetric else [offsets.index(offset) for offset in around]
     surroundings = [tuple([values[seen[place]] for place in places]) for seen in nodes]
-    answers = answers_of(function, surroundings, states, check_determinism)
+    answers = answers_of(function, surroundings, states, check_determinism, answer_for)
     return Diagram(levels | {CENTRE: answers})
 
 
@@ -183,46 +194,53 @@ def checked_states(states: object) -> int:
 
 
 def answers_of(
-    function: Callable[[int, Any], int],
+    function: Callable[[int, Any], object],
     surroundings: list[Any],
     states: int,
     check_determinism: bool,
-) -> NDArray[np.uint8]:
+    answer_for: AnswerFor | None = None,
+) -> NDArray[np.int32]:
     """What `function` gives for each of the `surroundings` and each of the cell's `states`.
 
     With `check_determinism`, some cases are evaluated again, and a different result is an error.
     """
-    answers = bytearray(
-        _evaluate(function, cell, neighbours, states)
-        for neighbours in surroundings
-        for cell in range(states)
-    )
+
+    def evaluate(cell: int, neighbours: object) -> int:
+        answer: Any = function(cell, neighbours)
+        if type(answer) is int and 0 <= answer < states:
+            return answer
+        if answer_for and isinstance(answer, Mapping):
+            try:
+                return answer_for(answer)
+            except RuleError as error:
+                fault = f"but {error.message}"
+        elif getattr(answer, "size", 1) == 1 and answer in range(states):
+            return int(answer)
+        else:
+            fault = f"which is not a state from 0 to {states - 1}"
+        raise RuleError(f"{_case(cell, neighbours)} {answer!r}, {fault}")
+
+    cases = (evaluate(cell, neighbours) for neighbours in surroundings for cell in range(states))
+    answers = np.array([*cases], np.int32).reshape(-1, states)
     if check_determinism:
-        _require_same_answers(function, surroundings, answers, states)
-    return np.frombuffer(answers, np.uint8).reshape(-1, states)
+        _require_same_answers(evaluate, surroundings, answers)
+    return answers
 
 
-def _evaluate(
-    function: Callable[[int, Any], int], cell: int, neighbours: object, states: int
-) -> int:
-    answer = function(cell, neighbours)
-    if getattr(answer, "size", 1) != 1 or answer not in range(states):
-        raise RuleError(
-            f"for the cell {cell} with neighbours {neighbours} the function gave "
-            f"{answer!r}, which is not a state from 0 to {states - 1}"
-        )
-    return int(answer)
+def _case(cell: int, neighbours: object) -> str:
+    return f"for the cell {cell} with neighbours {neighbours} the function gave"
 
 
 def _require_same_answers(
-    function: Callable[[int, Any], int], surroundings: list[Any], answers: bytearray, states: int
+    evaluate: Callable[[int, Any], int], surroundings: list[Any], answers: NDArray[np.int32]
 ) -> None:
     """Evaluate a fixed sample of cases again. In a small rule, each comes up many times."""
-    for case in np.random.default_rng(0).integers(len(answers), size=_RECHECKED_CASES).tolist():
+    states = answers.shape[1]
+    for case in np.random.default_rng(0).integers(answers.size, size=_RECHECKED_CASES).tolist():
         neighbours, cell = surroundings[case // states], case % states
-        if (answer := _evaluate(function, cell, neighbours, states)) != answers[case]:
+        if (answer := evaluate(cell, neighbours)) != (first := answers.item(case)):
+            both = f"both {first} and {answer}" if max(first, answer) < states else "two answers"
             raise RuleError(
-                f"for the cell {cell} with neighbours {neighbours} the function gave both "
-                f"{answers[case]} and {answer}; a rule is worked out once, so its function cannot "
-                "draw chances. For noise, edit a Simulation between steps"
+                f"{_case(cell, neighbours)} {both}; a rule is worked out once, so its function "
+                "cannot draw chances. Let it return them, as in {1: 0.3, 0: 0.7}"
             )

@@ -9,8 +9,8 @@ from typing import Any
 from incubator import arguments
 from incubator.errors import ArgumentError, LimitError, RuleError, excerpt
 from incubator.rules import birth_survival, parser
+from incubator.rules.chance import OddsList
 from incubator.rules.diagram import answers_of, checked_states, tabulate
-from incubator.rules.diagram_rule import from_diagram
 from incubator.rules.line_notation import Numbering
 from incubator.rules.line_rule import MOST_CASES, MOST_RADIUS, NEIGHBOURHOOD
 from incubator.rules.neighbourhood import neighbourhood_named
@@ -19,7 +19,7 @@ from incubator.rules.table_rule import TableRule
 
 
 def from_function(
-    function: Callable[[int, Any], int],
+    function: Callable[[int, Any], object],
     states: int,
     neighbourhood: str | None,
     name: str | None,
@@ -41,22 +41,20 @@ def from_function(
             raise ArgumentError(f"`radius` is for a one-dimensional rule, not {neighbourhood}")
         if radius > 1:
             return _along_a_line(function, checked_states(states), radius, sees)
-    rule = from_diagram(
-        name,
-        tabulate(function, states, neighbourhood, symmetric, sees, check_determinism=True),
-        neighbourhood,
-    )
+    odds = OddsList(checked_states(states))
+    diagram = tabulate(function, states, neighbourhood, symmetric, sees, True, odds.answer_for)
+    rule = odds.rule(name, diagram, neighbourhood)
     if isinstance(rule, TableRule):  # A notation can say it, so its patterns need no rule file.
         return replace(rule, spelling=birth_survival.notation_for(rule))
     if not re.fullmatch(r"\w[\w+.-]{0,200}", name):
         raise RuleError(f"a rule's name has letters, digits, - and _, unlike {excerpt(name)}")
-    if parser.differs_from_built_in(rule) or parser.is_hidden(rule):
+    if rule.chances or parser.differs_from_built_in(rule) or parser.is_hidden(rule):
         return replace(rule, text=parser.renamed(rule.export(), name))
     return rule
 
 
 def _along_a_line(
-    function: Callable[[int, Any], int],
+    function: Callable[[int, Any], object],
     states: int,
     radius: int,
     sees: Callable[[int, int], Hashable] | None,
@@ -72,6 +70,12 @@ def _along_a_line(
         tuple(map(sees, cells, range(len(cells)))) if sees else cells
         for cells in product(range(states), repeat=2 * radius)
     ]
-    answers, side = answers_of(function, surroundings, states, True), states**radius
+    answers = answers_of(function, surroundings, states, True, OddsList(states).answer_for)
+    if answers.max() >= states:
+        raise RuleError(
+            "a function that returns chances may look one cell each way; for a larger `radius`, "
+            "put a rule with no chances inside Async or Noisy"
+        )
+    side = states**radius
     digits = answers.reshape(side, side, states).swapaxes(1, 2).ravel().tolist()
     return numbering.rule(sum(digit * states**place for place, digit in enumerate(digits)))

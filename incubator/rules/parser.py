@@ -13,7 +13,7 @@ and so comes first.
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from importlib import import_module
@@ -35,6 +35,7 @@ _DIGITS = "0123456789"
 # Each notation's module, the texts that its rules can start with, and just how they start. The
 # first that fits reads the rule. Those texts spare a run the compiling of most expressions.
 _NOTATIONS: dict[str, tuple[Sequence[str], str]] = {
+    "chance_notation": (("glauber", "forest"), r"(?:glauber|forest[\s_-]*fire)\s*\("),
     "larger_than_life": (f"r{_DIGITS}", r"r\s*[0-9]+\s*,|[0-9]+\s*,"),
     "catagolue": ("gr", "(?:g[0-9]+)?r[0-9]+b"),
     "von_neumann": ("jnh", "(?:jvn29|nobili32|hutton32)$"),
@@ -52,6 +53,8 @@ _NOTATIONS: dict[str, tuple[Sequence[str], str]] = {
     "line_notation": ("rc", r"(?:rule|code)[\s_-]*[0-9]"),
     "counting_line": (("line",), r"line\s*r\s*[0-9]"),
 }
+# The starts of the notations that are built around another rule, and their ends.
+_AROUND, _AROUND_START, _AROUND_END = ("async", "noisy"), r"(?:async|noisy)\s*\(", r",[^,()]*\)"
 _HISTORY_SUFFIXES = ("history", "super", "investigator")
 # Two lists of counts, with no B or S to say which is which, and any of those suffixes.
 _BARE_PAIR = (
@@ -78,6 +81,8 @@ _NO_PATTERN = _Nearby()
 def parse(text: str, folder: Path | None = None, member: Member | None = None) -> Rule:
     """A rule as a user gives it, which may be the path of a rule file or a game file."""
     text = text.strip()
+    if _is_around_a_rule(text):
+        return built_around(text, lambda inner: parse(inner, folder, member))
     if not _is_path(text):
         return _look_up(text, _Nearby(folder, member))
     if not is_rule_file(text):
@@ -90,17 +95,44 @@ def parse(text: str, folder: Path | None = None, member: Member | None = None) -
 
 def parse_as_typed(text: str, folder: Path | None = None) -> Rule:
     """Like `parse`, but for a person, who may mean `3/23` in either order."""
-    return parse(_with_letters(text.strip()), folder)
+    return built_around(text.strip(), lambda inner: parse(_with_letters(inner), folder))
+
+
+def built_around(text: str, look_up: Callable[[str], Rule]) -> Rule:
+    """The rule of a `text` such as `Async(Life,0.5)`. `look_up` gives the `innermost` one."""
+    if not _is_around_a_rule(text):
+        return look_up(text)
+    from incubator.rules import chance_notation
+
+    if len(text) > _LONGEST or text.count("(") > chance_notation.MOST_DRAWS + 1:
+        raise RuleError(f"the rule {excerpt(text)} is too long, or is nested too deeply")
+    return chance_notation.parse(text, lambda inner: built_around(inner, look_up))
+
+
+def innermost(text: str) -> str:
+    """The text of the rule that any `Async` and `Noisy` are built around, which may name a file."""
+    while _is_around_a_rule(text) and len(text) <= _LONGEST:
+        if not (inner := re.fullmatch(f"(?i){_AROUND_START}(.*){_AROUND_END}", text)):
+            break
+        text = inner[1].strip()
+    return text
+
+
+def _is_around_a_rule(text: str) -> bool:
+    return text[:5].lower() in _AROUND and bool(re.match(_AROUND_START, text, re.IGNORECASE))
 
 
 def split_suffix(text: str) -> tuple[str, str | None]:
     """A rule's own text, and its grid suffix if it has one."""
     rule, colon, suffix = text.rpartition(":")
-    return (rule, suffix) if colon and not _is_path(text) else (text, None)
+    is_inside = suffix.endswith(")") and _is_around_a_rule(text.strip())
+    return (rule, suffix) if colon and not (is_inside or _is_path(text)) else (text, None)
 
 
 def parse_in_file(text: str, source: Source) -> Rule:
     """A rule as a pattern file names it. A file cannot point at any path it likes."""
+    if _is_around_a_rule(text):
+        return built_around(text, lambda inner: parse_in_file(inner, source))
     nearby = _Nearby(source.folder, source.member)
     is_not_gollys = text[:1] in "RrCcUu" and re.fullmatch(_NOT_GOLLYS, text)
     if is_not_gollys and (rule := _notation(text)):
@@ -130,13 +162,13 @@ def built_in_or_none(text: str) -> Rule | None:
 
 
 def is_known(text: str, source: Source) -> bool:
-    nearby = _Nearby(source.folder, source.member)
+    nearby, text = _Nearby(source.folder, source.member), innermost(text)
     return bool(built_in_or_none(text) or _in_bundle(text, nearby) or _on_disk(text, nearby))
 
 
 def is_a_name(text: str) -> bool:
     """Whether a user's text may mean another rule beside another pattern."""
-    text = text.strip()
+    text = innermost(text.strip())
     return not (_is_path(text) or _notation(text)) and bool(re.fullmatch(FILE_STEM, text))
 
 
@@ -180,6 +212,8 @@ def _parse_notation(text: str) -> Rule:
         return plain
     if len(text) > _LONGEST:
         raise RuleError(f"the rule {excerpt(text)} is longer than {_LONGEST} characters")
+    if _is_around_a_rule(text):
+        return built_around(text, built_in)
     if ":" in text:
         raise RuleError(f"{excerpt(text)} has a grid suffix, which Topology.parse reads")
     if "|" in text:
@@ -205,6 +239,8 @@ def _one_of_two(text: str) -> Rule:
 
 def notation_of(text: str) -> ModuleType | None:
     """The module of the notation that `text` starts like, or None."""
+    if _is_around_a_rule(text):
+        return import_module("incubator.rules.chance_notation")
     for module, (initials, start) in _NOTATIONS.items():
         if text.lower().startswith((*initials,)) and re.match(start, text, re.IGNORECASE):
             return import_module(f"incubator.rules.{module}")
@@ -346,7 +382,7 @@ def _stem_for(name: str) -> str:
 
 def _defines_a_rule(file: Source) -> bool:
     """Golly also takes a rule file that has only colours or icons, for a rule that is built in."""
-    return bool(re.search(r"(?im)^[^\S\n]*@(?:TABLE|TREE)", file.text))
+    return bool(re.search(r"(?im)^[^\S\n]*@(?:TABLE|TREE|CHANCES)", file.text))
 
 
 @lru_cache(maxsize=16)  # A batch of patterns names one file again and again.
@@ -444,6 +480,11 @@ def _bare_number(text: str, error: RuleError) -> RuleError | None:
 
 def _unknown_name(text: str) -> RuleError:
     from difflib import get_close_matches
+
+    from incubator.rules.chance_notation import form_of
+
+    if form := form_of(text):
+        return RuleError(f"{excerpt(text)} needs its arguments, as in {form}")
 
     known = {
         catalogue.plain_name(name): entry.name

@@ -2,11 +2,11 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from importlib import import_module
 from types import ModuleType
-from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +20,18 @@ if TYPE_CHECKING:
     from incubator.rules.diagram import Diagram
 
 Colour: TypeAlias = tuple[int, int, int]
+
+CERTAIN = 2**32
+
+
+class Chance(NamedTuple):
+    """An input of a rule, set where a cell's number in this `draw` is below the `threshold`.
+
+    A number is below `CERTAIN`, so that threshold is a chance of 1.
+    """
+
+    draw: int
+    threshold: int
 
 
 def colours_from_hex(text: str) -> tuple[tuple[int, Colour], ...]:
@@ -90,7 +102,7 @@ class Rule(ABC):
 
     @staticmethod
     def from_function(
-        function: Callable[[int, Any], int],
+        function: Callable[[int, Any], int | Mapping[int, float]],
         states: int = 2,
         neighbourhood: str | None = None,
         *,
@@ -101,6 +113,7 @@ class Rule(ABC):
     ) -> "Rule":
         """Return the rule of so many `states` in which a cell becomes `function(cell, neighbours)`.
 
+        The function gives a state, or the chances of several as in `{1: 0.3, 0: 0.7}`.
         `neighbourhood` is moore, the default, or hexagonal, von-neumann or one-dimensional.
         Neighbours come clockwise from the north, or from west to east. A `radius` makes the rule
         one-dimensional, with so many on each side. The function is asked about every case now.
@@ -160,6 +173,16 @@ class Rule(ABC):
     def fingerprint(self) -> Hashable:
         """With `states`, it decides what the rule does. Its `repr` is the same in every run."""
 
+    @property
+    def chances(self) -> tuple[Chance, ...]:
+        """Its inputs besides cells, in the order of their draws. A deterministic rule has none."""
+        return ()
+
+    @property
+    def wiring(self) -> Hashable:
+        """The `fingerprint` without the thresholds of any `chances`, which decides its circuit."""
+        return self.fingerprint
+
     def lookup(self) -> NDArray[np.int32]:
         """Return the data that a kernel reads, if it looks up each cell."""
         return np.zeros(0, np.int32)
@@ -171,7 +194,7 @@ class Rule(ABC):
     @property
     def has_table(self) -> bool:
         """Whether `two_state_table` says all that it does."""
-        return self.states == 2 and self.range == 1 and self.is_uniform
+        return self.states == 2 and self.range == 1 and self.is_uniform and not self.chances
 
     def two_state_table(self) -> bytes:
         """Return, for each 3×3 patch of states 0 and 1, whether its centre is in state 1 next."""

@@ -3,16 +3,16 @@
 A file is cut into sections, and its @TABLE or its @TREE is the rule. A table's lines are read,
 expanded through their variables and symmetries into a list of transitions, and then made into a
 decision diagram if that is small. A tree is a decision diagram already. @COLORS gives the colours.
-`parser.py` finds the file and names the rule.
+@CHANCES is our own section, for a rule with chance. `parser.py` finds the file and names the rule.
 """
 
 import hashlib
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache
-from itertools import permutations
+from itertools import pairwise, permutations
 from typing import NamedTuple
 
 import numpy as np
@@ -21,10 +21,11 @@ from numpy.typing import NDArray
 from incubator.errors import LimitError, Place, RuleError, excerpt, warn
 from incubator.limits import MAX_STATES
 from incubator.memory import require_memory
+from incubator.rules.chance import ChanceTable, OddsList
 from incubator.rules.diagram import MOST_ENTRIES, ORDER, Diagram
 from incubator.rules.diagram_rule import from_diagram
 from incubator.rules.neighbourhood import CENTRE, NEIGHBOURHOODS, neighbourhood_named
-from incubator.rules.rule import Colour, Rule
+from incubator.rules.rule import CERTAIN, Colour, Rule
 from incubator.rules.transitions import TransitionRule, Transitions, packed_into_words
 from incubator.storage.source import Source
 
@@ -44,9 +45,10 @@ def read_embedded(source: Source) -> Rule:
 
 
 def read(source: Source, name: str) -> Rule:
-    """The rule of a file's first @TABLE or @TREE, under this name."""
+    """The rule of a file's first @TABLE, @TREE or @CHANCES, under this name."""
     found = _sections(source)
     body = next((section for kind, section in found.items() if kind in ("TABLE", "TREE")), None)
+    body = body or found.get("CHANCES")
     if body is None:
         raise RuleError("a rule file needs a @TABLE or a @TREE section", Place(source.name))
     rule: Rule = (_read_table if body.name == "TABLE" else _read_tree)(body, name)
@@ -61,9 +63,12 @@ def export(rule: Rule) -> str:
         name = f"MAP-{hashlib.sha256(rule.spelling.encode()).hexdigest()[:8]}"
     if isinstance(rule, TransitionRule):
         kind, body = "table", rule.lines
+    elif isinstance(rule, ChanceTable):
+        kind, body = "chances", tuple(_write_tree(rule.diagram, _write_odds(rule)))
     else:
         kind, body = "tree", tuple(_write_tree(rule.as_diagram()))
-    lines = [f"@RULE {name}", "", f"{rule.spelling}, as a {kind}. Save it as {name}.rule.", ""]
+    what = "a tree with chances" if rule.chances else f"a {kind}"
+    lines = [f"@RULE {name}", "", f"{rule.spelling}, as {what}. Save it as {name}.rule.", ""]
     lines += [f"@{kind.upper()}", *body]
     if rule.colours:
         lines += ["", "@COLORS", *(f"{state} {r} {g} {b}" for state, (r, g, b) in rule.colours)]
@@ -389,7 +394,8 @@ def _lowest(mask: int) -> int:
 # @TREE: a decision diagram, a node to a line, children first.
 #
 # A line is a height, then a number for each state. At height 1 those are answers, and higher up
-# they are earlier lines, counted from 0.
+# they are earlier lines, counted from 0. @CHANCES is a tree with lines such as `odds=2:0.25 1:0.75`
+# after its settings. Each adds an answer, and those are numbered on from the last state.
 
 _TREE_SETTINGS = {
     "num_states": (2, MAX_STATES),
@@ -402,6 +408,7 @@ def _read_tree(section: Section, name: str) -> Rule:
     settings: dict[str, int] = {}
     heights: list[int] = []
     nodes: list[list[int]] = []
+    listed: list[RuleLine] = []
     for line in section.lines:
         key, equals, value = (part.strip() for part in line.text.partition("="))
         if equals and key in _TREE_SETTINGS and not nodes:
@@ -409,11 +416,15 @@ def _read_tree(section: Section, name: str) -> Rule:
             continue
         if len(settings) < len(_TREE_SETTINGS) or settings["num_neighbors"] not in (4, 8):
             raise line.error("a tree starts with num_states, num_neighbors (4 or 8) and num_nodes")
+        if key == "odds" and section.name == "CHANCES" and not nodes:
+            listed.append(line)
+            continue
         first, *words = line.text.split()
         height = line.number(first, "a height", 1, settings["num_neighbors"] + 1)
         if len(words) != settings["num_states"]:
             raise line.error(f"expected {settings['num_states']} numbers after the height")
-        what, most = ("a state", len(words) - 1) if height == 1 else ("a node", len(nodes) - 1)
+        answer = "an answer" if listed else "a state", len(words) + len(listed) - 1
+        what, most = answer if height == 1 else ("a node", len(nodes) - 1)
         nodes.append([line.number(word, what, 0, most) for word in words])
         if height > 1 and any(heights[child] != height - 1 for child in nodes[-1]):
             raise line.error(f"a node of height {height} can lead only to height {height - 1}")
@@ -425,17 +436,40 @@ def _read_tree(section: Section, name: str) -> Rule:
     for offset in ORDER[-heights[-1] : -1]:
         reached, children = np.unique(table[reached], return_inverse=True)
         levels[offset] = children.reshape(-1, table.shape[1])
-    levels[ORDER[-1]] = table[reached]
+    odds, states = OddsList(table.shape[1]), range(table.shape[1])
+    answers = np.array([*states, *(_read_odds(line, odds) for line in listed)])
+    levels[ORDER[-1]] = answers[table[reached]]
     neighbourhood = "moore" if settings["num_neighbors"] == 8 else "von-neumann"
-    return from_diagram(name, Diagram(levels), neighbourhood)
+    return odds.rule(name, Diagram(levels), neighbourhood)
 
 
-def _write_tree(diagram: Diagram) -> Iterator[str]:
+def _read_odds(line: RuleLine, odds: OddsList) -> int:
+    pairs = [word.partition(":")[::2] for word in line.text.partition("=")[2].split()]
+    try:
+        chances = {int(state): float(chance) for state, chance in pairs}
+    except ValueError:
+        raise line.error("expected states and their chances, as in odds=2:0.25 1:0.75") from None
+    try:
+        return odds.answer_for(chances)
+    except RuleError as error:
+        raise line.error(error.message) from None
+
+
+def _write_odds(rule: ChanceTable) -> Iterator[str]:
+    """A float holds a multiple of 2^-32 exactly, so the same thresholds are read back."""
+    for odds in rule.odds:
+        steps = pairwise([(0, 0), *odds])
+        words = (f"{state}:{(end - start) / CERTAIN}" for (_, start), (state, end) in steps)
+        yield f"odds={' '.join(words)}"
+
+
+def _write_tree(diagram: Diagram, odds: Iterable[str] = ()) -> Iterator[str]:
     neighbours = 8 if set(ORDER[:4]) & set(diagram.questions) else 4
     levels = diagram.levels[::-1][: neighbours + 1]
     yield f"num_states={diagram.states}"
     yield f"num_neighbors={neighbours}"
     yield f"num_nodes={sum(map(len, levels))}"
+    yield from odds
     first_below = first_here = 0
     for height, level in enumerate(levels, 1):
         for node in (level + first_below).tolist():

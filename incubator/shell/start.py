@@ -95,7 +95,7 @@ class Start(NamedTuple):
         flag(START, "--random", "A soup of this density, 0 to 1, that fills the size.", "DENSITY"),
     ] = None
     seed: Annotated[
-        int | None, flag(START, "--seed", "Makes what is random repeatable.", "N", min=0)
+        int | None, flag(START, "--seed", "Decides a soup, and a rule's chances.", "N", min=0)
     ] = None
     input_format: options.InputFormat = None
     b0: Annotated[
@@ -171,7 +171,7 @@ class Start(NamedTuple):
         )
 
     def _rule_and_grid(self) -> Setup:
-        setup = Setup(request=self.grid.request(), b0=checked_b0(self.b0))
+        setup = Setup(request=self.grid.request(), b0=checked_b0(self.b0), seed=self.seed)
         if self.rule is None:
             return setup
         with values.option("`rule`"):
@@ -192,8 +192,6 @@ class Start(NamedTuple):
     def inputs(self, setup: Setup, one_row: bool = False) -> Inputs:
         if bool(self.paths) + (self.pattern is not None) + (self.density is not None) > 1:
             raise ArgumentError("give one kind of start: files, -p or --random")
-        if self.seed is not None and self.density is None:
-            raise ArgumentError("--seed goes with --random")
         if not self.names_a_pattern and STANDARD_STREAM in (self.add or []):
             raise ArgumentError("--add - needs a pattern to add to; give a file, -p or --random")
         if not self.names_a_pattern and console.is_terminal(sys.stdin):

@@ -26,6 +26,7 @@ from incubator.rules import Rule
 from incubator.simulation import stats
 from incubator.simulation.chooser import Auto, first_engine
 from incubator.simulation.stats import Rows
+from incubator.soups import checked_seed, seeded
 from incubator.topology import PLANE, Topology
 
 ENGINE_NAMES = ("auto", *ENGINES)
@@ -48,8 +49,9 @@ class Stepper:
         topology: Topology | str | None = None,
         engine: str = "auto",
         threads: int | None = None,
+        seed: int | None = None,
     ) -> None:
-        self._pattern = with_rule(pattern, rule, topology)  # As it was when last listed.
+        self._pattern = seeded(with_rule(pattern, rule, topology), seed)  # As last listed.
         self.threads = checked_threads(threads)
         self._requested = engine = arguments.choice("engine", engine, ENGINE_NAMES)
         self._named_engine = None if engine == "auto" else engine_named(engine, self._pattern.rule)
@@ -186,11 +188,13 @@ def advance(
     topology: Topology | str | None = None,
     engine: str = "auto",
     threads: int | None = None,
+    seed: int | None = None,
 ) -> Pattern:
     """Return a `pattern` as it is so many `generations` later.
 
     `rule` and `topology` replace the pattern's own. `engine` is auto, dense, tiles, hashlife or
-    cuda, and `threads` is by default one for each core. Neither changes a result.
+    cuda, and `threads` is by default one for each core. Neither changes a result. Under a rule with
+    chance, `seed` replaces the pattern's own, and with neither one is drawn. The result carries it.
 
     >>> advance(named("r-pentomino"), 1103).population
     116
@@ -200,10 +204,12 @@ def advance(
     pattern, generations = with_rule(pattern, rule, topology), arguments.generations(generations)
     if threads is not None:
         checked_threads(threads)
+    if seed is not None:
+        checked_seed(seed)
     result = short_run(pattern, generations, engine) if isinstance(engine, str) else None
     if result is not None:
         return result
-    stepper = Stepper(pattern, engine=engine, threads=threads)
+    stepper = Stepper(pattern, engine=engine, threads=threads, seed=seed)
     stepper.expect(pattern.generation + generations)
     stepper.step(generations)
     return stepper.pattern()

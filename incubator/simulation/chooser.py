@@ -72,8 +72,8 @@ def first_engine(pattern: Pattern, generations: int) -> type[Engine]:
     """The engine that the pattern's shape suggests, for a job of this length."""
     grid, cells, box = pattern.topology, pattern.packed, pattern.bounds
     covered = cells.most_spans * SPAN
-    if not Tiles.supports(pattern.rule):  # Then only the wide engine does.
-        return engine_named("tiles", pattern.rule)
+    if not Tiles.supports(pattern.rule):  # Then only one engine does.
+        return engine_named("tiles" if pattern.rule.is_wide else "dense", pattern.rule)
     if grid.is_finite:
         is_sparse = grid.width * grid.height > max(_SMALL_AREA, covered * _SPARSE)
         return Tiles if is_sparse and not Tiles.why_unsupported(pattern) else engine_named("dense")

@@ -10,7 +10,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from contextvars import copy_context
-from typing import NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -25,6 +25,9 @@ from incubator.native import Ints
 from incubator.pattern import require_fit
 from incubator.rules import Rule
 from incubator.topology import Topology
+
+if TYPE_CHECKING:
+    from incubator.engines.chance import WorldsWithChance
 
 _COMPILING = 2**36  # The work that compiling a rule's own kernel is worth.
 _LOADING = 2**9  # For each cell, on its way into a group and out again.
@@ -122,6 +125,13 @@ def as_batch(
     for_each = np.broadcast_to(masks, (len(cells), masks.shape[1]))
     program = Program(grid, (even, odd), family.cost, family.states, family.reach, poll)
     return Worlds(program, cells, for_each)
+
+
+def with_chance(worlds: Worlds, rule: Rule, seeds: Sequence[int]) -> "WorldsWithChance":
+    """A batch whose one `rule` has chances, with one of the `seeds` for each of its `worlds`."""
+    from incubator.engines.chance import WorldsWithChance  # Most batches never need it.
+
+    return WorldsWithChance(worlds, rule.chances, seeds)
 
 
 # Independent tasks on threads, which all stop as soon as one fails or Ctrl-C is pressed.

@@ -21,7 +21,8 @@ class Simulation:
     """A `pattern` that changes. Its engine is kept between steps, so a short step is cheap.
 
     `rule` and `topology` replace the pattern's own. `engine` is auto, dense, tiles, hashlife or
-    cuda, and `threads` is by default one for each core. Neither changes a result. After a
+    cuda, and `threads` is by default one for each core. Neither changes a result. Under a rule with
+    chance, `seed` replaces the pattern's own, and with neither one is drawn. After a
     `KeyboardInterrupt` it is whole, at whatever generation it had reached.
 
     >>> run = Simulation(named("acorn"))
@@ -38,8 +39,11 @@ class Simulation:
         topology: Topology | str | None = None,
         engine: str = "auto",
         threads: int | None = None,
+        seed: int | None = None,
     ) -> None:
-        self._run = Stepper(pattern, rule=rule, topology=topology, engine=engine, threads=threads)
+        self._run = Stepper(
+            pattern, rule=rule, topology=topology, engine=engine, threads=threads, seed=seed
+        )
         start, self._engine = self._run.pattern(), engine
         self._rule, self._grid = start.rule, start.topology
 

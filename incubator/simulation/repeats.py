@@ -32,8 +32,15 @@ def corner(pattern: Pattern) -> tuple[int, int]:
 
 
 def cycle_between(earlier: Pattern, later: Pattern) -> Cycle | None:
-    """The cycle, if the later pattern is the earlier one again, perhaps moved."""
+    """The cycle, if the later pattern is the earlier one again, perhaps moved.
+
+    Under a rule with chance, cells that come back prove nothing, unless they cannot change at all.
+    """
     period = later.generation - earlier.generation
+    if earlier.rule.chances:
+        from incubator.engines.chance import is_absorbing  # Most runs never need it.
+
+        return Cycle(period) if later.packed == earlier.packed and is_absorbing(later) else None
     (x, y), (later_x, later_y) = corner(earlier), corner(later)
     repeats = (
         later.population == earlier.population

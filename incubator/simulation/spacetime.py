@@ -15,16 +15,19 @@ from incubator.memory import require_memory
 from incubator.pattern import Pattern, require_true_states, with_cells, with_rule
 from incubator.rules import Rule
 from incubator.simulation import Stepper
+from incubator.soups import seeded
 from incubator.topology import Topology
 
 _BYTES_PER_ROW = 600  # What Python spends on a row, however empty.
 
 
-def spacetime(pattern: Pattern, generations: int, *, rule: Rule | str | None = None) -> Pattern:
+def spacetime(
+    pattern: Pattern, generations: int, *, rule: Rule | str | None = None, seed: int | None = None
+) -> Pattern:
     """Return the history of a `pattern` of one row, with generation g as row g.
 
     It runs for so many `generations`, under its own rule or `rule`, which must look only along
-    the row.
+    the row. If that has chances, `seed` replaces the pattern's own.
 
     >>> print(spacetime(named("cell"), 2, rule="Rule30"))
     ..O..
@@ -32,7 +35,7 @@ def spacetime(pattern: Pattern, generations: int, *, rule: Rule | str | None = N
     OO..O
     """
     start, generations = with_rule(pattern, rule, None), arguments.generations(generations)
-    history = Spacetime(start, generations)
+    history = Spacetime(seeded(start, seed), generations)
     stepper = Stepper(history.row)
     for age in range(generations + 1):
         stepper.step_to(start.generation + age)
@@ -51,6 +54,8 @@ class Spacetime:
                 f"a spacetime diagram needs a rule that looks only along the row, such as Rule30, "
                 f"and {rule.name or rule} looks up or down"
             )
+        if rule.chances and not grid.width:
+            raise EngineError(f"{rule} has chances, so its row needs a grid with a width")
         if box.height > 1:
             raise EngineError(f"a spacetime diagram starts from one row, not {box.height}")
         sides_move_rows = (
@@ -123,8 +128,8 @@ class GrowingDiagram:
     """A diagram that steps as a `Stepper` does, and keeps only its latest rows."""
 
     def __init__(self, diagram: Pattern, most_rows: int) -> None:
-        self._diagram, self._most_rows = diagram, most_rows
-        self._stepper = Stepper(Spacetime(present_row(diagram), 0).row)
+        self._diagram, self._most_rows = seeded(diagram), most_rows
+        self._stepper = Stepper(Spacetime(present_row(self._diagram), 0).row)
         self._new_rows: deque[SpanList] = deque(maxlen=most_rows)
 
     @property

@@ -21,6 +21,7 @@ from incubator.rules import Rule
 from incubator.rules.parser import LIFE
 from incubator.simulation import Stepper, checked_threads, count_stops, many, short_runs, stops
 from incubator.simulation.many import Poll, run_tasks
+from incubator.soups import checked_seed
 from incubator.topology import Topology
 
 _SETTING_UP = 2**29  # The work of making a `Stepper` from an array, and an array from it.
@@ -40,6 +41,7 @@ def advance_many(
     every: int | None,
     engine: str,
     threads: int | None,
+    seed: int | None = None,
 ) -> Many | None:
     """The results in the same form, or None if the patterns must be run one by one.
 
@@ -51,7 +53,9 @@ def advance_many(
     fills_grid = grid.is_finite and cells.shape[1:] == (grid.height, grid.width)
     if engine != "auto" or not fills_grid or cells.max() >= rule.states:
         return None
-    return advance_batch(cells, generations, rule=rule, topology=grid, every=every, threads=threads)
+    return advance_batch(
+        cells, generations, rule=rule, topology=grid, every=every, threads=threads, seed=seed
+    )
 
 
 def advance_batch(
@@ -62,13 +66,15 @@ def advance_batch(
     topology: Topology | str | None = None,
     every: int | None = None,
     threads: int | None = None,
+    seed: int | None = None,
 ) -> NDArray[np.uint8]:
     """Return each of many `worlds` so many `generations` later, as a new array.
 
     `worlds` holds states, indexed [n, y, x], or [y, x] for one. `rule` is one for all, or a
     sequence with one for each. `topology` is a finite surface, which takes the array's width and
     height. `every` adds a time axis, as in [n, t, y, x], with generations 0, `every`, twice that
-    and so on, and the last. `threads` is by default one for each core.
+    and so on, and the last. `threads` is by default one for each core. Under a rule with chance,
+    world i uses the `seed` plus i, and with none, one is drawn.
 
     >>> advance_batch(np.ones((100, 8, 8)), 10, every=5).shape
     (100, 3, 8, 8)
@@ -81,8 +87,9 @@ def advance_batch(
 
     length = count_stops(0, last, stride) if stride else 1
     frames = new_array((count, length, height * width), np.uint8, "the result", cleared=False)
+    job = _Job(stack, rules, grid, _Ages(last, stride), frames, checked_seed(seed))
     if stack.size:
-        _Job(stack, rules, grid, _Ages(last, stride), frames).run(threads)
+        job.run(threads)
     return frames.reshape(*array.shape[:-2], *([length] if stride else []), height, width)
 
 
@@ -164,6 +171,7 @@ class _Job(NamedTuple):
     grid: Topology
     ages: _Ages
     frames: NDArray[np.uint8]
+    seed: int
 
     def run(self, threads: int) -> None:
         count, _, area = self.frames.shape
@@ -203,7 +211,10 @@ class _Job(NamedTuple):
         rules = self.rules if len(self.rules) == 1 else [self.rules[n] for n in indexes.tolist()]
         worlds = many.as_batch(cells, rules, family, self.grid, compiled=compiled, poll=poll)
         frames = self.frames[part]
-        if min(self.ages.every or self.ages.last, self.ages.last) < _LONG_STRIDE:
+        if rules[0].chances:
+            seeds = [self.seed + index for index in indexes.tolist()]
+            many.with_chance(worlds, rules[0], seeds).film(self.ages, frames)
+        elif min(self.ages.every or self.ages.last, self.ages.last) < _LONG_STRIDE:
             worlds.film(self.ages, frames)
         else:
             worlds.film_skipping_repeats(self.ages, frames)
@@ -214,7 +225,7 @@ class _Job(NamedTuple):
         rule = self.rules[index % len(self.rules)]
         start = Pattern.from_array(self.stack[index], rule, self.grid)
         with many.compiling_only_for(work):
-            stepper = Stepper(start, threads=threads)
+            stepper = Stepper(start, threads=threads, seed=self.seed + index)
             for frame, age in enumerate(self.ages):
                 stepper.step_to(age, poll)
                 self.frames[index, frame] = stepper.states(start.topology.box).ravel()
