@@ -28,6 +28,20 @@ def is_literal_mark(comment: str) -> bool:
     return "".join(comment.split()).lower() == "#ccells=literal"
 
 
+def with_seed(pattern: Pattern) -> tuple[str, ...]:
+    """A pattern's comments, and last of all the line that gives its seed, if it has one."""
+    seed = pattern.seed
+    return pattern.comments if seed is None else (*pattern.comments, f"#C Seed={seed}")
+
+
+def without_seed(comments: tuple[str, ...]) -> tuple[tuple[str, ...], int | None]:
+    """The other comments, and the seed of the last that gives one. Plaintext has `Seed: 7`."""
+    for index, comment in reversed([*enumerate(comments)]):
+        if found := re.fullmatch(r"(?i)#[CD]\s*seed\s*[=:]\s*([0-9]{1,4000})\s*", comment):
+            return comments[:index] + comments[index + 1 :], int(found[1])
+    return comments, None
+
+
 def unspaced_rule(line: str, tag: str, source: Source) -> str | None:
     """The rule in a line such as `#RB36/S23`. Golly takes any word for one; we want a known one."""
     word = re.match(rf"{tag}([^\s:]\S*)", line) if line.startswith(tag) else None

@@ -233,7 +233,7 @@ def write(pattern: Pattern, style: Style) -> Iterator[bytes]:
     lines = [_OUR_FIRST_LINE, f"#R {rule_with_grid(pattern)}", *comments.literal_mark(pattern)]
     if not style.bare:
         lines += [f"#G {pattern.generation}"] * bool(pattern.generation)
-        lines += comments.tagged_lines(pattern.comments, _ORDERS.match)
+        lines += comments.tagged_lines(comments.with_seed(pattern), _ORDERS.match)
     yield comments.encode(lines)
 
     # Golly runs every rule file as multi-state, and cannot read pictures then.

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from incubator.cells import NO_CELLS, Cells
 from incubator.cells.span_list import from_array, from_rows
 from incubator.errors import GridError, IncubatorError, Place, RuleError, warn
-from incubator.formats.comments import from_prose, is_literal_mark
+from incubator.formats.comments import from_prose, is_literal_mark, without_seed
 from incubator.geometry import Box
 from incubator.pattern import (
     Pattern,
@@ -20,7 +20,9 @@ from incubator.pattern import (
 from incubator.rules import Rule
 from incubator.rules.parser import (
     LIFE,
+    built_around,
     built_in,
+    innermost,
     parse,
     parse_embedded,
     parse_in_file,
@@ -78,8 +80,8 @@ class Parsed:
 
     def own_rule(self) -> Rule:
         try:
-            if self.embedded_rule:
-                return parse_embedded(self.embedded_rule)
+            if embedded := self.embedded_rule:
+                return built_around(self._rule_name, lambda _: parse_embedded(embedded))
             name = self._rule_name or LIFE
             return built_in(name) if self.is_shipped else parse_in_file(name, self.source)
         except IncubatorError as error:
@@ -87,8 +89,10 @@ class Parsed:
 
     def rule_called(self, text: str) -> Rule:
         """The rule that a user's text means for this pattern, whose file or bundle may hold it."""
-        if self.embedded_rule and text.strip() == self._rule_name:
-            return self.own_rule()
+        if (embedded := self.embedded_rule) and innermost(text.strip()) == innermost(
+            self._rule_name
+        ):
+            return built_around(text.strip(), lambda _: parse_embedded(embedded))
         return parse(text, self.source.folder, self.source.member)
 
     @property
@@ -141,7 +145,8 @@ class Parsed:
                     is_undecided = self._has_live_background(rule, is_own_rule)
         except IncubatorError as error:
             raise self._placed(error, None) from None
-        return Pattern(cells, rule, grid, self.generation, remarks, is_undecided)
+        remarks, seed = without_seed(remarks) if rule.chances else (remarks, None)
+        return Pattern(cells, rule, grid, self.generation, remarks, is_undecided, seed)
 
     def _has_live_background(self, rule: Rule, is_own_rule: bool) -> bool:
         """The file's own rule decides that. If it is unknown here, the one given stands for it."""

@@ -151,6 +151,7 @@ def write(pattern: Pattern, style: Style) -> Iterator[bytes]:
         lines = [f"! {text}" if re.fullmatch(_FACT, text) else f"!{text}" for text in prose]
         lines.append(f"!Rule: {rule_with_grid(pattern)}")
         lines += [f"!Position: {box.x},{box.y}", f"!Generation: {pattern.generation}"]
+        lines += [] if pattern.seed is None else [f"!Seed: {pattern.seed}"]
         yield comments.encode(lines)
 
     rows = max(1, _CELLS_AT_A_TIME // box.width)

@@ -64,6 +64,8 @@ class Format(NamedTuple):
         if not self.keeps_rule(pattern, style):
             return f"{pattern.rule}{pattern.topology}"
         drops_generation = style.bare or not self.keeps_generation
+        if drops_generation and pattern.seed is not None and self.is_text:
+            return f"the seed, {pattern.seed}, or the generation, which decide later draws"
         alternates = background_alternates(pattern) or (
             pattern.b0_is_undecided and pattern.rule.background_alternates
         )

@@ -37,7 +37,7 @@ from incubator.native import Array2D, Ints, Ints2D, driver
 from incubator.native.primitives import lowest_bit
 from incubator.pattern import Pattern, aligned_bounds, rule_with_grid
 from incubator.rules import Rule
-from incubator.rules.parser import split_suffix
+from incubator.rules.parser import innermost, split_suffix
 from incubator.storage.source import BLANKS, Source, blanked
 
 # What the parts of a file look like. A tidy file needs few of these, so they are compiled on use.
@@ -226,7 +226,7 @@ def _require_whole(parsed: Parsed, scanned: runs.Scanned, start: int) -> None:
 
 def _take_trailer(parsed: Parsed, start: int) -> None:
     """After the `!` come comments, and perhaps rule files, one of which the header names."""
-    source, name = parsed.source, split_suffix(parsed.rule)[0].strip()
+    source, name = parsed.source, innermost(split_suffix(parsed.rule)[0].strip())
     trailer = source.text[start:]
     comments.require_room(trailer.count("\n"), source)
     starts = [heading.start() for heading in re.finditer(_RULE_HEADING, trailer)]
@@ -352,7 +352,7 @@ def write(pattern: Pattern, style: Style) -> Iterator[bytes]:
     spans, box = cells.spans, aligned_bounds(pattern)  # LifeViewer ignores a position.
     # A small pattern is one chunk, with its header and its rule, so a pipe gets it whole.
     space, mark = rule_with_grid(pattern), comments.literal_mark(pattern)
-    before = header(box, pattern.generation, pattern.comments, space, style, mark)
+    before = header(box, pattern.generation, comments.with_seed(pattern), space, style, mark)
     letters, carried = symbols(rule.states > 2), np.array((box.x, box.x, box.y, 0, 0), np.int64)
     text = room_for(min(len(spans), _SPANS_AT_A_TIME) + 1)
     for start in range(0, len(spans) + 1, _SPANS_AT_A_TIME):
