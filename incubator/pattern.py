@@ -491,7 +491,7 @@ def phase_of(pattern: Pattern) -> tuple[int, int, int]:
     if not (period.depends_on_place and pattern.population):
         return generation, 0, 0
     box, grid = pattern.bounds, pattern.topology.box
-    return period.phase(generation, box.x - grid.x, box.y - grid.y)
+    return generation, *period.phase(0, box.x - grid.x, box.y - grid.y)[1:]
 
 
 def aligned_bounds(pattern: Pattern) -> Box:

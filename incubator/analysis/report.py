@@ -186,7 +186,7 @@ def describe(
     fields["census"] = census_of(end, proof, on_progress) if has_apgcodes else None
     if lifespan or not (cycle := proof.cycle if isinstance(proof, Ash) else proof):
         return Analysis("settles", proof.period, **fields)
-    kind = ObjectType.in_cycle(end, cycle)
+    kind = None if end.rule.chances else ObjectType.in_cycle(end, cycle)
     on_progress()
     on_plane = _on_the_plane(kind) if kind and end.topology.has_edges else kind
     if has_apgcodes and (on_plane or not end.topology.has_edges):

@@ -21,6 +21,7 @@ from incubator.pattern import Pattern, with_cells
 from incubator.simulation import Stepper, may_use_tiles, short_run, soup_runs
 from incubator.simulation.chooser import has_a_choice
 from incubator.simulation.repeats import Cycle, cycle_between
+from incubator.soups import seeded
 
 _FIRST_STRIDE = _LEAST_WINDOW = 64
 _CELLS_PER_FIRST_STRIDE = 2**28  # On a small grid, stepping is far cheaper than a proof.
@@ -60,7 +61,7 @@ class SettlingRun:
         threads: int | None = None,
         report: Callable[[int], None] = lambda _: None,
     ) -> None:
-        self.start = self._checkpoint = start
+        self.start = self._checkpoint = start = seeded(start)  # Each rerun needs the same draws.
         self._engine, self._threads = engine, threads
         self._run = self._run_from(start)
         self._report = report

@@ -74,7 +74,8 @@ def _number(text: str, word: str, what: str = "a chance from 0 to 1", most: floa
 
 def _spelled(number: float) -> str:
     """In full if that is short, as it is for any chance that differs from 0."""
-    return np.format_float_positional(number, trim="-") if 1e-12 < number < 1e12 else f"{number:g}"
+    is_short = not number or 1e-12 < number < 1e12
+    return np.format_float_positional(number, trim="-") if is_short else repr(number)
 
 
 def _around(name: str, base: Rule, chance: float) -> Rule:

@@ -190,7 +190,6 @@ def test_stats(incubate):
         ("-p glider --random 0.5", 2, "one kind of start"),
         ("--random 1.5", 2, "from 0 to 1"),
         ("--random nan", 2, "from 0 to 1"),
-        ("--seed 1", 2, "--random"),
         ("-F doc", 2, "unknown format"),
         ("--engine warp", 2, "choose from"),
         ("--alive-char X", 2, "O, @ or *"),

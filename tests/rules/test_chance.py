@@ -13,6 +13,7 @@ from incubator import (
     Rule,
     Simulation,
     advance,
+    analyze,
     dumps,
     loads,
     named,
@@ -150,8 +151,8 @@ def test_under_a_deterministic_rule_a_seed_is_only_a_comment():
 
 
 def test_a_pattern_carries_the_rule_of_a_function_even_inside_another(tmp_path):
-    (tmp_path / "SIR.rule").write_text(epidemic_rule().export())
-    for rule in (epidemic_rule(), Rule.parse(f"Async({tmp_path / 'SIR.rule'},0.5)")):
+    (path := tmp_path / "my model.rule").write_text(epidemic_rule().export())  # No name finds it.
+    for rule in (epidemic_rule(), Rule.parse(f"Async({path},0.5)")):
         start = soup(0.1, 12, seed=1, rule=rule, topology="torus")
         assert advance(loads(dumps(advance(start, 2))), 3) == advance(start, 5)
 
@@ -164,6 +165,26 @@ def test_a_state_that_comes_back_is_not_skipped_as_a_period(monkeypatch):
         run.step(100_000)
         assert "repeats" not in run.engines_used
         assert run.pattern() == advance(start, 100_000, seed=seed, engine="dense")
+
+
+@pytest.mark.parametrize(
+    ("name", "rule", "kind"),
+    [
+        ("cell", "Async(Life,0.01)", "dies"),
+        ("block", "Async(Life,0.5)", "still_life"),
+        ("block", "Noisy(Life,1e-9)", "unknown"),
+        ("blinker", "Async(Life,1e-9)", "unknown"),
+        ("block", "Glauber(0)", "dies"),
+        ("block", "ForestFire(0,0.01)", "dies"),
+        ("block", "ForestFire(1e-9,0.01)", "unknown"),
+    ],
+)
+def test_only_what_chance_cannot_change_has_settled(name, rule, kind):
+    start = advance(named(name), 0, rule=f"{rule}:T8,8", seed=1)
+    found = analyze(start, 5000)
+    assert found.kind == kind
+    if kind == "dies":
+        assert advance(start, found.lifespan - 1) and not advance(start, found.lifespan)
 
 
 def test_an_absorbing_state_is_skipped():
