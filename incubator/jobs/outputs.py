@@ -39,10 +39,14 @@ Result: TypeAlias = Pattern | Frames
 NOTHING, EVERYTHING = -1, math.inf  # In place of the latest generation that a sink has taken.
 _BYTES_PER_FRAME = 1000  # What Python spends on a pattern, however empty.
 _MOST_FILES = 1000  # Or frames, unless `every` is given.
+_STRIDES_PER_DOUBLING = 128  # Of a run's age, in a logarithmic series.
 
 
 class Run(NamedTuple):
-    """The run of one pattern. Its series is `first`, one after each `every`, and `last`."""
+    """The run of one pattern. Its series is `first`, one after each `every`, and `last`.
+
+    If it `is_logarithmic`, the stride instead starts at 1, and doubles whenever the age does.
+    """
 
     number: int
     item: Input
@@ -50,6 +54,7 @@ class Run(NamedTuple):
     last: int
     every: int = 1
     is_settling: bool = False  # If so, `last` is only a limit.
+    is_logarithmic: bool = False
 
     @property
     def first(self) -> int:
@@ -59,6 +64,14 @@ class Run(NamedTuple):
     def length(self) -> int:
         """How many generations its series is sure to have."""
         return 1 if self.is_settling else count_stops(self.first, self.last, self.every)
+
+    def stride_at(self, generation: int) -> tuple[int, int]:
+        """The stride of the series at a generation, and the generation up to which that holds."""
+        if not self.is_logarithmic:
+            return self.every, self.last
+        stride = max((generation - self.first) // _STRIDES_PER_DOUBLING, 1)
+        stride = 1 << stride.bit_length() - 1
+        return stride, min(self.first + 2 * stride * _STRIDES_PER_DOUBLING, self.last)
 
 
 class RunSink(Sink):
@@ -90,7 +103,10 @@ class RunSink(Sink):
             return None
         if not self.takes_series:
             return run.last
-        return run.first if taken == NOTHING else min(int(taken) + run.every, run.last)
+        if taken == NOTHING:
+            return run.first
+        stride, end = run.stride_at(int(taken))
+        return min(int(taken) + stride, end)
 
     def took(self, run: Run, generation: int) -> None:
         self.place = (

@@ -99,7 +99,7 @@ class RunJob(InputJob):
         if state and state.number == index and state.last is not None:
             last, is_settling = state.last, False
         run = Run(index, item, origin, last, is_settling=is_settling)
-        run = run if is_settling else run._replace(every=self._stride(last - run.first))
+        run = run if is_settling else self._with_series(run)
         if last > run.first or asked.stats or asked.plot:
             require_true_states(origin)
         for sink in self._live_sinks():
@@ -138,9 +138,8 @@ class RunJob(InputJob):
                 stops = [wanted[sink] for sink in wanted if not sink.measures]
                 began = perf_counter()
                 if len(stops) < len(wanted):
-                    rows = stepper.record_toward(
-                        min([run.last, *stops]), first, run.every, by_state
-                    )
+                    stride, end = run.stride_at(stepper.generation)
+                    rows = stepper.record_toward(min([end, *stops]), first, stride, by_state)
                 else:
                     stepper.step_toward(min(stops))
                 self._stepping += perf_counter() - began
@@ -202,22 +201,24 @@ class RunJob(InputJob):
         if not proof:
             self.unsettled = True
             warn(f"{run.item.name} was not seen to settle within {limit:,} generations")
-        every = self._stride(end.generation - run.first)
-        self._reached = None
-        run = run._replace(last=end.generation, every=every, is_settling=False)
+        settled = self._with_series(run._replace(last=end.generation, is_settling=False))
+        run, self._reached = settled, None
         for sink in self._live_sinks():
             sink.begin(run)
         return run, run.origin if asked.spacetime else end
 
-    def _stride(self, generations: int) -> int:
-        if self._asked.every:
-            return self._asked.every
+    def _with_series(self, run: Run) -> Run:
+        """Unless `every` is given, a series has each generation. Only a chart may take fewer."""
+        asked, generations = self._asked, run.last - run.first
+        if asked.every:
+            return run._replace(every=asked.every)
         limits = [sink.most for sink in self.sinks if sink.most]
         if limits and generations >= min(limits)[0]:
             most, things = min(limits)
             every = 10 ** len(str(generations // most))
             raise LimitError(f"that would make {generations + 1:,} {things}; try `every={every}`")
-        return 1 if limits or self._asked.spacetime else generations // _MOST_POINTS + 1
+        every = 1 if limits or asked.spacetime else generations // _MOST_POINTS + 1
+        return run._replace(every=every, is_logarithmic=every > 1 and "x" in asked.log)
 
     # The state reached.
 

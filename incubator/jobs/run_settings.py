@@ -22,6 +22,7 @@ from incubator.storage import files
 
 _DEFAULT_SERIES_LENGTH = 100  # For a GIF, an array of frames or a spacetime diagram.
 _LONGEST_LOOP = 960  # A period that is found within this still fits in a GIF's 1,000 frames.
+_GROWTH_WATCHED = 600  # In generations, which shows a gun or a puffer of period up to 200.
 
 
 class RunSettings(NamedTuple):
@@ -91,14 +92,22 @@ class RunSettings(NamedTuple):
 
 
 def _whole_periods(origin: Pattern, length: int, every: int) -> int:
-    """About that length, but such that a pattern which repeats ends as it began."""
-    from incubator.analysis.cycles import find_cycle  # Most runs never need to import it.
+    """About that length, but such that a pattern which repeats, or a gun, loops in its rhythm."""
+    from incubator.analysis.cycles import Trend, find_cycle  # Most runs never need to import them.
+
+    def rounded(period: int) -> int:
+        loop = math.lcm(period, every)
+        return max(length // loop, 1) * loop
 
     require_true_states(origin)
+    if is_vast(origin.packed):
+        return length
     with interrupts.allowed():
-        cycle = None if is_vast(origin.packed) else find_cycle(origin, _LONGEST_LOOP, lambda: None)
-    loop = math.lcm(cycle.period, every) if cycle else 1
-    return max(length // loop, 1) * loop
+        if cycle := find_cycle(origin, _LONGEST_LOOP, lambda: None):
+            return rounded(cycle.period)
+        trend = not origin.topology.has_edges and Trend.of(origin, _GROWTH_WATCHED, lambda: None)
+    # A gun's last frame would show it as the first does, and so would make it pause.
+    return rounded(trend.period) - every if trend and trend.rate > 0 else length
 
 
 def sinks_for(settings: RunSettings, reporter: Reporter) -> list[RunSink]:

@@ -15,6 +15,7 @@ from PIL import Image, ImageDraw, ImageSequence
 import incubator
 from incubator import Pattern, advance, named
 from incubator.geometry import Box
+from incubator.render import plots
 from incubator.render.look import GAP, OUTSIDE
 from incubator.render.pixels import View, draw
 from tests.support import oracle
@@ -120,6 +121,8 @@ def test_how_many_frames(incubate):
         ("-p pentadecathlon -n 16", 17),
         ("-p glider -S 30 -W", 120),
         ("-p acorn", 101),
+        ("-p gosper-glider-gun", 90),
+        ("-p simkin-glider-gun --every 10", 12),
         ("-p glider -n 10 --every 4", 4),
         ("-p cell -n 0", 1),
     ):
@@ -151,8 +154,12 @@ def test_refusals(incubate, options, status, words):
     assert (result.status, words in result.err, list(Path().iterdir())) == (status, True, [])
 
 
-@pytest.mark.parametrize("options", ["-p pulsar", "-p lwss --view follow", "-p glider -S 7 -W"])
+@pytest.mark.parametrize(
+    "options",
+    ["-p pulsar", "-p lwss --view follow", "-p glider -S 7 -W", "gun.rle --view -1,-1,44,26"],
+)
 def test_a_loop_has_no_jump(incubate, options):
+    incubate("-p gosper-glider-gun -n 120 -o gun.rle")
     incubate(f"{options} -o loop.gif -c 2")
     loop = frames("loop.gif")
     incubate(f"{options} -o twice.gif -c 2 -n {2 * len(loop)}")
@@ -239,6 +246,20 @@ def test_logarithmic_axes(incubate):
     assert len(charts) == 4 and not any(
         "mathdefault{" in re.sub("<!--.*-->", "", each) for each in charts
     )
+
+
+@pytest.mark.parametrize("first", [0, 7])
+def test_a_logarithmic_chart_of_a_long_run_shows_its_start(incubate, monkeypatch, first):
+    drawn = []
+    monkeypatch.setattr(plots, "draw", lambda *given: drawn.extend(given[4]))
+    incubate(f"-p gosper-glider-gun -n {first} -o gun.rle")
+    assert incubate("gun.rle -n 100001 --plot p.svg --log x -o out.mc").status == 0
+    [(_, x, y, _)] = drawn
+    ages = np.array(x, int) - first
+    assert ages[:200].tolist() == [*range(200)] and ages[-1] == 100001 and len(ages) < 2000
+    assert (np.diff(ages) > 0).all() and (np.diff(ages)[200:] < ages[201:] / 100).all()
+    one_period = [advance(named("gosper-glider-gun"), age).population for age in range(30)]
+    assert [*y] == [one_period[int(each) % 30] + each // 30 * 5 for each in x]
 
 
 def test_a_sweep_of_one_density_has_a_named_bar_for_each_rule(incubate):
