@@ -21,7 +21,6 @@ from incubator.analysis.report import has_walls, kind_of, without_notes
 from incubator.analysis.separation import objects_of
 from incubator.cells import NO_CELLS
 from incubator.cells.span_list import SpanList, from_rows
-from incubator.cells.spans import SUMMARY_BOX
 from incubator.cells.touching import first_cells
 from incubator.errors import GridError, RuleError
 from incubator.geometry import Box
@@ -154,9 +153,12 @@ def _moved_to_each(shape: SpanList, places: Ints) -> list[SpanList]:
     """What `moved` gives for each place, in a third of its time."""
     spans = np.repeat(shape.spans[None], len(places), axis=0)
     spans[..., :2] += places[:, None, :2]
-    summaries = np.tile([shape.population, shape.highest_state, *shape.bounds], (len(places), 1))
-    summaries[:, SUMMARY_BOX : SUMMARY_BOX + 2] += places[:, :2]
-    return [*map(SpanList, spans, summaries.tolist())]
+    xs, ys = (places[:, :2] + shape.bounds[:2]).T.tolist()
+    population, highest, (_, _, width, height) = shape.population, shape.highest_state, shape.bounds
+    return [
+        SpanList(its, (population, highest, x, y, width, height))
+        for its, x, y in zip(spans, xs, ys, strict=True)
+    ]
 
 
 def _require_separable(pattern: Pattern) -> None:
@@ -175,13 +177,18 @@ def _require_separable(pattern: Pattern) -> None:
 def _claimed(pattern: Pattern) -> tuple[list[Copies], bool]:
     """Objects that share no cell, and whether they are the whole pattern."""
     ashes, is_settled = _traces(pattern)
+    ages = [pattern.generation - ash.pattern.generation for ash in ashes]
+
+    def objects_in(ash: Ash, age: int) -> Iterator[Copies]:
+        return _by_type([(each, age) for each in ash.types], ash.type_ids, ash.places)
+
+    if is_settled and ashes[-1].at(ages[-1]) == pattern.packed.listed():
+        return [*objects_in(ashes[-1], ages[-1])], True
     unclaimed, claimed = _Unclaimed(pattern), []
 
     def proposals() -> Iterator[tuple[Copies, bool]]:
-        for ash in reversed(ashes):
-            age = pattern.generation - ash.pattern.generation
-            for copies in _by_type([(each, age) for each in ash.types], ash.type_ids, ash.places):
-                yield copies, is_settled and ash is ashes[-1]
+        for ash, age in zip(ashes[::-1], ages[::-1], strict=True):
+            yield from ((each, is_settled and ash is ashes[-1]) for each in objects_in(ash, age))
         yield from ((copies, False) for copies in _lone_groups(pattern))
 
     for proposed, is_proved in proposals():

@@ -6,10 +6,11 @@ from concurrent.futures import CancelledError, Future, wait
 from dataclasses import fields
 from functools import partial
 from itertools import groupby, islice
+from math import inf
 from typing import Any, NamedTuple
 
 from incubator import arguments, interrupts
-from incubator.analysis.report import TOO_LARGE, Analysis, analyzed
+from incubator.analysis.report import OUT_OF_TIME, TOO_LARGE, Analysis, analyzed
 from incubator.analysis.under_rules import GIVEN_UP, UnderRules
 from incubator.errors import IncubatorError
 from incubator.jobs.input_job import InputJob
@@ -29,7 +30,7 @@ from incubator.topology import Topology
 
 _PROBED_AT_A_TIME = 128
 _AHEAD_PER_THREAD, _MOST_BYTES_AHEAD = 128, 2**25  # Of patterns that wait for their turn.
-_SECONDS_BETWEEN_LOOKS = 0.05
+_QUICK_SECONDS, _SECONDS_BETWEEN_LOOKS = 0.01, 0.05
 
 # A new column goes last, so that scripts keep working.
 _OF_ANALYSIS = [each.name for each in fields(Analysis) if each.name != "reason"]
@@ -190,19 +191,29 @@ class AnalyzeJob(InputJob):
                 ahead.is_wanted = False
 
     def _start_ahead(self, index: int, item: Input) -> int:
-        """Hand a pattern to a thread, and say how many bytes it holds meanwhile."""
-        ahead = self._ahead[index] = _Ahead()
+        """Hand a pattern to a thread, and say how many bytes it holds meanwhile.
+
+        A quick one is done here instead. Its time goes on Python, which threads would only slow.
+        """
+        ahead, pool = self._ahead.setdefault(index, _Ahead()), self.runner.pool
+        seconds, size = self._asked.time_limit, len(item.source.text if item.source else "")
         try:
             start = self.load(index, item)
+            with interrupts.allowed():
+                quick = self._alone(
+                    item, 1, min(seconds or inf, _QUICK_SECONDS), ahead.report, start
+                )
         except (IncubatorError, MemoryError) as failure:  # It is reported in its turn.
             ahead.future.set_exception(failure)
-            return 0
-        sharers = self.runner.pool.threads() if self.inputs.many else len(self.inputs.paths)
-        threads = max(self.runner.pool.threads() // sharers, 1)
-        ahead.future = self.runner.pool.submit(
-            partial(self._alone, item, threads, ahead.report), start
+            return size
+        if quick[0].analysis is not OUT_OF_TIME:
+            ahead.future.set_result(quick)
+            return size
+        threads = 1 if self.inputs.many else max(pool.threads() // len(self.inputs.paths), 1)
+        ahead.future = pool.submit(
+            partial(self._alone, item, threads, seconds, ahead.report), start
         )
-        return start.packed.nbytes + len(item.source.text if item.source else "")
+        return size + start.packed.nbytes
 
     def do(self, index: int, item: Input) -> None:
         if self._asked.rules:
@@ -215,8 +226,9 @@ class AnalyzeJob(InputJob):
                 finding, note = self._ahead.pop(index).future.result()
             else:
                 start = self.load(index, item)
+                threads, seconds = self._asked.threads, self._asked.time_limit
                 with interrupts.allowed():
-                    finding, note = self._alone(item, self._asked.threads, after_step, start)
+                    finding, note = self._alone(item, threads, seconds, after_step, start)
         note_b0(finding.rule, finding.topology, self.runner.reporter)
         if note:
             self.runner.reporter.note(note)
@@ -229,10 +241,15 @@ class AnalyzeJob(InputJob):
             self._sink.take_error(item, message)
 
     def _alone(
-        self, item: Input, threads: int | None, report: Callable[[int], None], start: Pattern
+        self,
+        item: Input,
+        threads: int | None,
+        seconds: float | None,
+        report: Callable[[int], None],
+        start: Pattern,
     ) -> tuple[Finding, str]:
         """A pattern under its own rule, and a note on anything that could not be told."""
-        limit, engine, seconds = self._asked.limit, self._asked.engine, self._asked.time_limit
+        limit, engine = self._asked.limit, self._asked.engine
         analysis, end = analyzed(start, limit, engine, threads, report, seconds=seconds)
         age, note = end.generation - start.generation, ""
         if analysis is TOO_LARGE:

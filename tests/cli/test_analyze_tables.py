@@ -48,7 +48,10 @@ def test_later_patterns_do_not_wait_for_a_slow_one(incubate, monkeypatch):
     def slow_toad(start, *arguments, **keywords):
         if start.packed == named("tub").packed:
             has_reached_the_last.set()
-        assert start.population != 6 or has_reached_the_last.wait(60)
+        if start.population == 6:
+            if keywords["seconds"]:
+                return analyze_job.OUT_OF_TIME, start
+            assert has_reached_the_last.wait(60)
         return analyzed(start, *arguments, **keywords)
 
     monkeypatch.setattr(analyze_job, "analyzed", slow_toad)
