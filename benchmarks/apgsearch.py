@@ -61,7 +61,7 @@ def rows() -> Iterator[Row]:
         yield side_by_side(work, peer, soups, f"--seed {SEED} -R B2/S34H", 1, 0.01)
     if peer := builds().get("g4b2s345/stdin"):
         # apgsearch runs a soup that explodes for 120,000 generations, so it gets none of those.
-        soups = sized(100, 2)
+        soups = sized(300, 2)
         text = "".join(incubator.dumps(soup, bare=True) for soup in islice(settling(), soups))
         Path("settling.rle").write_text(text)
         work = f"{soups} Star Wars soups that settle"

@@ -14,6 +14,7 @@ from incubator.cells.spans import Y
 from incubator.errors import ArgumentError
 from incubator.pattern import Pattern
 from incubator.rules import Rule
+from incubator.rules.symmetry import is_hexagonal
 from incubator.topology import PLANE
 
 _SIDE = 16
@@ -120,14 +121,19 @@ class SeededSoups(NamedTuple):
         return make_soups(self.seed, [0], self.symmetry).size
 
     def pattern(self, rule: Rule, number: int) -> Pattern:
-        cells = from_array(make_soups(self.seed, [number], self.symmetry)[0])
+        cells = from_array(self._under(rule, [number])[0])
         comment = f"#C Soup {number} of the seed {self.seed}, in {self.symmetry}"
         return Pattern(cells, rule, PLANE, comments=(comment,))
 
     def stacked(self, rule: Rule, numbers: Sequence[int], spacing: int) -> SpanList:
         """These soups in one set of cells, each `spacing` rows below the one before."""
-        soups = make_soups(self.seed, numbers, self.symmetry)
+        soups = self._under(rule, numbers)
         _, height, width = soups.shape
         spans = from_array(soups.reshape(-1, width)).spans
         spans[:, Y] += spans[:, Y] // height * (spacing - height)
         return SpanList(spans)
+
+    def _under(self, rule: Rule, numbers: Sequence[int]) -> Soups:
+        """Catagolue's soups are the mirror images of ours, which matters only on hexagons."""
+        soups = make_soups(self.seed, numbers, self.symmetry)
+        return soups[:, :, ::-1] if is_hexagonal(rule) else soups

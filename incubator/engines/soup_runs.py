@@ -126,7 +126,9 @@ CUT_OFF = 0  # The period of a pattern that grows or passed a limit, and whose c
 
 _LONGEST_PERIOD = 64  # In samples. Each is tried after every sample.
 _MOST_TILES = 2**14
-_SPANS_PER_PATTERN = 128
+# This is ample. Unused room costs nothing, and once glibc has freed so large a block, it keeps the
+# pages of a batch's other arrays for the next, which would otherwise fault them in again.
+_SPANS_PER_PATTERN = 768
 
 
 class _SoupBuffers(NamedTuple):

@@ -118,3 +118,9 @@ def test_a_replicator_soup_has_the_code_of_a_million_generations(number, code):
     """Catagolue's own test, which runs that far, gives these codes."""
     soup = Census(rule="HighLife", symmetry="C1", seed="k_test").soup(number)
     assert [each for each in search([soup]).census if each[0] != "x"] == [code]
+
+
+def test_hexagonal_soups_are_those_of_apgsearch():
+    """These are the first soups in which apgsearch 5.2 finds each object."""
+    samples = search(30, seed="k_benchmark", rule=HEXAGONAL).samples
+    assert (samples["xp4_29"], samples["xp3_356"]) == ([1, 2, 5, 7, 10], [12, 23, 24])
