@@ -42,7 +42,7 @@ JOBS = {
         "`--many": "`--many` on 10,000 small soups, file to file",
     },
     "many-worlds": {"50,000 tori of 32², 5": "`advance_batch` of 50,000 small tori for 5"},
-    "analysis": {"`search` of": "`search` of 26,000 soups, whole process"},
+    "analysis": {"`search` of": "`search` of 50,000 soups, whole process"},
 }
 
 
