@@ -30,7 +30,6 @@ from incubator.geometry import Box
 from incubator.memory import resident_bytes
 from incubator.native import Ints
 from incubator.pattern import Pattern, with_cells
-from incubator.simulation.repeats import Repeats
 
 _Reading = TypeVar("_Reading")
 
@@ -117,6 +116,8 @@ class Auto(Engine):
         return first_engine(pattern, 0).why_unsupported(pattern)
 
     def __init__(self, pattern: Pattern, threads: int, generations: int = 0) -> None:
+        from incubator.simulation.repeats import Repeats  # A short run never needs it.
+
         self._start, self._threads, self.goal = pattern, threads, 0
         self._repeats = Repeats(pattern) if pattern.topology.has_edges else None
         self._names: list[str] = []

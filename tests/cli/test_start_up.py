@@ -23,7 +23,7 @@ ALLOWED = {
     "render": "look",
     "rules": "birth_survival catalogue cursor hensel neighbourhood parser period rule table_rule",
     "shell": "console invocation options start values",
-    "simulation": "chooser repeats stats",
+    "simulation": "chooser stats",
     "storage": "atomic files source",
 }
 
