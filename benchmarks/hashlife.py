@@ -2,23 +2,30 @@
 
 import sys
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import incubator
 from benchmarks.harness import (
+    CORPUS,
     GOLLY,
+    HAS_LIFELIB,
     INCUBATE,
     TURING_MACHINE,
     Row,
     bgolly,
     faster,
     incubate,
+    lifelib_name,
+    lifelib_session,
     medians,
     peak_megabytes,
+    require_same_shape,
     seconds,
     sized,
     within,
 )
+from incubator.limits import usable_cores
 from incubator.simulation import Stepper
 
 TITLE = "HashLife, whole process"
@@ -29,6 +36,11 @@ LEAPS = (
     (PATTERNS / "WireWorld/primes.mc", 20, "RuleLoader"),
 )
 IDLE = "-p glider -n 100 --engine hashlife -o idle.mc"
+GIANTS = CORPUS / "giants" if CORPUS and (CORPUS / "giants").is_dir() else None
+STREAMLIFE = (
+    "import lifelib, sys; tree = lifelib.load_rules('b3s23').lifetree(n_layers=-1, memory=4000); "
+    "tree.load(sys.argv[1])[2 ** int(sys.argv[2])].write_rle('theirs.rle')"
+)
 
 
 def rows() -> Iterator[Row]:
@@ -46,6 +58,60 @@ def rows() -> Iterator[Row]:
         "Turing machine", incubator.read(TURING_MACHINE), sized(2**16, 4), sized(500, 2)
     )
     yield measuring("Gosper's gun", incubator.named("gosper-glider-gun"), 2**10, sized(5000, 2))
+    yield from on_threads()
+    if GIANTS:
+        yield gemini(GIANTS / "gemini.mc")
+    if GIANTS and HAS_LIFELIB:
+        yield from against_streamlife(GIANTS / "0hd-demonoid-p438852.mc", 20)
+
+
+def on_threads() -> Iterator[Row]:
+    """Two threads against one. A machine with only a few squares to work on at a time must not
+    lose by them.
+    """
+    jobs = [(LEAPS[1][0], 22, 0.9), (TURING_MACHINE, 30, 0.9)]
+    jobs += [(GIANTS / "gemini.mc", 20, 1.5)] if GIANTS else []
+    for path, power, least in sized(jobs, jobs[:1]) if usable_cores() > 1 else ():
+        yield two_threads(path, sized(power, 2), least)
+
+
+def two_threads(path: Path, power: int, least: float) -> Row:
+    start, ends = incubator.read(path), []
+
+    def job(threads: int) -> None:
+        ends.append(incubator.advance(start, 2**power, engine="hashlife", threads=threads))
+
+    incubator.advance(start, 1, engine="hashlife")
+    jobs = partial(job, 2), partial(job, 1)
+    two, one = map(seconds, jobs) if least > 1 else medians(*jobs)  # A large machine runs once.
+    if len(set(ends)) > 1:
+        sys.exit(f"the threads change the result: {path.name}")
+    return faster(f"{path.name} to 2^{power}, on two threads", two, one, least, "one thread")
+
+
+def gemini(path: Path) -> Row:
+    power = sized(10, 0)
+    peer = bgolly(f"-a HashLife -M 4000 -m {2**power} -o theirs.mc", path)
+    ours, theirs = medians(lambda: incubate(f"-n 2^{power} --threads 1 -o ours.mc", path), peer)
+    require_same_cells()
+    return faster(f"Gemini to 2^{power}, on one thread", ours, theirs, 1, peer.name)
+
+
+def against_streamlife(path: Path, power: int) -> Iterator[Row]:
+    """Each runs once, as that takes many seconds."""
+    lifelib_session()
+    peaks: list[float] = []
+    ours, theirs = (
+        seconds(lambda command=command: peaks.append(peak_megabytes(*command)))
+        for command in (
+            [INCUBATE, path, "-n", 2**power, "--threads", 1, "-o", "ours.rle"],
+            [sys.executable, "-c", STREAMLIFE, path, power],
+        )
+    )
+    require_same_shape("ours.rle", "theirs.rle")
+    peer = f"StreamLife in {lifelib_name()}"
+    yield faster(f"0hd Demonoid to 2^{power}, on one thread", ours, theirs, 1.2, peer)
+    yield within("Its memory", *peaks, 2, peer, "MB")
 
 
 def measuring(name: str, pattern: incubator.Pattern, every: int, count: int) -> Row:

@@ -8,7 +8,9 @@ from hypothesis import strategies as st
 import incubator
 from incubator import Pattern, Rule, Simulation, advance, dumps, loads, named
 from incubator.cells.quadtree import Quadtree
+from incubator.engines.column import Kernels
 from incubator.engines.hashlife import HashLife
+from incubator.engines.hashlife.patches import COSTLY
 from incubator.geometry import Box
 from incubator.memory import memory_limit
 from incubator.simulation import Stepper
@@ -122,6 +124,22 @@ def test_leaps_of_more_lengths_than_there_are_tags(monkeypatch):
     for generations in (3, 1, 2, 3, 4, 5, 3, 1, 7, 2):
         run.step(generations)
         assert run.pattern() == advance(start, run.generation, engine="tiles")
+
+
+@pytest.mark.usefixtures("each_way_to_compile")
+@pytest.mark.parametrize("memo_bytes", [500, 2**20])
+@pytest.mark.parametrize("rule", ["Life", "Star Wars", "Critters", random_map(1, 512)])
+def test_a_costly_rule_runs_by_patches(monkeypatch, rule, memo_bytes):
+    monkeypatch.setattr("incubator.engines.hashlife.patches._MEMO_BYTES", memo_bytes)
+    start = Pattern.from_array(oracle.random_grid(1, 90, 70, 0.4, Rule.parse(rule).states), rule)
+    kernels = Kernels.of(start)._replace(cost=COSTLY)
+    with monkeypatch.context() as patched:
+        patched.setattr(Kernels, "of", lambda _: kernels)
+        engine = HashLife(start, 1)
+    while engine.generation < 75:
+        engine.step(75 - engine.generation)
+    assert engine.cells() == advance(start, 75, engine="tiles").packed
+    assert engine._crew.workers[0].patches.memo.any()
 
 
 @pytest.mark.parametrize("name", LONG_LIVED)

@@ -9,6 +9,7 @@ the middle.
     leap.py         works results out, on any number of threads, and can pause at any point
     crew.py         decides how many threads
     base_case.py    does so for the smallest squares, with the rule's own kernel
+    patches.py      does that with fewer calls of a costly kernel
     streams.py      takes apart streams of ships that pass each other, which alone would repeat
     garbage.py      makes room when the store is full
 

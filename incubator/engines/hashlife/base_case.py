@@ -29,7 +29,7 @@ def find_results(
     """Put the middle of each node of the `batch`, up to 8 `generations` later, in `results`."""
     count = len(batch)
     lay_out(store, batch, columns, row_of(generations))
-    step_squares(kernels, parity, generations, columns, count, BORDER)
+    step_squares(kernels, parity, generations, columns, (count + 1 >> 1) * BASE_SIDE, BORDER)
     for plane in range(len(columns)):
         for index in range(count):
             leaf = store.leaves[store.counts[LEAVES] + index, plane]
@@ -57,10 +57,9 @@ def lay_out(store: Store, batch: NDArray[np.int32], columns: Ints, start: int) -
 
 
 def step_squares(
-    kernels: Kernels, parity: int, generations: int, columns: Ints, count: int, border: int
+    kernels: Kernels, parity: int, generations: int, columns: Ints, rows: int, border: int
 ) -> None:
-    """Advance `count` squares from `row_of(generations)` to `row_of(0)`, all but their `border`."""
-    rows = (count + 1 >> 1) * BASE_SIDE
+    """Advance `rows` of squares from `row_of(generations)` to `row_of(0)`, but for a `border`."""
     for left_after in range(generations - 1, -1, -1):
         skipped = border - left_after & -(WIDEST_LANES // 2)  # These cannot reach a middle.
         start, age = row_of(left_after + 1) + skipped, generations - 1 - left_after

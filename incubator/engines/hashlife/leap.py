@@ -37,6 +37,7 @@ from incubator.cells.nodes import (
 from incubator.engines.column import Kernels, new_columns
 from incubator.engines.hashlife.base_case import BASE_LEVEL, BORDER, find_results
 from incubator.engines.hashlife.notes import CLAIMED, UNKNOWN, recall, remember
+from incubator.engines.hashlife.patches import COSTLY, GENERATIONS, Patches, find_results_by_patches
 from incubator.engines.hashlife.streams import (
     LOWEST_SPLIT,
     MOST_BANDS,
@@ -98,6 +99,7 @@ class Worker(NamedTuple):
     columns: Ints2D
     lease: Lease
     splitter: Splitter
+    patches: Patches
 
     @classmethod
     def of(cls, store: Store, kernels: Kernels) -> "Worker":
@@ -112,6 +114,7 @@ class Worker(NamedTuple):
             columns,
             lease,
             Splitter.of(kernels, columns, lease),
+            Patches.of(kernels, len(columns), BATCH),
         )
 
     def drop_leap(self) -> None:
@@ -182,8 +185,10 @@ def _take_turn(store: Store, leap: Leap, worker: Worker, level: int) -> bool:
     """Find the frame's next parts, or at last its nodes' results. Say whether it was those."""
     frame, sizes = worker.frames[level], worker.sizes[level]
     count, parts, generations = sizes[_COUNT], sizes[_PARTS_OF_EACH], sizes[_GENERATIONS]
-    if level == BASE_LEVEL:
-        own, results = frame[_OWN, :count], frame[_PARTS]
+    own, results = frame[_OWN, :count], frame[_PARTS]
+    if level == BASE_LEVEL and generations == GENERATIONS and leap.kernels.cost >= COSTLY:
+        find_results_by_patches(store, leap.kernels, worker.patches, worker.columns, own, results)
+    elif level == BASE_LEVEL:
         find_results(store, leap.kernels, leap.parity, generations, worker.columns, own, results)
     elif parts == _NINE and generations <= full_leap(leap.kernels, level - 1):
         _take_middles(store, frame, count, level, worker.quarters)  # The nine used up the time.
@@ -198,7 +203,7 @@ def _take_turn(store: Store, leap: Leap, worker: Worker, level: int) -> bool:
         return False
     tag = _tag(leap, level, generations)
     for index in range(count):
-        remember(store, frame[_OWN, index], tag, frame[_PARTS, index])
+        remember(store, own[index], tag, results[index])
     return True
 
 

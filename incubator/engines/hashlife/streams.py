@@ -202,7 +202,7 @@ def _tried(store: Store, splitter: Splitter, square: NDArray[np.int32]) -> int:
     """The headings of one of the smallest squares, from running it."""
     columns, before, after = splitter.columns, row_of(_PERIOD), row_of(0)
     lay_out(store, square, columns, before)
-    step_squares(splitter.kernels, 0, _PERIOD, columns, 1, _PERIOD)
+    step_squares(splitter.kernels, 0, _PERIOD, columns, BASE_SIDE, _PERIOD)
     lay_out(store, square, columns, before)
     known, drifts = (1 << BASE_SIDE - _PERIOD) - (1 << _PERIOD), 0
     for direction in range(_DIRECTIONS):
@@ -325,9 +325,13 @@ def _finished(store: Store, splitter: Splitter, kind: int, edit: Ints, level: in
     if edit[_NEXT_QUARTER] < 4:
         return _BY_QUARTERS
     parts, row = edit[_QUARTERS:], splitter.memo[_memo_row(kind, edit[_NODE], edit[_OTHER])]
-    edited = join(store, level, parts[NW], parts[NE], parts[SW], parts[SE])
+    edited, changes = edit[_NODE], 0
+    for quarter in range(4):
+        changes |= parts[quarter] ^ store.nodes[edited, quarter]
+    if changes:
+        edited = join(store, level, parts[NW], parts[NE], parts[SW], parts[SE])
     row[_KIND], row[_NODE], row[_OTHER], row[_EDITED] = kind, edit[_NODE], edit[_OTHER], edited
-    return edited
+    return int(edited)
 
 
 def _memo_row(kind: int, node: int, other: int) -> int:
