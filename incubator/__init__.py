@@ -27,11 +27,12 @@ if TYPE_CHECKING:
     from incubator.analysis.census import Census
     from incubator.analysis.objects import objects
     from incubator.analysis.rewinding import rewind
-    from incubator.formats import dumps, loads, named, read, read_many, write
+    from incubator.formats import dumps, loads, named, read, read_many
     from incubator.jobs.analyze_job import analyze_rules
     from incubator.jobs.rule_lists import rule_range
     from incubator.jobs.search_job import search
     from incubator.jobs.sweeps import sweep
+    from incubator.jobs.writing import write
     from incubator.memory import memory_limit
     from incubator.pattern import Pattern
     from incubator.rules import Rule
@@ -98,8 +99,9 @@ _HOMES = {
     "soup": "soups",
     "spacetime": "simulation.spacetime",
     "sweep": "jobs.sweeps",
+    "write": "jobs.writing",
     **dict.fromkeys(["Analysis", "analyze"], "analysis"),
-    **dict.fromkeys(["dumps", "loads", "named", "read", "read_many", "write"], "formats"),
+    **dict.fromkeys(["dumps", "loads", "named", "read", "read_many"], "formats"),
 }
 
 

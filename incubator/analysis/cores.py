@@ -5,6 +5,7 @@ is followed back, for as long as its cells are where its course would put them.
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +15,14 @@ from incubator.geometry import Box
 from incubator.native import Ints
 from incubator.pattern import Pattern, with_cells
 from incubator.topology import PLANE
+
+
+@dataclass(frozen=True)
+class CoreFinder:
+    """`cores` as a picture's view. Unlike a function's, its text can identify a job's settings."""
+
+    def __call__(self, series: Sequence[Pattern]) -> list[Box]:
+        return cores(series)
 
 
 def cores(series: Sequence[Pattern]) -> list[Box]:

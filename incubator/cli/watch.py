@@ -20,7 +20,7 @@ from incubator.geometry import Box
 from incubator.jobs.setup import note_b0
 from incubator.pattern import Pattern, frame, rule_period
 from incubator.render.framing import blank_view, subjects
-from incubator.render.look import CORE, FOLLOW, Look, palette
+from incubator.render.look import FOLLOW, Look, palette
 from incubator.render.pixels import Pixels, View, draw
 from incubator.shell import options, values
 from incubator.shell.console import TERMINAL
@@ -115,7 +115,7 @@ class Screen:
 
     def _subject(self, pattern: Pattern) -> Box:
         """A core takes longer to find than a frame may, so it is kept for some generations."""
-        if self._wanted != CORE or pattern.generation >= self._core_due:
+        if not callable(self._wanted) or pattern.generation >= self._core_due:
             [self._box] = subjects([pattern], self._wanted)
             self._core_due = pattern.generation + _GENERATIONS_PER_CORE
         return self._box

@@ -226,9 +226,10 @@ def _directive(line: str, offset: int, source: Source) -> re.Match[str] | None:
 
 
 def write(pattern: Pattern, style: Style) -> Iterator[bytes]:
+    is_moved = style.bare and not pattern.topology.has_edges  # Or cells could leave their grid.
     rule, tree = (
         pattern.rule,
-        Quadtree.of(at_origin(pattern.packed) if style.bare else pattern.packed),
+        Quadtree.of(at_origin(pattern.packed) if is_moved else pattern.packed),
     )
     lines = [_OUR_FIRST_LINE, f"#R {rule_with_grid(pattern)}", *comments.literal_mark(pattern)]
     if not style.bare:

@@ -74,8 +74,11 @@ class Format(NamedTuple):
         generation, x, y = phase_of(pattern) if self.is_text else (0, 0, 0)
         if drops_generation and generation:
             return f"that the generation is odd, which matters under {pattern.rule}"
-        keeps_phase = self is RLE or (self is PLAINTEXT and pattern.topology.is_finite)
-        if style.bare and (x or y) and not keeps_phase:
+        grid = pattern.topology
+        keeps_place = (self is PLAINTEXT and grid.is_finite) or (
+            self is MACROCELL and grid.has_edges
+        )
+        if style.bare and (x or y) and not (keeps_place or self is RLE):
             return f"that the position is odd, which matters under {pattern.rule}"
         return None
 

@@ -3,11 +3,17 @@
 from typing import NamedTuple
 
 from incubator.cells import NO_CELLS
-from incubator.errors import ArgumentError, GridError, Place, RuleError
+from incubator.errors import ArgumentError, GridError, Place, RuleError, warn
 from incubator.formats.parsed import Parsed
 from incubator.geometry import Box
 from incubator.jobs.reporter import Reporter
-from incubator.pattern import Pattern, require_on_grid, require_true_states, widened_for
+from incubator.pattern import (
+    Pattern,
+    require_on_grid,
+    require_true_states,
+    rule_period,
+    widened_for,
+)
 from incubator.rules import Rule
 from incubator.rules.parser import LIFE
 from incubator.soups import DEFAULT_SIDE, seeded, soup
@@ -103,8 +109,21 @@ class Setup(NamedTuple):
                 require_on_grid(added.bounds, pattern.topology)
             except GridError as error:
                 raise GridError(error.message, Place(parsed.source.name)) from None
+            _warn_if_out_of_phase(added, pattern, parsed.source.name)
             pattern |= added
         return pattern if self.seed is None else seeded(pattern, self.seed)
+
+
+def _warn_if_out_of_phase(added: Pattern, pattern: Pattern, name: str) -> None:
+    """Added cells keep their coordinates, but take the generation and the grid of the `pattern`."""
+    period, own, other = rule_period(pattern), added.topology.box, pattern.topology.box
+    if not period.keeps(pattern.generation - added.generation, 0, 0):
+        reason = f"they are at generation {added.generation}, and it is at {pattern.generation}"
+    elif not period.keeps(0, own.x - other.x, own.y - other.y):
+        reason = "the rule's blocks or triangles lie otherwise on its grid"
+    else:
+        return
+    warn(f"these cells may not run in the pattern as they do alone: {reason}", Place(name))
 
 
 def note_rule_file(rule: Rule, reporter: Reporter) -> None:

@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from importlib import import_module
 from itertools import accumulate
 
 from incubator.geometry import Box
-from incubator.render.look import CORE, FOLLOW, Look
+from incubator.render.look import FOLLOW, Finder, Look
 from incubator.render.pixels import Drawable, View
 
 _USUAL_CELL_SIZE, _SMALL_SIDE, _LARGEST_CELL_SIZE = 16, 240, 48
@@ -14,13 +13,12 @@ _CELLS_PER_MARGIN_CELL = 50
 _MOST_WOBBLE = 3  # Cells. The middle of a ship's box strays less than this from its course.
 
 
-def subjects(patterns: Sequence[Drawable], wanted: Box | str | None) -> list[Box]:
+def subjects(patterns: Sequence[Drawable], wanted: Box | str | Finder | None) -> list[Box]:
     """The cells to show of each generation in a series, for a `Look.view`."""
     if isinstance(wanted, Box):
         return [wanted] * len(patterns)
-    if wanted == CORE:  # The one reference that points up, since only analysis can tell a ship.
-        boxes: list[Box] = import_module("incubator.analysis.cores").cores(patterns)
-        return boxes
+    if callable(wanted):
+        return wanted(patterns)
     if wanted == FOLLOW:
         return [each.packed.bounds for each in patterns]
     return [each.topology.frame(each.packed.bounds) for each in patterns]

@@ -4,8 +4,8 @@ A picture is an array of indexes into a palette of 256 colours. The low indexes 
 two-state rule, `SHADES` more show how full a pixel is when it covers many cells.
 """
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +22,9 @@ LARGEST_CELL_SIZE = 4096
 CORE, FOLLOW = "core", "follow"  # The views that are not a box.
 _FAINTEST_SHADE = 0.45  # Enough to see one cell in a million.
 _GAP_GREYNESS, _OUTSIDE_GREYNESS = 0.26, 0.45  # How far from the background toward mid-grey.
+
+Finder: TypeAlias = Callable[[Sequence[Any]], list[Box]]
+"""It gives the cells to show of each pattern in a series. One replaces `CORE` before drawing."""
 
 
 class Theme(NamedTuple):
@@ -45,7 +48,7 @@ class Look(NamedTuple):
     theme: str | None = None
     colours: tuple[Colour, ...] = ()
     update_rate: float = 25
-    view: Box | str | None = None
+    view: Box | str | Finder | None = None
     label: bool = False
 
     @classmethod

@@ -7,6 +7,7 @@ from typing import Annotated, Any, NamedTuple, TypeAlias
 
 import typer
 
+from incubator.jobs.writing import with_core_finder
 from incubator.render.look import THEMES, Look
 from incubator.shell import values
 from incubator.simulation import ENGINE_NAMES
@@ -122,7 +123,7 @@ class Picture(NamedTuple):
 
     @property
     def look(self) -> Look:
-        return Look.checked(
+        look = Look.checked(
             self.cell_size,
             self.border,
             self.theme,
@@ -130,3 +131,4 @@ class Picture(NamedTuple):
             self.update_rate,
             values.view(self.view),
         )
+        return with_core_finder(look)

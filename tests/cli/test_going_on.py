@@ -30,6 +30,7 @@ JOBS = [
     "-p acorn -n 50 --every 25 --plot p.svg --log y --to plain -o o",
     "-p glider -n 10 --every 4 -o {name}.gif --theme dark -c 3",
     "-p critters-glider --shift 2,0 -n 7 --every 3 -o g{gen}.cells --stats s.csv",
+    "-p r-pentomino -n 200 --every 100 -o core.gif --view core",
     "-p lwss --every 30 -o loop.gif --view follow --label",
     "in2.rle --until-stable --every 50 --stats s.csv -o out.mc",
     "in2.rle --until-stable --every 50 -o g{gen}.rle",

@@ -15,6 +15,7 @@ from incubator import (
     Rule,
     RuleError,
     advance,
+    advance_batch,
     analyze,
     dumps,
     loads,
@@ -163,6 +164,44 @@ def test_rle_starts_at_a_block_so_it_needs_no_position(rule):
 def test_a_bare_file_warns_of_a_lost_phase(start, format, lost):
     with pytest.warns(IncubatorWarning, match=lost):
         dumps(start_under(*start), format, bare=True)
+
+
+@pytest.mark.parametrize("grid", [":T10,10", ":P11,13", ":T10,0"])
+@pytest.mark.parametrize("rule", ["Life", BILLIARDS])
+def test_a_bare_macrocell_file_stays_on_its_grid(rule, grid):
+    for dx in (0, 1):
+        start = advance(start_under(rule, dx=dx), 0, topology=grid)
+        assert loads(dumps(start, "mc", bare=True)) == start
+
+
+@pytest.mark.parametrize("rule", ["B03/S12LI", "B013/S23", CRITTERS])
+def test_a_normalized_shape_runs_as_before(rule):
+    for start in every_phase(rule):
+        assert form(advance(start.normalized(), 5)) == form(advance(start, 5))
+
+
+@pytest.mark.parametrize(
+    ("options", "reason"),
+    [
+        ("-n 0", None),
+        ("-n 1", "they are at generation 0, and it is at 1"),
+        ("-S 32", None),
+        ("-S 30", "lie otherwise on its grid"),
+    ],
+)
+def test_cells_that_are_added_out_of_phase_get_a_warning(incubate, options, reason):
+    incubate(f"-p billiard-gate {options} -o gate.rle")
+    incubate("-p cell -R BBM --shift 10,10 -o ball.rle")
+    status, _, err = incubate("gate.rle --add ball.rle")
+    assert status == 0 and (reason in err if reason else not err)
+
+
+@pytest.mark.parametrize("height", [2, 6, 10, 22])
+def test_a_batch_with_several_bit_planes_wraps_at_any_height(height):
+    rule, worlds = "34/2/3|23/3/3", np.random.default_rng(1).integers(0, 3, (70, height, 8))
+    alone = [advance(Pattern.from_array(each, rule, "torus"), 3).to_array() for each in worlds]
+    for count in (1, 70):
+        assert np.array_equal(advance_batch(worlds[:count], 3, rule=rule), alone[:count])
 
 
 @pytest.mark.parametrize("grid", [":T40,42", ":P41,43", ":T42,42"])
