@@ -6,7 +6,8 @@ worth a settling run to the usual limit.
 """
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from incubator.analysis.ash import Ash
 from incubator.analysis.growth import Steady
 from incubator.analysis.object_types import ObjectType
 from incubator.analysis.report import census_of
-from incubator.analysis.settling import Outcome, SettlingRun
+from incubator.analysis.settling import Outcome, SettlingRun, first_settled, traced_ash
 from incubator.cells.cell_set import INTERSECTION
 from incubator.cells.quadtree import Quadtree
 from incubator.limits import DEFAULT_SETTLING_LIMIT
@@ -25,36 +26,58 @@ from incubator.simulation import Stepper, advance, soup_runs
 
 _SHORT_RUN = 2**13  # With no proof and no steady growth by then, a `zz_` code is tried first.
 _WIDE_LIMIT = 2**14  # HashLife does not run a wide rule, so each generation has its full cost.
+_LONGEST_WIDE_TRACE = 512
 
 
 def census_alone(soup: Pattern) -> tuple[Mapping[str, int] | None, Outcome | None]:
     """A soup's counts, if it has any, and how its settling run ended, if it settled."""
-    is_wide, irregular = soup.rule.is_wide, None
     try:
-        outcome = _settled(soup, _WIDE_LIMIT if is_wide else DEFAULT_SETTLING_LIMIT, not is_wide)
-        if not (outcome.proof or outcome.growth or is_wide):
-            irregular = _irregular(soup)
-            if irregular and not irregular.is_straight:
-                return irregular.counts, None
-            outcome = _settled(soup, DEFAULT_SETTLING_LIMIT, is_short=False)
+        outcome, counts = (_wide_run(soup), None) if soup.rule.is_wide else _run(soup)
         if outcome.proof:
             return census_of(outcome.pattern, outcome.proof), outcome
         if outcome.growth:
-            if counts := Steady.of(outcome.growth, lambda: None).census():
-                return counts, None
-            irregular = irregular or (None if is_wide else _irregular(soup))
-        return irregular.counts if irregular else None, None
+            if steady := Steady.of(outcome.growth, lambda: None).census():
+                return steady, None
+            if not (counts or soup.rule.is_wide) and (irregular := _irregular(soup)):
+                return irregular.counts, None
+        return counts, None
     except _ChaosError:
         return None, None
 
 
-def _settled(soup: Pattern, limit: int, is_short: bool) -> Outcome:
-    """A run that `is_short` goes on to the limit only while it grows steadily."""
+def _run(soup: Pattern) -> tuple[Outcome, Counter[str] | None]:
+    """How the soup's run ended, and its counts with a `zz_` code, if it seemed to need one."""
+    outcome = _settled(soup, lambda age, _, explodes: explodes or age >= _SHORT_RUN)
+    if outcome.proof or outcome.growth:
+        return outcome, None
+    if not (irregular := _irregular(soup)):
+        return _settled(soup), None
+    if irregular.is_straight:  # Its period is sought for as long as it is small enough to watch.
+        outcome = _settled(soup, lambda _, cells, __: cells > _MOST_CELLS_LISTED)
+    return outcome, irregular.counts
+
+
+def _wide_run(soup: Pattern) -> Outcome:
+    """Its objects' periods are long, so their joint one may be more than this short run can see."""
+    outcome = _settled(soup, limit=_WIDE_LIMIT)
+    end = outcome.pattern
+    if outcome.proof or outcome.growth or end.population > soup_runs.MOST_CELLS:
+        return outcome
+    ash, is_settled = traced_ash(end, _LONGEST_WIDE_TRACE)
+    step = partial(advance, threads=1)
+    return Outcome(first_settled(end, ash, [soup], step), ash) if is_settled else outcome
+
+
+def _settled(
+    soup: Pattern,
+    is_enough: Callable[[int, int, bool], bool] = lambda *_: False,
+    limit: int = DEFAULT_SETTLING_LIMIT,
+) -> Outcome:
+    """Unless it grows steadily, it stops once `is_enough(age, population, whether it explodes)`."""
     watch = _Watch(soup)
 
     def gives_up(now: Pattern) -> bool:
-        is_exploding = watch.is_exploding(now)
-        return is_short and (is_exploding or now.generation - soup.generation >= _SHORT_RUN)
+        return is_enough(now.generation - soup.generation, now.population, watch.is_exploding(now))
 
     return SettlingRun(soup, threads=1).by_checkpoints(limit, gives_up)
 
@@ -130,7 +153,7 @@ def _irregular(soup: Pattern) -> _Irregular | None:
         return None
     code = next(code for bound, code in _CODES.items() if power < bound)
     # An object that is this large so soon has overrun the rest of its soup.
-    is_small = early.population <= _MOST_CELLS_LISTED
+    is_small = early.population <= min(soup.population + soup_runs.MOST_CELLS, _MOST_CELLS_LISTED)
     lasting = _lasting(Ash.of(early, _TRACE_LENGTH), end) if is_small else ()
     steps, last = np.arange(_SAMPLES), populations[_SAMPLES:]
     strays = np.abs(last - np.polyval(np.polyfit(steps, last, 1), steps)).max()

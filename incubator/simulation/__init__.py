@@ -15,7 +15,6 @@ from incubator import arguments
 from incubator.cells import NO_CELLS, Cells
 from incubator.cells.spans import Batch
 from incubator.engines import ENGINES, Engine, engine_named, require_support
-from incubator.engines import soup_runs as soup_runs
 from incubator.engines.engine import MEASURES
 from incubator.engines.short_run import ShortRuns, is_compiled, run_uncompiled
 from incubator.engines.tiles import Tiles

@@ -124,3 +124,8 @@ def test_hexagonal_soups_are_those_of_apgsearch():
     """These are the first soups in which apgsearch 5.2 finds each object."""
     samples = search(30, seed="k_benchmark", rule=HEXAGONAL).samples
     assert (samples["xp4_29"], samples["xp3_356"]) == ([1, 2, 5, 7, 10], [12, 23, 24])
+
+
+def test_a_wide_soup_is_counted_though_its_objects_have_a_long_joint_period():
+    census = search([Census(rule="Bosco", symmetry="C1", seed="a").soup(5)]).census
+    assert sorted(code.split("_")[0] for code in census) == ["xp166", "xq16", "xq6"]

@@ -13,7 +13,7 @@ ALLOWED = {
     "": "arguments errors forks geometry interrupts limits memory pattern soups topology",
     "cells": "blocks cell_set span_list spans",
     "cli": "dispatch run",
-    "engines": "column engine short_run soup_runs thread_pool tile_table tiles",
+    "engines": "column engine short_run thread_pool tile_table tiles",
     "formats": "comments parsed plaintext registry rle runs shipped style",
     "jobs": (
         "checkpoint input_job outputs reporter run_job run_settings runner setup sources streams"
