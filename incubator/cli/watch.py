@@ -18,6 +18,7 @@ from incubator.cli.terminal import CTRL_BACKSLASH, DOWN, ESCAPE, RIGHT, UP, Term
 from incubator.errors import ArgumentError, printable
 from incubator.geometry import Box
 from incubator.jobs.setup import note_b0
+from incubator.jobs.writing import with_core_finder
 from incubator.pattern import Pattern, frame, rule_period
 from incubator.render.framing import blank_view, subjects
 from incubator.render.look import FOLLOW, Look, palette
@@ -244,7 +245,7 @@ def command(
         update_rate = 1000 / max(delay, 0.001)
     if view is not None and spacetime:
         raise ArgumentError("a growing diagram scrolls by itself, so it takes no `view`")
-    look = Look.checked(None, 0, theme, colours, update_rate, values.view(view))
+    look = with_core_finder(Look.checked(None, 0, theme, colours, update_rate, values.view(view)))
     more = values.optional_count("-n", generations)
     terminal = Terminal()
     with terminal.brief_compile_note():

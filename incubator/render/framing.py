@@ -21,6 +21,7 @@ def subjects(patterns: Sequence[Drawable], wanted: Box | str | Finder | None) ->
         return wanted(patterns)
     if wanted == FOLLOW:
         return [each.packed.bounds for each in patterns]
+    assert wanted is None  # A `Finder` has taken the place of `CORE`.
     return [each.topology.frame(each.packed.bounds) for each in patterns]
 
 
