@@ -68,7 +68,8 @@ def main() -> int:
         print(f"{processor.target().cpu}, {processor.target().simd}, {usable_cores()} cores")
         print("Peers:", ", ".join(map(bgolly_name, BGOLLYS)) or "no bgolly")
         if not IS_TOY:
-            os.environ["INCUBATOR_CACHE"] = folder
+            # An empty cache, which is found as a user's is.
+            os.environ.update(INCUBATOR_CACHE="", XDG_CACHE_HOME=folder)
             os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed package has bytecode.
             incubate("compile")
         for name in sys.argv[1:] or SUITES:

@@ -90,6 +90,7 @@ def test_check_takes_every_kind_of_file(incubate):
     Path("bad.rule").write_text("@RULE bad")
     Path("two.rle").write_text("x = 1, y = 1\no!\nx = 1, y = 1\n?!")
     fine = incubate("check good.tdsl cut.rle Good.rule")
-    assert (fine.status, fine.err.count("no errors"), fine.err.count("warning")) == (0, 3, 1)
+    assert (fine.status, fine.err.count("warning")) == (0, 1)
+    assert fine.err.endswith("of 3 files, none has errors\n")
     faulty = incubate("check bad.rule two.rle missing.rle good.tdsl")
     assert (faulty.status, faulty.err.count("error: "), "two.rle:4:1" in faulty.err) == (1, 3, True)

@@ -3,6 +3,7 @@
 import csv
 import hashlib
 import json
+import re
 import zipfile
 from pathlib import Path
 
@@ -70,7 +71,10 @@ def test_gollys_patterns_agree(path, monkeypatch, tmp_path):
 
 
 def assert_runs_as_in_bgolly(start, path, rules, folder):
-    algorithm = algorithm_for(start.rule, rules)
+    # A rule file that equals a rule of ours has that rule's notation, but bgolly gets its name.
+    named = re.search(rb"(?m)^x.*rule = ([\w-]+)\s*$", path.read_bytes())
+    is_a_file = named and (rules / f"{named[1].decode()}.rule").exists()
+    algorithm = "RuleLoader" if is_a_file else algorithm_for(start.rule, rules)
     if ".mc" in path.suffixes:
         algorithm = "HashLife" if start.rule.states == 2 else algorithm
         last = start.generation + 1024
