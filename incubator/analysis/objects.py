@@ -163,6 +163,8 @@ def _moved_to_each(shape: SpanList, places: Ints) -> list[SpanList]:
 
 def _require_separable(pattern: Pattern) -> None:
     rule, grid = pattern.rule, pattern.topology
+    if rule.chances:
+        raise RuleError(f"{rule} has no objects, since what its cells do is left to chance")
     if grid.kind not in ("infinite", "bordered") and not is_plain_torus(grid):
         raise GridError(
             f"objects are told apart on the plane, a bordered grid or a plain torus, not on {grid}"

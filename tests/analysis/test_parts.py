@@ -140,6 +140,8 @@ def test_rewinding_through_a_collision_names_the_objects():
 def test_a_surface_that_has_no_objects_says_so():
     with pytest.raises(GridError, match="plain torus"):
         objects(advance(GLIDER, 0, topology="K20*,20"))
+    with pytest.raises(RuleError, match="left to chance"):
+        objects(Pattern.from_cells([(0, 0)], "Async(Life,0.5):T8,8"))
     with pytest.raises(RuleError, match="on a grid"):
         rewind(Pattern.from_cells([(0, 0)], "BBM:T8,8"), 2)
 
