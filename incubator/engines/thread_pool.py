@@ -52,7 +52,7 @@ class WorkQueue(NamedTuple):
 
 
 class ThreadPool:
-    """Runs a `pass_driver` on several threads, each with a workspace of its own."""
+    """Runs a driver, such as a `pass_driver`, on threads that each have their own workspace."""
 
     def __init__(self, threads: int, new_workspace: Callable[[], object]) -> None:
         self._threads = threads
@@ -144,7 +144,7 @@ def pass_driver(
             if share == _SERIAL:
                 status = between(job, workspace, passes)
                 if status != READY:
-                    fetch_add(queue.counters, _IS_CLOSED, 1)
+                    close(queue)
                     return status
             else:
                 advance(job, workspace, queue, share)
@@ -157,9 +157,19 @@ def pass_driver(
     return driver(make_passes)
 
 
+def close(queue: WorkQueue) -> None:
+    """Tell the other threads of this `queue` to stop."""
+    fetch_add(queue.counters, _IS_CLOSED, 1)
+
+
+def is_closed(queue: WorkQueue) -> bool:
+    """Whether a thread of this `queue` has stopped, or could not be started."""
+    return fetch(queue.counters, _IS_CLOSED) != 0
+
+
 def _take_turn(queue: WorkQueue) -> tuple[int, int]:
     """Wait for a turn. Give its round, and its share, `_SERIAL` or `_CLOSED`."""
-    while not fetch(queue.counters, _IS_CLOSED):
+    while not is_closed(queue):
         turn = fetch(queue.counters, _TAKEN)
         round_, place = divmod(turn, queue.shares + 1)
         due_after = turn - max(place - 1, 0)

@@ -30,7 +30,7 @@ from incubator.engines.column import Kernels
 from incubator.engines.engine import Engine
 from incubator.engines.hashlife.crew import Crew
 from incubator.engines.hashlife.garbage import collect_garbage
-from incubator.engines.hashlife.leap import FINISHED, FULL, RESULT, Leap, full_leap
+from incubator.engines.hashlife.leap import FINISHED, FULL, Leap, full_leap
 from incubator.engines.hashlife.notes import MOST_TAGS, forget_short_results
 from incubator.engines.hashlife.streams import highest_split
 from incubator.engines.thread_pool import WORK_PER_STEP
@@ -72,7 +72,6 @@ class HashLife(Engine):
         self._longest = _FIRST_LEAP
         self._leap: Leap | None = None
         self._tags: dict[tuple[int, int], int] = {}  # By a leap's generations and parity.
-        self._signals = np.zeros(2, np.int64)
         self._summaries = Summaries.empty(0, _LEAST_SUMMARIES)
 
         tree = Quadtree.of(pattern.packed)
@@ -99,7 +98,7 @@ class HashLife(Engine):
             outcome = self._crew.work_on(leap, is_long=False)
         if outcome == FINISHED:
             self._longest <<= self._longest < min(generations, MAX_GENERATIONS)
-            self._root[:], self._tree = (self._signals[RESULT], leap.level - 1), None
+            self._root[:], self._tree = (leap.result[0], leap.level - 1), None
             self.generation += leap.generations
             return
         self._leap = leap
@@ -168,7 +167,7 @@ class HashLife(Engine):
             self._tag(length, parity),
             WORK_PER_STEP // 2,
             highest_split(self.generation + length - self._first) if self._splits_streams else 0,
-            self._signals,
+            np.zeros(1, np.int64),
         )
 
     def _tag(self, generations: int, parity: int) -> int:

@@ -10,8 +10,9 @@ from typing import cast
 
 from incubator.cells.nodes import Store
 from incubator.engines.column import Kernels
-from incubator.engines.hashlife.leap import IS_STOPPED, Leap, Worker, work_on
+from incubator.engines.hashlife.leap import Leap, Worker, work_on
 from incubator.engines.thread_pool import ThreadPool
+from incubator.memory import is_affordable
 
 _ROOM_PER_THREAD = 2**16  # In a smaller store, threads' leases and stacks would take too much.
 _PARTS_PER_CLAIMED = 16  # Two threads gain nothing with fewer. More threads can bear more waste.
@@ -29,12 +30,14 @@ class Crew:
 
     def work_on(self, leap: Leap, is_long: bool) -> int:
         """Do a step of the `leap`, and give the outcome. It gets threads only if it `is_long`."""
-        leap.signals[IS_STOPPED] = 0
         if not is_long:
             return self._pool.run(1, work_on, leap)
         for worker in self.workers:
             worker.taken.fill(0)
         threads = max(1, min(self._size, len(leap.store.nodes) // _ROOM_PER_THREAD))
+        hired = len(self.workers)
+        if threads > hired and not is_affordable(2 * (threads - hired) * self.workers[0].nbytes):
+            threads = hired
         outcome = self._pool.run(threads, work_on, leap)
         self._resize(threads)
         return outcome

@@ -45,12 +45,11 @@ from incubator.engines.hashlife.streams import (
     overlaid,
     split,
 )
-from incubator.engines.thread_pool import WorkQueue
+from incubator.engines.thread_pool import WorkQueue, close, is_closed
 from incubator.native import Array2D, Array3D, Ints, Ints2D, driver
-from incubator.native.primitives import address_of, fetch, prefetch, publish
+from incubator.native.primitives import address_of, prefetch
 
 PAUSED, FULL, FINISHED = range(3)  # Of several threads' outcomes, the greatest counts.
-IS_STOPPED, RESULT = range(2)  # The entries of `Leap.signals`.
 BATCH = 32  # The most nodes that a frame works on at once.
 _NINE, _FOUR = 9, 4  # Parts of a node.
 _OWN, _PARTS, _RESULTS = range(3)  # The rows of a frame.
@@ -75,7 +74,7 @@ class Leap(NamedTuple):
     tag: int
     budget: int
     highest_split: int
-    signals: Ints
+    result: Ints  # One number, once `work_on` has `FINISHED`.
 
 
 def full_leap(kernels: Kernels, level: int) -> int:
@@ -117,6 +116,12 @@ class Worker(NamedTuple):
             Patches.of(kernels, len(columns), BATCH),
         )
 
+    @property
+    def nbytes(self) -> int:
+        """About how much memory it takes."""
+        arrays = self.frames, self.columns, self.splitter.memo, self.patches.memo
+        return sum(array.nbytes for array in arrays)
+
     def drop_leap(self) -> None:
         """Start from the root at the next call of `work_on`."""
         self.current_level[0] = _IDLE
@@ -150,8 +155,10 @@ class Worker(NamedTuple):
 
 
 @driver
-def work_on(leap: Leap, _queue: WorkQueue, worker: Worker) -> int:
+def work_on(leap: Leap, queue: WorkQueue, worker: Worker) -> int:
     """Go on with the `leap`, until this or another `worker` stops, and give the outcome."""
+    if is_closed(queue):  # Then nothing may be waiting for this thread.
+        return PAUSED
     shared, level = leap.store, worker.current_level[0]
     store = Store(shared.nodes, shared.leaves, shared.buckets, worker.lease.counts)
     if level == _IDLE:
@@ -159,7 +166,7 @@ def work_on(leap: Leap, _queue: WorkQueue, worker: Worker) -> int:
         worker.frames[level, _OWN, 0] = leap.root
         sizes[_COUNT], sizes[_PARTS_OF_EACH], sizes[_GENERATIONS] = 1, 0, leap.generations
     outcome, budget = PAUSED, leap.budget
-    while budget >= 0 and not fetch(leap.signals, IS_STOPPED):
+    while budget >= 0 and not is_closed(queue):
         if not has_room(store, worker.lease, BETWEEN * BATCH):
             outcome = FULL
             break
@@ -169,14 +176,14 @@ def work_on(leap: Leap, _queue: WorkQueue, worker: Worker) -> int:
             budget -= count * generations * LEAF_SIDE * leap.kernels.cost
         if _take_turn(store, leap, worker, level):
             if level == leap.level:
-                outcome, leap.signals[RESULT] = FINISHED, worker.frames[level, _PARTS, 0]
+                outcome, leap.result[0] = FINISHED, worker.frames[level, _PARTS, 0]
                 break
             level += 1
         level -= _fill_batch(store, leap, worker, level) > 0
         budget -= worker.splitter.visits[0] * _WORK_PER_NODE
         worker.splitter.visits[0] = 0
     worker.current_level[0] = level
-    publish(leap.signals, IS_STOPPED, 1)
+    close(queue)
     give_back(worker.lease)
     return outcome
 
