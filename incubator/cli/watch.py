@@ -105,8 +105,11 @@ class Screen:
         (width, height), box, view = self.size, self._subject(pattern), self._view
         if self._wanted == FOLLOW and box.width:
             view = self._view = view.centred(box)
-        if (view.width, view.height) != (width, height) or (box.width and not view.shows(box)):
-            view = self._view = replace(view, width=width, height=height).fitted(box, 1)
+        fitted = replace(view, width=width, height=height).fitted(box, 1)
+        has_shed_ships = callable(self._wanted) and fitted.shrink < view.shrink
+        is_resized = (view.width, view.height) != (width, height)
+        if is_resized or (box.width and (has_shed_ships or not view.shows(box))):
+            view = self._view = fitted
         is_whole_grid = pattern.topology.is_finite and not self._wanted
         if is_whole_grid or isinstance(self._wanted, Box):  # Show that, and no more.
             extent, edges = view.extent(box), 2 * is_whole_grid

@@ -57,8 +57,8 @@ class Format(NamedTuple):
 
     def loses(self, pattern: Pattern, style: Style) -> str | None:
         """What is left out that a later run would need."""
-        if self.is_array:
-            return None
+        if self.is_array:  # Whoever reads one gives the rule and the grid, but no generation.
+            return _odd_generation(pattern) if pattern.generation % pattern.rule.period.t else None
         if pattern.rule.text and self.is_text and self is not RLE:
             return f"the definition of {pattern.rule}"
         if not self.keeps_rule(pattern, style):
@@ -73,7 +73,7 @@ class Format(NamedTuple):
             return "that the generation is odd, when the background is alive"
         generation, x, y = phase_of(pattern) if self.is_text else (0, 0, 0)
         if drops_generation and generation:
-            return f"that the generation is odd, which matters under {pattern.rule}"
+            return _odd_generation(pattern)
         grid = pattern.topology
         keeps_place = (self is PLAINTEXT and grid.is_finite) or (
             self is MACROCELL and grid.has_edges
@@ -99,9 +99,16 @@ class Format(NamedTuple):
         self.check(pattern)
         if self.lists_cells:
             require_listable(pattern)
+        self.warn_of_loss(pattern, style)
+        return self.write(pattern, style)
+
+    def warn_of_loss(self, pattern: Pattern, style: Style) -> None:
         if lost := self.loses(pattern, style):
             warn(f"this {self.names[0]} output does not record {lost}")
-        return self.write(pattern, style)
+
+
+def _odd_generation(pattern: Pattern) -> str:
+    return f"that the generation is odd, which matters under {pattern.rule}"
 
 
 # Most runs need only RLE. The code of any other format is imported when it is first called.

@@ -383,6 +383,12 @@ class Stack(Output):
             raise _misfit()
         if self.path and self.replaces_input:
             require_alone(run.item, self.path, has_others=False)
+        if not (self.has_film or run.is_settling):
+            end = replace(run.origin, generation=run.last)
+            if self.path and self.replaces_input and (lost := registry.NPY.loses(end, self.style)):
+                raise would_lose(self.path, lost)
+            if not self._count:
+                registry.NPY.warn_of_loss(end, self.style)
         if source and source.batch and not self._count:
             size = source.batch * math.prod(self.shape[:-2]) * grid.width * grid.height
             require_memory(size, "the array of results")

@@ -148,10 +148,12 @@ def test_the_last_frame_stays_and_the_compile_note_does_not(incubate, monkeypatc
     [
         ("-p herschel", True),
         ("-p herschel --view core", False),
+        ("busy.rle --view core", False),  # At first its core is too tall for the terminal.
         ("-p herschel --view 0,0,9,9", False),
     ],
 )
 def test_a_view_is_not_shrunk_by_escaping_gliders(incubate, options, is_shrunk):
+    incubate("-p herschel -n 100 -o busy.rle")
     out = incubate(f"watch {options} -n 300 -r 1e6").out
     assert ("1:" in out.splitlines()[-1]) == is_shrunk
 

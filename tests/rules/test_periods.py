@@ -196,6 +196,17 @@ def test_cells_that_are_added_out_of_phase_get_a_warning(incubate, options, reas
     assert status == 0 and (reason in err if reason else not err)
 
 
+@pytest.mark.parametrize("shape", [(4, 4), (3, 4, 4)])
+def test_an_array_does_not_drop_an_odd_generation_unsaid(incubate, shape):
+    np.save("in.npy", np.ones(shape, np.uint8))
+    for options in ("-R BBM -n 2", "-R Life -n 1", "-R BBM -n 1 --every 1"):
+        assert not incubate(f"in.npy -W {options} -o out.npy").err
+    status, _, err = incubate("in.npy -W -R BBM -n 1 -o out.npy")
+    assert status == 0 and err.count("the generation is odd") == 1
+    status, _, err = incubate("-f in.npy -W -R BBM -n 1")
+    assert status == 1 and err.count("the generation is odd") == 1
+
+
 @pytest.mark.parametrize("height", [2, 6, 10, 22])
 def test_a_batch_with_several_bit_planes_wraps_at_any_height(height):
     rule, worlds = "34/2/3|23/3/3", np.random.default_rng(1).integers(0, 3, (70, height, 8))
