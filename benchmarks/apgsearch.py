@@ -54,7 +54,8 @@ def builds() -> dict[str, Apgsearch]:
 def rows() -> Iterator[Row]:
     if peer := builds().get("b3s23/C1"):
         work = f"`search` of {LIFE_SOUPS:,} Life soups, whole process"
-        yield side_by_side(work, peer, LIFE_SOUPS, f"--seed {SEED}", 1.5, 1e-3)
+        # apgsearch counts some of a switch engine's trail, which can be a thousand blocks.
+        yield side_by_side(work, peer, LIFE_SOUPS, f"--seed {SEED}", 1.5, 0.005)
     if peer := builds().get("b2s34h/C1"):
         soups = sized(2000, 20)
         work = f"{soups:,} soups under B2/S34H"
