@@ -173,7 +173,10 @@ class Ash:
         shapes, type_ids, places = objects_of(pattern, cells, groups)
         parity = pattern.generation % rule_period(pattern).t
         longest = _PERIODS_PER_TRACE * trace_length
-        types = [identify(shape, rule, grid, parity, longest) for shape in shapes]
+        types = []
+        for shape in shapes:
+            on_progress()
+            types.append(identify(shape, rule, grid, parity, longest))
         objects = types, type_ids, places, soup_at(places[:, 1])
         meetings = encounters_of(*objects, rule.range, trace_length)
         return cls(pattern, trace_length, shapes, *objects, *meetings)
