@@ -67,7 +67,8 @@ def mechanisms_of(trend: Trend, on_progress: Callable[[], None]) -> Growing | No
         most = _MOST_CELLS_TRACED // pattern.population
         trace_length = min(max(trend.period, _LEAST_TRACE_LENGTH), most)
         while _LEAST_TRACE_LENGTH <= trace_length <= most:
-            matcher = _Matcher(Ash.of(pattern, trace_length, on_progress=on_progress), trend)
+            ash = Ash.of(pattern, trace_length, on_progress=on_progress)
+            matcher = _Matcher(ash, trend, on_progress)
             if not (found := matcher.mechanisms(by_ends=wait > 0)):
                 break
             if (longest := max(each.cycle.period for each in found)) <= trace_length:
@@ -79,7 +80,8 @@ def mechanisms_of(trend: Trend, on_progress: Callable[[], None]) -> Growing | No
 class _Matcher:
     """Looks for the groups of an ash in its later generations."""
 
-    def __init__(self, ash: Ash, trend: Trend) -> None:
+    def __init__(self, ash: Ash, trend: Trend, on_progress: Callable[[], None]) -> None:
+        self._on_progress = on_progress
         self.ash, self._pattern, self._trend = ash, ash.pattern, trend
         self._after = cache(partial(_cells_after, ash.pattern, trend.rate))
 
@@ -110,6 +112,7 @@ class _Matcher:
 
     def _matches(self, rows: Ints, cycle: Cycle, age: int = 0) -> bool:
         """Whether these cells, of this age, are there again a cycle later."""
+        self._on_progress()
         x, y, state = (rows + np.array([cycle.dx, cycle.dy, 0])).T.tolist()
         return self._after(age + cycle.period).issuperset(zip(x, y, state, strict=True))
 
@@ -127,6 +130,7 @@ class _Matcher:
             later = self._after(period)
             moves = [(x - left, y - top) for x, y, its_state in later if its_state == state]
             for x, y, its_state in reversed(others):
+                self._on_progress()
                 moves = [(dx, dy) for dx, dy in moves if (x + dx, y + dy, its_state) in later]
             for dx, dy in sorted(moves, key=lambda move: (abs(move[0]) + abs(move[1]), move)):
                 cycle = Cycle(period, dx, dy)
