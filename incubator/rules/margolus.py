@@ -22,7 +22,7 @@ FULL = BLOCKS[-1]
 
 @dataclass(frozen=True, repr=False)
 class BlockRule(Rule):
-    """One turn of a Margolus rule: block n becomes `table[n]`. Blocks start at `origin`."""
+    """One turn of a Margolus rule: block n becomes `table[n]`. Blocks start at `offset`."""
 
     table: bytes
     offset: int
@@ -79,7 +79,7 @@ def parse(text: str) -> Rule:
 def describe(spelling: str, _: Translate) -> Description:
     """The family of the rule with this `spelling`, and its meaning in the language of `_`."""
     entries = _read(spelling)
-    changes = ", ".join(f"{old} > {new}" for old, new in enumerate(entries) if old != new)
+    changes = ", ".join(f"{old} -> {new}" for old, new in enumerate(entries) if old != new)
     words = _(
         "The cells lie in 2x2 blocks, which move by (1, 1) in each generation. A block's number is "
         "the sum of its live cells: 1 and 2 above, 4 and 8 below. These blocks change: {changes}."

@@ -234,7 +234,8 @@ def _one_of_two(text: str) -> Rule:
     """One side of `A|B`. A notation depends on no file, so this is never a rule file."""
     if notation_of(text) or _has_history_suffix(text) or _named(text):
         return built_in(text)
-    raise RuleError(f"each side of | must be a notation or one of our names, not {excerpt(text)}")
+    fault = f"each side of | must be a notation or one of our names, not {excerpt(text)}"
+    raise RuleError(f"{fault}; {_suggestion(text)}")
 
 
 def notation_of(text: str) -> ModuleType | None:
@@ -479,12 +480,19 @@ def _bare_number(text: str, error: RuleError) -> RuleError | None:
 
 
 def _unknown_name(text: str) -> RuleError:
-    from difflib import get_close_matches
-
     from incubator.rules.chance_notation import form_of
 
     if form := form_of(text):
         return RuleError(f"{excerpt(text)} needs its arguments, as in {form}")
+    advice = _suggestion(text)
+    if re.fullmatch(FILE_STEM, text):
+        advice += f" If it has a file, put {text}.rule beside the pattern or in INCUBATOR_RULES"
+    return RuleError(f"unknown rule {excerpt(text)}; {advice}")
+
+
+def _suggestion(text: str) -> str:
+    """The names that are nearest to an unknown one, as a sentence."""
+    from difflib import get_close_matches
 
     known = {
         catalogue.plain_name(name): entry.name
@@ -493,7 +501,4 @@ def _unknown_name(text: str) -> RuleError:
     }
     close = get_close_matches(catalogue.plain_name(text), known, cutoff=0.7)
     names = dict.fromkeys(known[key] for key in close)
-    advice = f"did you mean {' or '.join(names)}?" if names else "see `incubate rules`."
-    if re.fullmatch(FILE_STEM, text):
-        advice += f" If it has a file, put {text}.rule beside the pattern or in INCUBATOR_RULES"
-    return RuleError(f"unknown rule {excerpt(text)}; {advice}")
+    return f"did you mean {' or '.join(names)}?" if names else "see `incubate rules`."

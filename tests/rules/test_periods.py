@@ -73,6 +73,7 @@ def test_spellings(text, spelling):
         ("B3/S23|B3/S2|B2/S", "at character 13, '|'"),
         ("Life|B39/S2", "'B39/S2': expected a neighbour count from 0 to 8 at character 3"),
         ("Life|Mine", "one of our names, not 'Mine'"),
+        ("Life|Seds", "not 'Seds'; did you mean Seeds"),
         ("Life|/2/3", "B3/S23 has 2 states, and /2/3 has 3"),
         ("Life|B03/S2", "B03/S2 brings empty space to life"),
         (f"Life|{BILLIARDS}", "different families"),
@@ -302,7 +303,7 @@ def test_what_analysis_finds_is_true(rule):
 @pytest.mark.parametrize(
     ("rule", "words"),
     [
-        (BILLIARDS, "6 > 9, 8 > 1, 9 > 6. It is reversible. It conserves"),
+        (BILLIARDS, "6 -> 9, 8 -> 1, 9 -> 6. It is reversible. It conserves"),
         (IN_TURN, "From an odd one: A cell is born with 3 or 6"),
         ("B2/S13/4LE", "the 3 that share an edge with it. It is born with 2"),
     ],
