@@ -25,6 +25,7 @@ EPILOG = """[bold]Examples[/bold]
 incubate sweep -R Life -R HighLife --densities 0.1:0.9:0.1 --trials 10 -S 256 -W -n 5000 --seed 1
 incubate sweep --rules rules.txt --densities 0.3,0.5 -S 64 -W -o table.csv --plot table.png
 incubate sweep --rule-range B/S B012345678/S012345678 -S 64 -W -o survey.csv --plot survey.png
+incubate sweep -R 'Glauber(1.5:3:0.05)' --densities 1 -S 256 -W -o magnet.csv --plot magnet.png
 """
 _MOST_DENSITIES = 10**6
 

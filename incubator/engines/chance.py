@@ -19,7 +19,6 @@ from incubator.engines.dense import (
     CORE_BITS,
     FIRST,
     MADE,
-    MARGIN_BITS,
     SIDE,
     Columns,
     Dense,
@@ -42,7 +41,7 @@ from incubator.engines.worlds import (
 )
 from incubator.kernels import PLANE_STRIDE, WIDEST_LANES
 from incubator.kernels.draws import Draws, draw_chances
-from incubator.native import Ints, Ints2D, driver
+from incubator.native import Ints, Ints2D, Ints3D, driver
 from incubator.native.primitives import QUAD, address_of, load_quad, shift_down, store_quad
 from incubator.pattern import Pattern
 from incubator.rules.rule import CERTAIN, Chance
@@ -59,12 +58,14 @@ def _as_words(seeds: Iterable[int]) -> Ints:
 
 class DrawingSpace(NamedTuple):
     """A thread's scratch space. `chances[strand * count + chance]` are the planes that follow the
-    `columns`, and `block[chance]` has the block that was drawn last.
+    `columns`. `blocks[block % 2, chance]` has the latest two blocks, and `held[block % 2]` has the
+    generation, block, top and rows of each.
     """
 
     columns: Columns
     chances: Ints2D
-    block: Ints2D
+    blocks: Ints3D
+    held: Ints2D
     draws: Draws
     seeds: Ints
 
@@ -74,42 +75,58 @@ def _between_drawn_passes(job: DenseJob, space: DrawingSpace, passes: int) -> in
 
 
 def _advance_share(job: DenseJob, space: DrawingSpace, queue: WorkQueue, share: int) -> None:
-    """Windows come from left to right, so a block that two of them share is drawn once."""
-    grid, held = job.grid, -1
-    layout, generation = grid.layout, grid.progress[FIRST] + grid.progress[MADE]
-    first, end = share_of(queue, share, grid.windows.bands * layout.strips)
+    grid = job.grid
+    weave, generation = grid.layout.weave, grid.progress[FIRST] + grid.progress[MADE]
+    first, end = share_of(queue, share, grid.windows.bands * grid.layout.strips)
     for window in range(first, end):
-        strip, left, top, rows = window_at(layout, grid.windows, window)
-        start = strip * CORE_BITS * layout.weave
-        last = min(start + CORE_BITS * layout.weave, grid.edges.width) - 1
-        for block in range(start // _BLOCK, last // _BLOCK + 1):
-            if block != held or not start:
-                held, target = block, address_of(space.block)
-                place = generation, block, top, 1, rows
-                draw_chances(space.draws, space.seeds, *place, target, PLANE_STRIDE)
-            offset, row = _BLOCK * block - left, row_of(grid.windows.depth)
-            _deal_out(space, layout.weave, offset, block == start // _BLOCK, row, rows)
+        strip, left, top, rows = window_at(grid.layout, grid.windows, window)
+        row, stored = row_of(grid.windows.depth), CORE_BITS * weave
+        west = strip * stored // _BLOCK
+        east = (min((strip + 1) * stored, grid.edges.width) - 1) // _BLOCK
+        for block in range(west, east + 1):
+            _draw_block(space, generation, block, top, rows)
+            if weave > 1:
+                _weave_block(space, weave, block, left, row, rows)
+        if weave == 1:
+            _join_blocks(space, west, east, left, row, rows)
         advance_window(grid, space.columns, grid.progress[SIDE], window, 1)
 
 
 make_passes = pass_driver(_between_drawn_passes, _advance_share)
 
 
-def _deal_out(
-    space: DrawingSpace, weave: int, offset: int, is_first: bool, start: int, rows: int
+def _draw_block(space: DrawingSpace, generation: int, block: int, top: int, rows: int) -> None:
+    """A thread takes windows from left to right, so it often holds the block already."""
+    held = space.held[block & 1]
+    if held[0] != generation or held[1] != block or held[2] != top or held[3] != rows:
+        held[0], held[1], held[2], held[3] = generation, block, top, rows
+        place, target = (generation, block, top, 1, rows), address_of(space.blocks[block & 1])
+        draw_chances(space.draws, space.seeds, *place, target, PLANE_STRIDE)
+
+
+def _join_blocks(
+    space: DrawingSpace, west: int, east: int, left: int, start: int, rows: int
 ) -> None:
-    """Add the block, which starts `offset` cells into the window, to the planes of chances."""
-    count, up, down = len(space.block), max(offset, 0), max(-offset, 0)
-    for chance in range(count):
-        drawn = space.block[chance]
-        if weave == 1:
-            plane, kept = space.chances[chance, start:], 0 if is_first else -1
-            for row in range(rows):
-                plane[row] = plane[row] & kept | shift_down(drawn[row] << up, down)
-            continue
-        # Only a rule along a line that looks far is woven, and it seldom has many rows.
-        for x in range(max(offset, 0), min(offset + _BLOCK, (MARGIN_BITS + CORE_BITS) * weave)):
-            plane, bit = space.chances[x % weave * count + chance, start:], x // weave
+    """Fill the planes of a window that is not woven, from the one or two blocks that it meets."""
+    up, down = max(_BLOCK * west - left, 0), max(left - _BLOCK * west, 0)
+    further, is_used = (_BLOCK * east - left) % _BLOCK, -(east > west)
+    for chance in range(len(space.chances)):
+        one, other = space.blocks[west & 1, chance], space.blocks[east & 1, chance]
+        plane = space.chances[chance, start:]
+        for row in range(rows):
+            plane[row] = shift_down(one[row] << up, down) | other[row] << further & is_used
+
+
+def _weave_block(
+    space: DrawingSpace, weave: int, block: int, left: int, start: int, rows: int
+) -> None:
+    """A column at a time will do: only a rule along a line is woven, and it has few rows."""
+    count, offset = space.blocks.shape[1], _BLOCK * block - left
+    for x in range(max(offset, 0), min(offset + _BLOCK, _BLOCK * weave)):
+        bit, strand = divmod(x, weave)
+        for chance in range(count):
+            plane = space.chances[strand * count + chance, start:]
+            drawn = space.blocks[block & 1, chance]
             for row in range(rows):
                 plane[row] = plane[row] & ~(1 << bit) | (drawn[row] >> x - offset & 1) << bit
 
@@ -134,7 +151,8 @@ class DenseWithChance(Dense):
         def new_space() -> DrawingSpace:
             words = new_columns(planes + weave * count)
             columns = Columns(words[:planes], words.reshape(-1))
-            return DrawingSpace(columns, words[planes:], new_columns(count), draws, seeds)
+            blocks, held = new_columns(2 * count).reshape(2, count, -1), np.zeros((2, 4), np.int64)
+            return DrawingSpace(columns, words[planes:], blocks, held, draws, seeds)
 
         return new_space
 

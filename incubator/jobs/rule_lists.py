@@ -14,6 +14,7 @@ from incubator.errors import ArgumentError, IncubatorError, LimitError, RuleErro
 from incubator.pattern import rule_and_suffix
 from incubator.rules import Rule
 from incubator.rules.birth_survival import plain_halves
+from incubator.rules.chance_notation import members_of
 from incubator.rules.line_notation import NumberRange
 from incubator.rules.parser import split_suffix
 from incubator.rules.ranges import RuleRange
@@ -59,13 +60,15 @@ class RuleList:
         self._check = check
 
     def add(self, given: Any, parse: Callable[[Any], Entry] = Entry.of) -> None:
+        """A rule, or a family such as `Glauber(1:3:0.1)`."""
         if isinstance(given, str) and (halves := plain_halves(given)):
             births, survivals = halves
             if (background := ("0" in births, "8" in survivals)) in self._backgrounds:
                 self._listed.append(given)
                 return
             self._backgrounds.add(background)
-        self.add_parsed(parse(given))
+        for each in members_of(given) if isinstance(given, str) else [given]:
+            self.add_parsed(parse(each))
 
     def add_parsed(self, entry: Entry) -> None:
         self._listed.append(self._example(entry))

@@ -1,4 +1,6 @@
-"""A sweep's chart: lines or bars for a few rules, a map of a whole range, or else a histogram."""
+"""A sweep's chart: lines or bars for a few rules, a family against its parameter, a map of a whole
+range, or else a histogram.
+"""
 
 from collections import defaultdict
 from pathlib import Path
@@ -7,9 +9,13 @@ from typing import Protocol
 
 import numpy as np
 
+from incubator.analysis.trials import Result
 from incubator.errors import ArgumentError, printable
+from incubator.jobs.rule_lists import Entry
 from incubator.jobs.sweeps import Part, Sweep
 from incubator.render import plots
+from incubator.rules.chance_notation import Parameter, parameter_of
+from incubator.rules.parser import split_suffix
 from incubator.rules.ranges import RuleRange
 
 _MOST_MAP_BITS = 10  # More births or survivals than this would not each get a pixel.
@@ -25,6 +31,8 @@ class Chart(Protocol):
 
 def chart_for(job: Sweep, log: str) -> Chart:
     """`log` has the letters of the axes that are logarithmic."""
+    if parameter := _parameter_of(job):
+        return _Family(job, log, parameter)
     if len(job.rules) <= plots.MOST_IN_A_LEGEND:
         return _Lines(job, log)
     rules = job.rules.range if job.rules.is_a_whole_range else None
@@ -34,6 +42,17 @@ def chart_for(job: Sweep, log: str) -> Chart:
     if len(set(job.densities)) > 1:
         _require_linear(log)
     return _Histogram(job, log)
+
+
+def _parameter_of(job: Sweep) -> Parameter | None:
+    """A rule with chance is always among the examples, so those can stand for the whole list."""
+    entries = job.rules.examples
+    is_listed = len(job.rules) <= len(entries) and not job.rules.between
+    return parameter_of([*map(_text_of, entries)]) if is_listed and len(job.spaces) == 1 else None
+
+
+def _text_of(entry: Entry) -> str:
+    return split_suffix(entry.typed)[0].strip()
 
 
 def _require_linear(log: str) -> None:
@@ -53,6 +72,17 @@ def _finals(job: Sweep, part: Part) -> list[float]:
     return [result[-1] / areas[run.entry.suffix] for run, result in zip(*part, strict=True)]
 
 
+def _by_state(entry: Entry, result: Result, total: float) -> list[tuple[int, float]]:
+    """Each state with its final density, if the sweep has those, or else 0 with the `total`."""
+    densities = [each for each in result[_STATES][: entry.rule.states - 1] if each is not None]
+    return [*enumerate(densities, 1)] or [(0, total)]
+
+
+def _means(label: str, runs_by_x: dict[float, list[float]]) -> plots.Line:
+    x, runs = zip(*sorted(runs_by_x.items()), strict=True)
+    return plots.Line(label, x, [*map(fmean, runs)], ([*map(min, runs)], [*map(max, runs)]))
+
+
 class _Lines:
     """Final against starting density, with each rule as the user spelled it."""
 
@@ -64,18 +94,13 @@ class _Lines:
 
     def add(self, part: Part) -> None:
         for (entry, density, _), result, total in zip(*part, _finals(self._job, part), strict=True):
-            states = result[_STATES][: entry.rule.states - 1]
-            by_state = [each for each in states if each is not None]
-            for state, final in [*enumerate(by_state, 1)] or [(0, total)]:
+            for state, final in _by_state(entry, result, total):
                 self._finals[printable(entry.typed.strip()), state][density].append(final)
 
     def draw(self, path: Path) -> None:
         rules, lines = [*dict.fromkeys(rule for rule, _ in self._finals)], []
         for (rule, state), by_density in self._finals.items():
-            densities, runs = zip(*sorted(by_density.items()), strict=True)
-            spread = [*map(min, runs)], [*map(max, runs)]
-            label = plots.label(rule if len(rules) > 1 else None, state)
-            lines.append(plots.Line(label, densities, [*map(fmean, runs)], spread))
+            lines.append(_means(plots.label(rule if len(rules) > 1 else None, state), by_density))
         subject = rules[0] if len(rules) == 1 else f"{len(rules)} rules"
         title = f"{subject}: the mean and range of the trials"
         if (
@@ -86,6 +111,55 @@ class _Lines:
             plots.draw_bars(path, title, _final_density(self._job), lines, self._log)
         else:
             plots.draw(path, title, "Starting density", _final_density(self._job), lines, self._log)
+
+
+class _Family:
+    """Final density against the number in which the rules differ, for each starting density.
+
+    The Ising model is drawn as its magnetisation, beside the exact result for an infinite grid.
+    """
+
+    def __init__(self, job: Sweep, log: str, parameter: Parameter) -> None:
+        self._job, self._log, self._parameter = job, log, parameter
+        self._is_magnet = parameter.family == "Glauber(T)"
+        # By a line's starting density and state, or 0 for all states, and then by the parameter.
+        self._finals: dict[tuple[float, int], dict[float, list[float]]]
+        self._finals = defaultdict(lambda: defaultdict(list))
+
+    def add(self, part: Part) -> None:
+        for (entry, density, _), result, total in zip(*part, _finals(self._job, part), strict=True):
+            value = self._parameter.values[_text_of(entry)]
+            finals = (
+                [(0, abs(2 * total - 1))] if self._is_magnet else _by_state(entry, result, total)
+            )
+            for state, final in finals:
+                self._finals[density, state][value].append(final)
+
+    def draw(self, path: Path) -> None:
+        job, (meaning, family, values), measure = (
+            self._job,
+            self._parameter,
+            _final_density(self._job),
+        )
+        lines = [
+            _means(plots.label(f"From a density of {density:g}", state), finals)
+            for (density, state), finals in self._finals.items()
+        ]
+        if self._is_magnet:
+            measure = f"Magnetisation at generation {job.generations:,}"
+            lines.append(_onsagers_curve(min(values.values()), max(values.values())))
+        grid = next(iter(job.spaces.values())).grid
+        title = f"{printable(family)}{grid}: the mean and range of the trials"
+        plots.draw(path, title, meaning, measure, lines, self._log)
+
+
+def _onsagers_curve(coldest: float, hottest: float) -> plots.Line:
+    """It falls so steeply that the critical temperature must be one of its points."""
+    critical = np.clip(2 / np.arcsinh(1), coldest, hottest)
+    temperatures = np.union1d(np.linspace(coldest, hottest, 1000), [critical])
+    with np.errstate(divide="ignore", over="ignore"):
+        eighth_powers = (1 - np.sinh(2 / temperatures) ** -4).round(12).clip(min=0)
+    return plots.Line("Onsager", temperatures.tolist(), (eighth_powers ** (1 / 8)).tolist())
 
 
 class _Map:

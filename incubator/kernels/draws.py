@@ -35,6 +35,8 @@ DIGITS = LEVELS + 1
 _GAMMA = 0x9E3779B97F4A7C15
 _MIXING = (30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)
 _LAST_SHIFT = 31
+# The tables of "if tied, whether the digit is 0, else below", and "tied, and the digits agree".
+_BELOW, _TIED = 0x74, 0x90
 _MOST_IN_A_CALL = 6  # Each threshold keeps two vectors in registers.
 _LEVELS_MADE, _COST_OF_A_LEVEL, _COST_OF_A_DIGIT = 12, 9, 2
 
@@ -81,7 +83,7 @@ def draw_chances(
 @cache
 def _kernel(thresholds: int) -> int:
     def build() -> bytes:
-        return processor.assemble(_kernel_ir(thresholds, processor.target().lanes))
+        return processor.assemble(_kernel_ir(thresholds, processor.target()))
 
     return processor.load(code_cache.fetch(("draws", thresholds), ["kernels", "native"], build))
 
@@ -98,14 +100,14 @@ def _mixed(emit: Any, word: Any) -> Any:
     return emit.xor(word, emit.lshr(word, kind(_LAST_SHIFT)))
 
 
-def _kernel_ir(thresholds: int, lanes: int) -> str:
+def _kernel_ir(thresholds: int, machine: processor.Target) -> str:
     """Three loops: over the vectors of a line of seeds, over rows, and over the later levels."""
     from llvmlite import ir  # A warm run never needs LLVM.
 
-    from incubator.kernels.vector import WORD, in_every_lane
+    from incubator.kernels.vector import WORD, in_every_lane, ternary_gate, vector_type
 
     module, pointer = ir.Module(), WORD.as_pointer()
-    vector = ir.VectorType(WORD, lanes) if lanes > 1 else WORD
+    vector, lanes = vector_type(machine), machine.lanes
     signature = ir.FunctionType(ir.VoidType(), [pointer, *[WORD] * 6, pointer, pointer, WORD])
     kernel = ir.Function(module, signature, processor.ENTRY)
     kernel.attributes.add("nounwind")
@@ -127,14 +129,19 @@ def _kernel_ir(thresholds: int, lanes: int) -> str:
     def compared(emit: Any, state: list[Any], level: Any) -> list[Any]:
         """The state is a counter, and for each threshold the cells below it and those still tied.
 
-        A tied cell counts as below if its latest digit is 0, which is right once the tie breaks.
+        `below` means nothing for a cell that is still tied.
         """
         counter, *pairs = state
         state = [counter := emit.add(counter, vector(_GAMMA))]
-        zeros = emit.not_(_mixed(emit, counter))
+        ones = _mixed(emit, counter)
         for index, (below, tied) in enumerate(zip(pairs[::2], pairs[1::2], strict=True)):
-            state.append(emit.xor(below, emit.and_(tied, emit.xor(below, zeros))))
-            state.append(emit.and_(tied, emit.xor(zeros, digit(emit, index, level))))
+            wanted = digit(emit, index, level)
+            if machine.has_ternary_gates:  # LLVM finds only some of these by itself.
+                state.append(ternary_gate(emit, [below, tied, ones], _BELOW))
+                state.append(ternary_gate(emit, [tied, ones, wanted], _TIED))
+            else:
+                breaks = emit.and_(tied, emit.xor(ones, wanted))
+                state += emit.or_(below, emit.and_(breaks, wanted)), emit.xor(tied, breaks)
         return state
 
     shift = spread(entry, entry.cttz(depth, ir.IntType(1)(1)))
@@ -149,8 +156,8 @@ def _kernel_ir(thresholds: int, lanes: int) -> str:
     first = [row.add(_folded(row, key, y), skipped)]
     for threshold in range(thresholds):
         first += [is_certain := digit(row, threshold, WORD(-1)), row.not_(is_certain)]
-    # After so many levels three vectors in four are decided, so the branch is mostly foreseen.
-    untested = (64 * lanes * thresholds - 1).bit_length() + 2
+    # After so many levels seven vectors in eight are decided, so the branch is mostly foreseen.
+    untested = (64 * lanes * thresholds - 1).bit_length() + 3
     for number in range(untested):
         first = compared(row, first, WORD(number))
 

@@ -5,14 +5,14 @@ The first two are built around another rule, which the caller looks up as it wou
 
 import math
 import re
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
 from decimal import Context, Decimal
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from incubator.errors import RuleError, excerpt
+from incubator.errors import LimitError, RuleError, excerpt
 from incubator.rules.chance import Async, Checkerboard, Noisy, OddsList, threshold_of
 from incubator.rules.diagram import tabulate
 from incubator.rules.rule import Rule, colours_from_hex
@@ -25,6 +25,13 @@ _FORMS = {
     "Glauber": ("TEMPERATURE",),
     "ForestFire": ("GROW", "STRIKE"),
 }
+_MEANINGS = {
+    "Async": ("Chance of an update",),
+    "Noisy": ("Chance of a flip",),
+    "Glauber": ("Temperature",),
+    "ForestFire": ("Chance of growth", "Chance of lightning"),
+}
+_MOST_IN_A_FAMILY = 10_000
 _NUMBER = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 _EMPTY, _TREE, _BURNING = range(3)
 
@@ -127,6 +134,63 @@ def _forest_fire(grow: float, strike: float) -> Rule:
     spelling = f"ForestFire({_spelled(grow)},{_spelled(strike)})"
     rule = _model(spelling, cell, 3, lambda state, _: state == _BURNING)
     return replace(rule, colours=colours_from_hex("14100c 2f8f46 ffb020"), soup_states=(_TREE,))
+
+
+# Families, whose rules differ in one number.
+
+
+def members_of(text: str) -> list[str]:
+    """The text of each rule, if a number in `text` is FIRST:LAST:STEP, and else just `text`.
+
+    The steps are taken in decimal, so that 0.1:0.3:0.1 ends at exactly 0.3.
+    """
+    number = rf"\s*({_NUMBER})\s*"
+    if not (found := re.search(f"(?<=[(,]){number}:{number}:{number}(?=[,)])", text[:2000])):
+        return [text]
+    first, last, step = map(float, found.groups())
+    if not (first <= last < math.inf and 0 < step < math.inf):
+        raise RuleError(f"expected FIRST:LAST:STEP with rising numbers, not {excerpt(found[0])}")
+    members: list[str] = []
+    value, end, stride = map(Decimal, found.groups())
+    while value <= end:
+        members += members_of(text[: found.start()] + _spelled(float(value)) + text[found.end() :])
+        value += stride
+        if len(members) > _MOST_IN_A_FAMILY:
+            raise LimitError(f"a family is limited to {_MOST_IN_A_FAMILY:,} rules")
+    return members
+
+
+class Parameter(NamedTuple):
+    """The number in which some rules differ. `family` is their text, with a letter in its place."""
+
+    meaning: str
+    family: str
+    values: dict[str, float]  # By each rule's text.
+
+
+def parameter_of(texts: Sequence[str]) -> Parameter | None:
+    """The one number that tells apart the rules with these `texts`, if just one does."""
+    split = [_without_numbers(text) for text in texts]
+    if len({form for form, _ in split}) != 1:
+        return None
+    columns = [*zip(*(numbers for _, numbers in split), strict=True)]
+    if len(varying := [column for column in columns if len({*column}) > 1]) != 1:
+        return None
+    meaning = varying[0][0][0]
+    letter = "T" if meaning == "Temperature" else "P"
+    words = (letter if column is varying[0] else _spelled(column[0][1]) for column in columns)
+    values = {text: value for text, (_, value) in zip(texts, varying[0], strict=True)}
+    return Parameter(meaning, split[0][0].format(*words), values)
+
+
+def _without_numbers(text: str) -> tuple[str, list[tuple[str, float]]]:
+    """A rule's text with {} for each of its numbers, and the meaning and the value of each."""
+    if not (_name_in(text) and text.endswith(")")):
+        return text.replace("{", "{{").replace("}", "}}"), []
+    name, given = parts_of(text)
+    inner, numbers = _without_numbers(given.pop(0)) if _FORMS[name][0] == "RULE" else ("", [])
+    form = f"{name}({','.join(filter(None, [inner, *['{}'] * len(given)]))})"
+    return form, [*numbers, *zip(_MEANINGS[name], map(float, given), strict=True)]
 
 
 def describe(spelling: str, _: Translate) -> Description:

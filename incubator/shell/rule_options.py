@@ -42,6 +42,7 @@ class ManyRules(NamedTuple):
         """All of them, after those of -R. `check` raises for a rule that the job cannot run."""
         # Most analyses never need to import these.
         from incubator.jobs.rule_lists import Entry, RuleList, range_between
+        from incubator.rules.chance_notation import members_of
 
         def parse(text: str, beside: str | None = None) -> Entry:
             rule, suffix = typed_rule(text, beside)
@@ -52,8 +53,9 @@ class ManyRules(NamedTuple):
         rules = RuleList(check)
         for text in typed:
             with values.option("`rule`"):
-                entry = parse(text)
-            rules.add_parsed(entry)
+                entries = [*map(parse, members_of(text))]
+            for entry in entries:
+                rules.add_parsed(entry)
         if self.rules_file is not None:
             rules.add_lines(read_text(self.rules_file), partial(parse, beside=self.rules_file))
         if self.rule_range:
