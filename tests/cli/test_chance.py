@@ -53,7 +53,7 @@ def test_a_sweep_s_rows_are_those_of_its_runs_alone(trials, calls_to):
     assert [row.name for row in rows[::trials]] == ["Async(Life,0.5)", "Async(Life,0.9)"]
     assert trials == 2 or (batches and {row.period for row in rows} == {None, 1})
     for row in rows[:: 1 + trials // 10]:
-        start = soup(0.3, 8, seed=row.seed, rule=row.rule)
+        start = soup(0.3, 8, seed=row.seed, rule=row.rule + row.grid)
         assert row.final_population == advance(start, 60).population
         assert row.settled_at == analyze(start, 60).lifespan
 
