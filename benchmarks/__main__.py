@@ -9,6 +9,7 @@ from contextlib import chdir
 from benchmarks import (
     analysis,
     auto,
+    chance,
     checkpoints,
     dense,
     families,
@@ -37,6 +38,7 @@ SUITES = {
     "main-job": main_job,
     "families": families,
     "periods": periods,
+    "chance": chance,
     "golly-rules": golly_rules,
     "files": files,
     "memory": memory,

@@ -108,14 +108,12 @@ def _rules(start: Start, many: ManyRules) -> Callable[[int], RuleList] | None:
 
 
 def _inputs(start: Start, many: ManyRules) -> Inputs:
-    """With many rules, -R is the first of them, and --seed may be only for a sample."""
+    """With many rules, -R is the first of them."""
     if not many.are_given:
         return start.inputs(start.setup())
-    own = start._replace(rule=None, seed=None if many.sample else start.seed)
+    own = start._replace(rule=None)
     inputs = own.inputs(own.setup())
-    return inputs._replace(
-        seed=start.seed, others=(*inputs.others, *filter(None, [many.rules_file]))
-    )
+    return inputs._replace(others=(*inputs.others, *filter(None, [many.rules_file])))
 
 
 class _JsonLines(FindingSink):

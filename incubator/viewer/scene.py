@@ -27,7 +27,7 @@ from incubator.rules import Rule
 from incubator.shell.console import TERMINAL
 from incubator.simulation import Stepper
 from incubator.simulation.spacetime import as_diagram, present_row
-from incubator.soups import random_cells
+from incubator.soups import random_cells, seeded
 from incubator.storage import files
 from incubator.topology import PLANE, Topology
 from incubator.viewer.language import _
@@ -195,7 +195,8 @@ class Scene(NamedTuple):
         return self._starting_from(random_cells(box, _SOUP_DENSITY, seed, self.pattern.rule))
 
     def _starting_from(self, cells: Cells) -> "Scene":
-        return self._replace(pattern=Pattern(cells, self.pattern.rule, self.pattern.topology))
+        old = self.pattern
+        return self._replace(pattern=Pattern(cells, old.rule, old.topology, seed=old.seed))
 
     def under(self, rule: Rule, grid: Topology | None) -> "Scene":
         """Cells in states that the rule lacks are left out."""
@@ -206,6 +207,7 @@ class Scene(NamedTuple):
             cells = from_rows(rows[rows[:, 2] < rule.states])
         pattern = replace(pattern, packed=cells, rule=rule)
         pattern = with_rule(pattern, None, grid and widened_for(rule, grid))
+        pattern = seeded(pattern, self.document.setup.seed)
         chosen = rule, grid or (self.chosen[1] if self.chosen else None)
         scene = self._showing(Scene(pattern, self.document, chosen=chosen))
         if not scene.is_diagram:

@@ -38,6 +38,12 @@ def test_a_worker_with_another_version_is_refused(incubate, cluster_of_threads, 
     assert (result.status, result.out, "theirs, and this is" in result.err) == (1, "", True)
 
 
+def test_a_sweep_with_chance_is_the_same_on_a_cluster(incubate, cluster_of_threads):
+    job = "sweep -R Glauber(2:3:1) -R Async(Life,0.7) --trials 2 -S 8 -W -n 9 --seed 1"
+    there = incubate(f"{job} --scheduler {cluster_of_threads.scheduler_address}")
+    assert (there.status, there.out) == (0, incubate(job).out)
+
+
 def end_this_worker(task):
     """The scheduler sees the worker die, as long as the task has lives left in its file."""
     from distributed import get_worker

@@ -40,6 +40,7 @@ JOBS = [
     f"{SOUP} -n 50 -o {'é' * 124}.rle",
     "-f in1.rle -n 50 --engine tiles --stats s.csv --every 25",
     "-f worlds.npy -W -n 30",
+    "-p acorn -R Noisy(Life,0.1):T20,20 --seed 1 -n 30 --every 20 -o out.rle --stats s.csv",
     "in1.rle bad.rle in2.rle -n 40 --every 30 -o out/{name}.rle --stats s.csv",
     "a/x.rle in1.rle b/x.rle -n 2100 -o out/{name}.rle",
     "in?.rle -n 9 --every 7 -o {name}.gif --shift -3,4",

@@ -450,3 +450,14 @@ def test_a_typed_rule_file_may_be_in_the_home_folder(tmp_path, monkeypatch):
     (tmp_path / "Wires.rule").write_text(Rule.parse("WireWorld").export())
     state = state_of(named("glider"))
     assert pick(state, state.pick_rule, "~/Wires.rule").rule.states == 4
+
+
+def test_a_rule_with_chance_keeps_one_seed_through_steps_and_edits():
+    state = state_of(named("acorn"))
+    start = pick(state, state.pick_rule, "Noisy(Life,0.1):T20,20")
+    state.step()
+    state.step()
+    assert start.seed is not None
+    assert settled(state) == advance(start, 2)
+    state.clear()
+    assert settled(state).seed == start.seed
