@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 import incubator
 from benchmarks.harness import (
     CORPUS,
@@ -37,9 +39,10 @@ LEAPS = (
 )
 IDLE = "-p glider -n 100 --engine hashlife -o idle.mc"
 GIANTS = CORPUS / "giants" if CORPUS and (CORPUS / "giants").is_dir() else None
-STREAMLIFE = (
-    "import lifelib, sys; tree = lifelib.load_rules('b3s23').lifetree(n_layers=-1, memory=4000); "
-    "tree.load(sys.argv[1])[2 ** int(sys.argv[2])].write_rle('theirs.rle')"
+STREAMLIFE = (  # Its files would have only one of the two layers.
+    "import lifelib, numpy, sys; "
+    "tree = lifelib.load_rules('b3s23').lifetree(n_layers=-1, memory=4000); "
+    "numpy.save('theirs.npy', tree.load(sys.argv[1])[2 ** int(sys.argv[2])].coords())"
 )
 
 
@@ -108,6 +111,7 @@ def against_streamlife(path: Path, power: int) -> Iterator[Row]:
             [sys.executable, "-c", STREAMLIFE, path, power],
         )
     )
+    incubator.write(incubator.Pattern.from_cells(np.load("theirs.npy")), "theirs.rle")
     require_same_shape("ours.rle", "theirs.rle")
     peer = f"StreamLife in {lifelib_name()}"
     yield faster(f"0hd Demonoid to 2^{power}, on one thread", ours, theirs, 1.2, peer)

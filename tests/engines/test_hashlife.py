@@ -219,6 +219,17 @@ def test_one_huge_leap_returns_often_and_shows_progress(monkeypatch):
     )
 
 
+def test_progress_along_a_thin_pattern_is_roughly_right(monkeypatch):
+    """`auto` goes by it. Nearly all parts of these squares are empty, and are known at once."""
+    monkeypatch.setattr("incubator.engines.hashlife.WORK_PER_STEP", 2**22)
+    soups = [incubator.soup(0.5, 16, seed=seed).cells()[:, :2] + 3000 * seed for seed in range(300)]
+    engine, seen = HashLife(Pattern.from_cells(np.concatenate(soups)), 1), []
+    while not engine.generation:
+        seen.append(engine.underway)
+        engine.step(64)
+    assert 64 / 8 < seen[len(seen) // 2] < 64 * 3 / 4
+
+
 def test_it_refuses_a_grid():
     with pytest.raises(incubator.EngineError, match="infinite plane"):
         advance(named("glider"), 1, topology="T9,9", engine="hashlife")

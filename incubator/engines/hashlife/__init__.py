@@ -107,10 +107,8 @@ class HashLife(Engine):
 
     @property
     def underway(self) -> int:
-        if not (leap := self._leap):
-            return 0
-        share = max(worker.share_done(leap) for worker in self._crew.workers)
-        return int(min(share, 0.99) * leap.generations)
+        leap, worker = self._leap, self._crew.workers[0]
+        return int(min(worker.share_done(leap), 0.99) * leap.generations) if leap else 0
 
     @property
     def most_spans(self) -> int:

@@ -141,13 +141,18 @@ class Worker(NamedTuple):
         return in_use
 
     def share_done(self, leap: Leap) -> float:
-        """About how much of the `leap` is done, as far as this worker has seen."""
-        below = 0.0  # The nodes' worth of work that is done in the frame below.
+        """About how much of the `leap` is done. Parts that are empty or repeated take no time."""
+        share, batch = 0.0, 0  # Of the frame below.
         for level in self._levels(leap):
-            count, parts, _ = self.sizes[level].tolist()
-            known = np.count_nonzero(self.frames[level, _RESULTS, : count * parts] >= 0)
-            below = (_NINE * count * (parts == _FOUR) + known + below) / (_NINE + _FOUR)
-        return float(below)
+            count, parts, generations = self.sizes[level].tolist()
+            nodes, results = self.frames[level, _PARTS:, : count * parts].tolist()
+            wanted = set(nodes) - {0}
+            known = {node for node, result in zip(nodes, results, strict=True) if result >= 0} - {0}
+            share = min((len(known) + share * batch) / len(wanted), 1) if wanted else parts > 0
+            if parts and generations > full_leap(leap.kernels, level - 1):  # The four take time.
+                share = (_NINE * (parts == _FOUR) + parts * share) / (_NINE + _FOUR)
+            batch = count
+        return share
 
     def _levels(self, leap: Leap) -> range:
         lowest = self.current_level[0]
