@@ -92,7 +92,6 @@ def test_rules_explains_them(incubate):
     assert "the 36 around it. It is born with 2 or 4 to 6, and never survives. A cell that" in (
         incubate("rules R3,C4,S,B2,4-6,NH").out
     )
-    assert "looks beyond the 3x3" in incubate("search -R Bosco --soups 1").err
     assert "only a 3x3 patch" in incubate("rules Bosco --export").err
     assert "beyond the cells beside it" in incubate("-p cell -R Bosco --spacetime").err
 

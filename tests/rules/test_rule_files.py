@@ -50,7 +50,8 @@ def test_random_tables_against_bgolly(neighbourhood, size, symmetry, tmp_path):
 @pytest.mark.parametrize("name", sorted(path.stem for path in GOLLY.glob("Rules/*.rule")))
 def test_gollys_rule_files(name, monkeypatch, tmp_path):
     monkeypatch.setenv("INCUBATOR_RULES", str(GOLLY / "Rules"))
-    if name in ("Life", "BriansBrain", "StarWars"):
+    if name in ("Life", "BriansBrain", "StarWars", "Banks-I", "Banks-III", "Caterpillars"):
+        monkeypatch.delenv("INCUBATOR_RULES")  # These are names of ours too.
         assert Rule.parse(f"{GOLLY}/Rules/{name}.rule") == Rule.parse(name)
     else:
         assert_agrees(name, ":T61,37", 8, tmp_path, "RuleLoader")
