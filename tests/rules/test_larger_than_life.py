@@ -93,7 +93,7 @@ def test_rules_explains_them(incubate):
         incubate("rules R3,C4,S,B2,4-6,NH").out
     )
     assert "only a 3x3 patch" in incubate("rules Bosco --export").err
-    assert "beyond the cells beside it" in incubate("-p cell -R Bosco --spacetime").err
+    assert "Bosco looks up or down" in incubate("-p cell -R Bosco --spacetime").err
 
 
 def test_pictures(incubate):
