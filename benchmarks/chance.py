@@ -8,14 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 import incubator
-from benchmarks.harness import IS_TOY, Row, faster, medians, sized
+from benchmarks.harness import Row, faster, medians, sized
 
 TITLE = "Rules with chance, on one thread"
 SIDE, GENERATIONS = sized((1024, 500), (32, 4))
 WORLDS, WORLD_SIDE, WORLD_GENERATIONS = sized((4096, 64, 50), (64, 8, 4))
 WORLDS_AT_A_TIME = 32  # NumPy is fastest on as many as fit in its cache.
-# Two runs have different draws, so their densities differ by about a fifth of this.
-TOLERANCE = 0.01
+# The two runs have different draws. A forest's density varies the most, with its few large fires.
+TOLERANCE, FOREST_TOLERANCE = sized((0.01, 0.03), (0.25, 0.25))
+FOREST_AGE = sized(3000, 0)  # By then it no longer swings from full to burnt.
 
 Cells = NDArray[np.uint8]
 
@@ -117,12 +118,12 @@ def stepped(start: incubator.Pattern) -> Cells:
 
 
 def against_numpy(
-    work: str, ours: Callable[[], Cells], theirs: Callable[[], Cells], least: int
+    work: str, ours: Callable[[], Cells], theirs: Callable[[], Cells], least: int, tolerance: float
 ) -> Row:
     results: list[Cells] = []
     times = medians(lambda: results.append(ours()), lambda: results.append(theirs()))
     mine, other = (np.bincount(each.ravel(), minlength=3) / each.size for each in results[-2:])
-    if np.abs(mine - other).max() > (0.25 if IS_TOY else TOLERANCE):
+    if np.abs(mine - other).max() > tolerance:
         sys.exit(f"the densities differ on {work}: {mine} here, and {other} with NumPy")
     return faster(work, *times, least, f"NumPy {np.__version__}")
 
@@ -134,11 +135,14 @@ def rows() -> Iterator[Row]:
         ("ForestFire(0.01,0.00001)", 0.3, partial(forest_fire, grow=0.01, strike=0.00001), 12),
     ):
         start = incubator.soup(density, SIDE, seed=1, rule=rule, topology="torus")
+        is_forest = with_numpy.func is forest_fire
+        start = incubator.advance(start, FOREST_AGE if is_forest else 0)
         yield against_numpy(
             f"{rule} on a {SIDE}² torus, for {GENERATIONS}",
             partial(stepped, start),
             partial(with_numpy, start.to_array(), GENERATIONS),
             least,
+            FOREST_TOLERANCE if is_forest else TOLERANCE,
         )
     worlds = np.random.default_rng(1).integers(0, 2, (WORLDS, WORLD_SIDE, WORLD_SIDE), np.uint8)
     rule = "Noisy(Life,0.001)"
@@ -147,4 +151,5 @@ def rows() -> Iterator[Row]:
         partial(incubator.advance_batch, worlds, WORLD_GENERATIONS, rule=rule, threads=1, seed=1),
         partial(noisy_worlds, worlds),
         15,
+        TOLERANCE,
     )

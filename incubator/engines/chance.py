@@ -39,8 +39,8 @@ from incubator.engines.worlds import (
     copy_halo,
     step_columns,
 )
-from incubator.kernels import PLANE_STRIDE, WIDEST_LANES
-from incubator.kernels.draws import Draws, draw_chances
+from incubator.kernels import WIDEST_LANES
+from incubator.kernels.draws import Draws, draw_for_grid, draw_for_worlds
 from incubator.native import Ints, Ints2D, Ints3D, driver
 from incubator.native.primitives import QUAD, address_of, load_quad, shift_down, store_quad
 from incubator.pattern import Pattern
@@ -88,7 +88,7 @@ def _advance_share(job: DenseJob, space: DrawingSpace, queue: WorkQueue, share: 
             if weave > 1:
                 _weave_block(space, weave, block, left, row, rows)
         if weave == 1:
-            _join_blocks(space, west, east, left, row, rows)
+            _join_blocks(space, west, east, left, top, row, rows)
         advance_window(grid, space.columns, grid.progress[SIDE], window, 1)
 
 
@@ -100,21 +100,27 @@ def _draw_block(space: DrawingSpace, generation: int, block: int, top: int, rows
     held = space.held[block & 1]
     if held[0] != generation or held[1] != block or held[2] != top or held[3] != rows:
         held[0], held[1], held[2], held[3] = generation, block, top, rows
-        place, target = (generation, block, top, 1, rows), address_of(space.blocks[block & 1])
-        draw_chances(space.draws, space.seeds, *place, target, PLANE_STRIDE)
+        planes = space.blocks[block & 1]
+        draw_for_grid(space.draws, space.seeds, generation, block, top, rows, planes)
 
 
 def _join_blocks(
-    space: DrawingSpace, west: int, east: int, left: int, start: int, rows: int
+    space: DrawingSpace, west: int, east: int, left: int, top: int, start: int, rows: int
 ) -> None:
     """Fill the planes of a window that is not woven, from the one or two blocks that it meets."""
     up, down = max(_BLOCK * west - left, 0), max(left - _BLOCK * west, 0)
     further, is_used = (_BLOCK * east - left) % _BLOCK, -(east > west)
     for chance in range(len(space.chances)):
         one, other = space.blocks[west & 1, chance], space.blocks[east & 1, chance]
-        plane = space.chances[chance, start:]
-        for row in range(rows):
-            plane[row] = shift_down(one[row] << up, down) | other[row] << further & is_used
+        if space.draws.rows[chance] == 1:
+            plane = space.chances[chance, start:]
+            for row in range(rows):
+                plane[row] = shift_down(one[row] << up, down) | other[row] << further & is_used
+        else:
+            plane = space.chances[chance, start - top % 2 :]
+            for pair in range(rows // 2 + 1):
+                word = shift_down(one[pair] << up, down) | other[pair] << further & is_used
+                plane[2 * pair] = plane[2 * pair + 1] = word
 
 
 def _weave_block(
@@ -164,7 +170,7 @@ def possible_draws(chances: Sequence[Chance]) -> Iterable[list[Chance]]:
         for _, group in groupby(chances, lambda each: each.draw)
     )
     for drawn in product(*numbers):
-        yield [Chance(draw, CERTAIN * (drawn[draw] < threshold)) for draw, threshold in chances]
+        yield [Chance(draw, CERTAIN * (drawn[draw] < threshold)) for draw, threshold, _ in chances]
 
 
 def is_absorbing(pattern: Pattern) -> bool:
@@ -205,9 +211,8 @@ def step_drawing(
     for generation in range(age, age + generations):
         for x in range(0, layout.width, _BLOCK):
             for bit in range(WORD_BITS):
-                target = address_of(chances) + 8 * bit * layout.stride
-                place = generation, x // _BLOCK, 0, layout.depth, words
-                draw_chances(drawing.draws, drawing.seeds[bit], *place, target, chances.shape[1])
+                place, start = (generation, x // _BLOCK, layout.depth, words), bit * layout.stride
+                draw_for_worlds(drawing.draws, drawing.seeds[bit], *place, chances, start)
             for chance in range(len(chances)):
                 _transpose(chances[chance], layout.stride, words)
             step_columns(stepper, sides, generation, x, _BLOCK, address_of(chances))

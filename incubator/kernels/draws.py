@@ -42,10 +42,14 @@ _LEVELS_MADE, _COST_OF_A_LEVEL, _COST_OF_A_DIGIT = 12, 9, 2
 
 
 class Draws(NamedTuple):
-    """A rule's chances as data. `calls` has rows of a kernel, its draw and its first chance."""
+    """A rule's chances as data. `calls` has rows of a kernel, its draw and its first chance.
+
+    `digits` and `rows` have an entry for each chance.
+    """
 
     calls: Ints2D
     digits: Ints2D
+    rows: Ints
     cost: int  # Roughly how many instructions a word of all the chances takes.
 
     @classmethod
@@ -58,26 +62,42 @@ class Draws(NamedTuple):
         thresholds = np.array([chance.threshold for chance in chances], np.int64)
         digits = -(thresholds[:, None] >> np.arange(DIGITS)[::-1] & 1)
         cost = _LEVELS_MADE * (_COST_OF_A_LEVEL * len(calls) + _COST_OF_A_DIGIT * len(chances))
-        return cls(np.array(calls, np.int64), digits, cost)
+        rows = np.array([chance.rows for chance in chances], np.int64)
+        return cls(np.array(calls, np.int64), digits, rows, cost // int(rows.min()))
 
 
-def draw_chances(
+def draw_for_grid(
+    draws: Draws, seeds: Ints, generation: int, block: int, top: int, rows: int, planes: Ints2D
+) -> None:
+    """Fill `planes[chance]` for some rows. Rows that share their numbers share a word too."""
+    for each in draws.calls:
+        shared = draws.rows[each[2]]
+        words = (top + rows - 1) // shared - top // shared + 1
+        _call(draws, each, seeds, (generation, block, top // shared, 1, words), planes, 0)
+
+
+def draw_for_worlds(
     draws: Draws,
     seeds: Ints,
     generation: int,
     block: int,
-    top: int,
     depth: int,
     words: int,
-    target: int,
-    stride: int,
+    planes: Ints2D,
+    start: int,
 ) -> None:
-    """For drivers: all of a rule's chances, with the arguments of the kernel."""
-    place = address_of(seeds), generation, block, top, depth, words
+    """Fill `planes[chance, start:]` with `depth` words for each row, from the grid's top."""
     for each in draws.calls:
-        kernel, draw, first = each[0], each[1], each[2]
-        digits = address_of(draws.digits[first])
-        call(kernel, (*place, draw, digits, target + 8 * first * stride, stride))
+        place = generation, block, 0, depth * draws.rows[each[2]], words
+        _call(draws, each, seeds, place, planes, start)
+
+
+def _call(
+    draws: Draws, each: Ints, seeds: Ints, place: tuple[int, ...], planes: Ints2D, start: int
+) -> None:
+    kernel, draw, first = each[0], each[1], each[2]
+    digits, target = address_of(draws.digits[first]), address_of(planes[first]) + 8 * start
+    call(kernel, (address_of(seeds), *place, draw, digits, target, planes.shape[1]))
 
 
 @cache

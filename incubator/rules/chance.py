@@ -251,9 +251,9 @@ class Checkerboard(Modified):
 
     parity: int | None = None
 
-    @property
+    @cached_property
     def chances(self) -> tuple[Chance, ...]:
-        return self.base.chances
+        return tuple(each._replace(rows=2) for each in self.base.chances)
 
     @property
     def wiring(self) -> Hashable:

@@ -27,11 +27,13 @@ CERTAIN = 2**32
 class Chance(NamedTuple):
     """An input of a rule, set where a cell's number in this `draw` is below the `threshold`.
 
-    A number is below `CERTAIN`, so that threshold is a chance of 1.
+    A number is below `CERTAIN`, so that threshold is a chance of 1. So many `rows` share their
+    numbers: two if only every other cell uses one, as on a checkerboard.
     """
 
     draw: int
     threshold: int
+    rows: int = 1
 
 
 def colours_from_hex(text: str) -> tuple[tuple[int, Colour], ...]:

@@ -135,9 +135,10 @@ def check_async(base, rule, size):
         now = replace(run.pattern(), rule=base)
 
 
-def test_threads_and_tall_grids_change_nothing(all_threads):
-    grid, start = start_of("ForestFire(0.2,0.01)", 130, 1400)
-    expected = plain.run(grid, RULES["ForestFire(0.2,0.01)"], "torus", 1, 2)
+@pytest.mark.parametrize("rule", ["ForestFire(0.2,0.01)", "Async(Glauber(3),0.5)"])
+def test_threads_and_tall_grids_change_nothing(all_threads, each_way_to_compile, rule):
+    grid, start = start_of(rule, 130, 1402)  # Its bands start on odd and even rows.
+    expected = plain.run(grid, RULES[rule], "torus", 1, 2)
     for threads in (1, 3):
         later = advance(start, 2, seed=1, threads=threads, engine="dense")
         assert np.array_equal(later.to_array(), expected)

@@ -61,7 +61,8 @@ def glauber(temperature):
     def step(padded, numbers, generation):
         cells, count = around(padded, 0, 0), sum(around(padded, *each) for each in BESIDE)
         is_due = (np.indices(cells.shape).sum(axis=0) + generation % 2) % 2 == 0
-        return np.where(is_due, comes_up(numbers(0), ups[count]), cells)
+        shared = numbers(0)[np.arange(len(cells)) // 2]
+        return np.where(is_due, comes_up(shared, ups[count]), cells)
 
     return step
 
