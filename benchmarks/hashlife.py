@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-
 import incubator
 from benchmarks.harness import (
     CORPUS,
@@ -22,7 +20,6 @@ from benchmarks.harness import (
     lifelib_session,
     medians,
     peak_megabytes,
-    require_same_shape,
     seconds,
     sized,
     within,
@@ -39,10 +36,9 @@ LEAPS = (
 )
 IDLE = "-p glider -n 100 --engine hashlife -o idle.mc"
 GIANTS = CORPUS / "giants" if CORPUS and (CORPUS / "giants").is_dir() else None
-STREAMLIFE = (  # Its files would have only one of the two layers.
-    "import lifelib, numpy, sys; "
-    "tree = lifelib.load_rules('b3s23').lifetree(n_layers=-1, memory=4000); "
-    "numpy.save('theirs.npy', tree.load(sys.argv[1])[2 ** int(sys.argv[2])].coords())"
+STREAMLIFE = (  # Saved as RLE, it would have only one of the two layers.
+    "import lifelib, sys; tree = lifelib.load_rules('b3s23').lifetree(n_layers=-1, memory=4000); "
+    "tree.load(sys.argv[1])[2 ** int(sys.argv[2])].save('theirs.mc')"
 )
 
 
@@ -107,12 +103,11 @@ def against_streamlife(path: Path, power: int) -> Iterator[Row]:
     ours, theirs = (
         seconds(lambda command=command: peaks.append(peak_megabytes(*command)))
         for command in (
-            [INCUBATE, path, "-n", 2**power, "--threads", 1, "-o", "ours.rle"],
+            [INCUBATE, path, "-n", 2**power, "--threads", 1, "-o", "ours.mc"],
             [sys.executable, "-c", STREAMLIFE, path, power],
         )
     )
-    incubator.write(incubator.Pattern.from_cells(np.load("theirs.npy")), "theirs.rle")
-    require_same_shape("ours.rle", "theirs.rle")
+    require_same_cells()
     peer = f"StreamLife in {lifelib_name()}"
     yield faster(f"0hd Demonoid to 2^{power}, on one thread", ours, theirs, 1.2, peer)
     yield within("Its memory", *peaks, 2, peer, "MB")
