@@ -79,12 +79,12 @@ class Quadtree:
     """
 
     def __init__(self, store: Store, root: int, level: int) -> None:
-        # The first copy gives `resize_root` a store that it may add to. The second drops the rest.
-        store, root, self.level = _with_level(Subtree(store, root, level), LEAST_ROOT_LEVEL)
+        store, self.root, self.level = _with_level(Subtree(store, root, level), LEAST_ROOT_LEVEL)
         if self.level > HIGHEST_LEVEL:
             raise LimitError(TOO_FAR)
-        roots = np.array([root])
-        store, self.root = store.extract(roots, store.leaves.shape[1], (0, 1)), int(roots[0])
+        if self.level != level:  # Then the copy also holds the root that it had.
+            roots = np.array([self.root])
+            store, self.root = store.extract(roots, store.leaves.shape[1], (0, 1)), int(roots[0])
         nodes, leaves = store.nodes[: store.counts[NODES]], store.leaves[: store.counts[LEAVES]]
         self.store = Store.read_only(nodes.copy(), leaves.copy())
         self._summaries = Summaries.empty(len(nodes), len(nodes))

@@ -190,9 +190,10 @@ class Auto(Engine):
         return self._read(self._engine.states, box)
 
     def cells(self) -> Cells:
+        cells = self._read(self._engine.cells)
         if self._leaps:  # Whoever takes a quadtree nearly always lists it too.
-            self._pay(self._engine.most_spans * _SECONDS_TO_CONVERT_A_SPAN)
-        return self._read(self._engine.cells)
+            self._pay(cells.most_spans * _SECONDS_TO_CONVERT_A_SPAN)
+        return cells
 
     # Keeping the accounts.
 

@@ -109,6 +109,15 @@ def test_a_leap_on_threads_can_be_left_for_a_shorter_one(early_threads):
     assert engine.cells() == advance(start, last, engine="tiles").packed
 
 
+def test_a_crew_grows_only_while_its_threads_find_work_of_their_own():
+    crew, sizes = HashLife(named("glider"), 6)._crew, []
+    for claimed in (0, 0, 0, 50, 50, 0, 0, 0, 0):
+        crew.workers[0].taken[:] = 100, claimed
+        crew._resize(crew._size)
+        sizes.append(crew._size)
+    assert sizes == [4, 6, 6, 3, 1, 1, 1, 2, 4]
+
+
 def test_each_step_of_a_series_is_one_leap(calls_to):
     run = Simulation(named("gosper-glider-gun"), engine="hashlife")
     run.step(3000)

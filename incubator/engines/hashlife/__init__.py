@@ -71,6 +71,7 @@ class HashLife(Engine):
         self._first = pattern.generation
         self._longest = _FIRST_LEAP
         self._leap: Leap | None = None
+        self._share_done: float | None = None  # Of that leap, once it has been asked for.
         self._tags: dict[tuple[int, int], int] = {}  # By a leap's generations and parity.
         self._summaries = Summaries.empty(0, _LEAST_SUMMARIES)
 
@@ -101,18 +102,21 @@ class HashLife(Engine):
             self._root[:], self._tree = (leap.result[0], leap.level - 1), None
             self.generation += leap.generations
             return
-        self._leap = leap
+        self._leap, self._share_done = leap, None
         if outcome == FULL:
             self._make_room()
 
     @property
     def underway(self) -> int:
-        leap, worker = self._leap, self._crew.workers[0]
-        return int(min(worker.share_done(leap), 0.99) * leap.generations) if leap else 0
+        if not (leap := self._leap):
+            return 0
+        if self._share_done is None:
+            self._share_done = min(self._crew.workers[0].share_done(leap), 0.99)
+        return int(self._share_done * leap.generations)
 
     @property
     def most_spans(self) -> int:
-        return self._measures().most_spans
+        return (self._tree or self._measures()).most_spans
 
     def measure(self) -> tuple[int, Box]:
         return self._measures()[:2]
@@ -134,7 +138,11 @@ class HashLife(Engine):
         return measures
 
     def cells(self) -> Cells:
-        self._tree = self._tree or Quadtree(self._store, *self._root.tolist())
+        if not self._tree:
+            root = self._root.copy()  # A paused leap needs the root as it is.
+            if len(self._store.nodes) - self._store.counts[NODES] > RESIZING_ROOM:
+                resize_root(self._store, root, 0)  # This saves `Quadtree` a second copy.
+            self._tree = Quadtree(self._store, *root.tolist())
         return self._tree
 
     def _begin(self, generations: int) -> Leap:

@@ -22,7 +22,7 @@ from incubator.native.primitives import address_of, prefetch
 
 COSTLY = 2000  # Below this `Kernels.cost`, the look-ups can take longer than they save.
 GENERATIONS, _HALF = 8, 4  # Those of a square's result, and of a patch's.
-_MEMO_BYTES, _WORDS_IN_A_LINE = 2**22, 8
+_MEMO_BYTES, _WORDS_IN_A_LINE = 2**20, 8
 _BLOCK_SIDE, _BLOCKS_ACROSS, _MOST_PATCHES = 8, 4, 9
 _LEFT_HALVES = 0x00FF00FF00FF00FF
 _MIX = 0x2545F4914F6CDD1D
