@@ -16,7 +16,8 @@ ALLOWED = {
     "engines": "column engine short_run thread_pool tile_table tiles",
     "formats": "comments parsed plaintext registry rle runs shipped style",
     "jobs": (
-        "checkpoint input_job outputs reporter run_job run_settings runner setup sources streams"
+        "checkpoint input_job outputs reporter run_job run_settings runner setup sources streams "
+        "writing"
     ),
     "kernels": "",
     "native": "cache driver primitives processor",
