@@ -42,6 +42,7 @@ NODES, LEAVES = range(2)  # The entries of `Store.counts`.
 MOST_NODES = 2**31 - 1
 _BYTES_PER_NODE = 40  # Its row, and up to two buckets.
 _FEW_NODES, _FIRST_SHARE = 2**16, 16
+_LOOK_AHEAD = 64
 _MIX = 0x2545F4914F6CDD1D  # An odd multiplier for hashing.
 
 
@@ -398,16 +399,20 @@ RESIZING_ROOM = 6 * MOST_LEVELS
 
 @driver
 def rehash(store: Store) -> int:
-    """Fill the buckets, which must be empty."""
-    for node in range(1, store.counts[NODES]):
-        row = store.nodes[node]
-        if not row[LEVEL]:
-            continue
-        if row[LEVEL] == LEAF_LEVEL:
-            bucket = _leaf_bucket(store, row[NW])
-        else:
-            bucket = _node_bucket(store, row[NW], row[NE], row[SW], row[SE])
-        row[NEXT], store.buckets[bucket] = store.buckets[bucket], node
+    """Fill the buckets, which must be empty. A node's `NEXT` holds its bucket while that loads."""
+    nodes, count = store.nodes, store.counts[NODES]
+    for ahead in range(1, count + _LOOK_AHEAD):
+        if ahead < count and nodes[ahead, LEVEL]:
+            row = nodes[ahead]
+            if row[LEVEL] == LEAF_LEVEL:
+                row[NEXT] = _leaf_bucket(store, row[NW])
+            else:
+                row[NEXT] = _node_bucket(store, row[NW], row[NE], row[SW], row[SE])
+            prefetch(address_of(store.buckets) + 4 * row[NEXT])
+        node = ahead - _LOOK_AHEAD
+        if node > 0 and nodes[node, LEVEL]:
+            bucket = nodes[node, NEXT]
+            nodes[node, NEXT], store.buckets[bucket] = store.buckets[bucket], node
     return 0
 
 
