@@ -26,7 +26,7 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 _IN_FLIGHT_PER_THREAD = 3
 _SECONDS_TO_CONNECT = 3
-_RECIPE = "'A cluster' in docs/analysis.md shows how to start one"
+_RECIPE = "docs/cluster.md shows how to start one"
 _ATTEMPTS = 25  # Dask gives each four workers. A task that outlives them all is what kills them.
 
 

@@ -78,12 +78,12 @@ def test_a_scheduler_that_goes_is_one_line_of_error(cluster_of_threads):
 
 # The recipe, with its own commands, but on loopback and on a free port.
 
-MANUAL = Path(__file__).parents[2] / "docs" / "analysis.md"
+MANUAL = Path(__file__).parents[2] / "docs" / "cluster.md"
 SWEEP = "sweep -S 8 -n 2 --seed 1 -q"
 
 
 def recipe(pattern):
-    return re.search(pattern, MANUAL.read_text("utf-8").partition("## A cluster")[2])[1]
+    return re.search(pattern, MANUAL.read_text("utf-8"))[1]
 
 
 def settings_in(home):
