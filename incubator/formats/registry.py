@@ -297,16 +297,17 @@ def require_listable(pattern: Pattern) -> None:
         raise LimitError(f"{error}; write a macrocell file (.mc) instead") from None
 
 
-def named(name: str) -> Format:
+def named(name: str, offered: Sequence[Format] = FORMATS) -> Format:
+    """Find a format by name. An unknown name is an error that lists those offered."""
     for candidate in FORMATS:
         if arguments.text("format", name).lower() in candidate.names:
             return candidate
-    choices = ", ".join(candidate.names[0] for candidate in FORMATS)
+    choices = ", ".join(candidate.names[0] for candidate in offered)
     raise ArgumentError(f"unknown format {excerpt(name)}; choose from {choices}")
 
 
 def writable(name: str) -> Format:
-    if not (chosen := named(name)).write:
+    if not (chosen := named(name, [each for each in FORMATS if each.write])).write:
         raise ArgumentError(f"{chosen.names[0]} can be read but not written")
     return chosen
 

@@ -191,7 +191,10 @@ class Rule(ABC):
 
     def as_diagram(self) -> "Diagram":
         """Return it as a decision diagram over the 3×3 patch."""
-        raise RuleError(f"{self} cannot be written as a tree, which has only a 3x3 patch to go on")
+        raise RuleError(
+            f"{self} does not fit in a rule file, which sees only a 3x3 patch, "
+            "and no generation or position"
+        )
 
     @property
     def has_table(self) -> bool:

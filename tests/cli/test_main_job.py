@@ -191,6 +191,7 @@ def test_stats(incubate):
         ("--random 1.5", 2, "from 0 to 1"),
         ("--random nan", 2, "from 0 to 1"),
         ("-F doc", 2, "unknown format"),
+        ("--to doc", 2, "choose from mc, tdsl, plaintext, rle, life106, board, npy"),
         ("--engine warp", 2, "choose from"),
         ("--alive-char X", 2, "O, @ or *"),
         ("--max-memory lots", 2, "512M"),

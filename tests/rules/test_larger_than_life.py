@@ -93,6 +93,7 @@ def test_rules_explains_them(incubate):
         incubate("rules R3,C4,S,B2,4-6,NH").out
     )
     assert "only a 3x3 patch" in incubate("rules Bosco --export").err
+    assert "no generation or position" in incubate("rules Critters --export").err
     assert "Bosco looks up or down" in incubate("-p cell -R Bosco --spacetime").err
 
 
