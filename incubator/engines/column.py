@@ -10,6 +10,7 @@ higher up, so that it writes to memory that it has just read. The last one start
 The second half of the file deals with a column that crosses the edge of a grid.
 """
 
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
@@ -62,10 +63,15 @@ def strand_cost(rule: Rule) -> int:
 
 
 def new_columns(planes: int) -> Ints:
-    """A thread's scratch space, aligned for the widest vectors."""
-    words = np.zeros(planes * PLANE_STRIDE + WIDEST_LANES, np.int64)
-    aligned = words[-words.ctypes.data % _VECTOR_BYTES // 8 :]
-    return aligned[: planes * PLANE_STRIDE].reshape(planes, PLANE_STRIDE)
+    """A thread's scratch space."""
+    return aligned_words(planes, PLANE_STRIDE)
+
+
+def aligned_words(*shape: int) -> Ints:
+    """An array of zeros that is aligned for the widest vectors."""
+    size = prod(shape)
+    words = np.zeros(size + WIDEST_LANES, np.int64)
+    return words[-words.ctypes.data % _VECTOR_BYTES // 8 :][:size].reshape(shape)
 
 
 def row_of(generations_left: int) -> int:

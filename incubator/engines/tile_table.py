@@ -46,6 +46,8 @@ def bucket_of(buckets: NDArray[np.int32], places: Ints, x: int, y: int) -> int:
 MARGIN = 6  # Also the period that a tile sleeps through, so that 1, 2 and 3 all divide it.
 CORE = 64 - 2 * MARGIN
 CORE_MASK = low_bits(CORE) << MARGIN
+# The cells that are in the margin of the tile on that side.
+WEST_MARGIN, EAST_MARGIN = low_bits(MARGIN) << MARGIN, low_bits(MARGIN) << CORE
 
 ITSELF = 4  # Directions are 3 * (dy + 1) + dx + 1, so the opposite of d is 8 - d.
 WESTWARD, ANYWHERE, EASTWARD = range(3)  # A row's west margin, all of it, and its east margin.
@@ -131,15 +133,21 @@ def find_or_add(table: TileTable, x: int, y: int) -> int:
 
 
 def clear(table: TileTable) -> None:
+    """Remove every tile, and its cells."""
+    for slot in range(2, 2 * table.counts[TILES]):
+        for plane in range(table.words.shape[1]):
+            for row in range(CORE):
+                table.words[slot, plane, row] = 0
+    forget_tiles(table)
+
+
+def forget_tiles(table: TileTable) -> None:
     """Remove every tile. The latest goes first, so that the others can still be found."""
     for tile in range(table.counts[TILES] - 1, 0, -1):
         table.buckets[_bucket(table, table.places[tile, 0], table.places[tile, 1])] = 0
         table.nearby_changes[tile] = 0
         for direction in range(9):
             table.links[tile, direction] = 0
-        for plane in range(table.words.shape[1]):
-            for row in range(CORE):
-                table.words[2 * tile, plane, row] = table.words[2 * tile + 1, plane, row] = 0
     table.counts[TILES], table.counts[AWAKE], table.counts[PASS_KIND] = 1, 0, 0
 
 

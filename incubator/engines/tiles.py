@@ -45,11 +45,13 @@ from incubator.engines.tile_table import (
     AWAKE,
     CORE,
     CORE_MASK,
+    EAST_MARGIN,
     EASTWARD,
     ITSELF,
     MARGIN,
     PASS_KIND,
     TILES,
+    WEST_MARGIN,
     WESTWARD,
     TileTable,
     find,
@@ -79,8 +81,6 @@ from incubator.topology import WALLED, Edges, is_inside
 # A tile's window, which includes its margins: where it lies, and taking results from it.
 
 WINDOW_ROWS = CORE + 2 * MARGIN
-_WEST_MARGIN = low_bits(MARGIN) << MARGIN
-_EAST_MARGIN = low_bits(MARGIN) << CORE
 
 
 def store_rows(table: TileTable, tile: int, source: Ints, top: int, first: int, end: int) -> None:
@@ -94,9 +94,9 @@ def store_rows(table: TileTable, tile: int, source: Ints, top: int, first: int, 
             rows = load_quad(given, top + row) & CORE_MASK
             store_quad(new, row, rows)
             difference = rows ^ load_quad(old, row)
-            west |= nonzero_words(difference & _WEST_MARGIN) << row
+            west |= nonzero_words(difference & WEST_MARGIN) << row
             anywhere |= nonzero_words(difference) << row
-            east |= nonzero_words(difference & _EAST_MARGIN) << row
+            east |= nonzero_words(difference & EAST_MARGIN) << row
     changes = table.changes[tile]
     changes[WESTWARD], changes[ANYWHERE], changes[EASTWARD] = west, anywhere, east
 

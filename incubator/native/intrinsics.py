@@ -1,6 +1,6 @@
 """The LLVM instructions behind each of `primitives`.
 
-The vector type comes first, and then the operations on words and addresses. `INTRINSICS` maps each
+The vector types come first, and then the operations on words and addresses. `INTRINSICS` maps each
 primitive to what numba compiles in its place.
 """
 
@@ -13,85 +13,112 @@ from numba import types
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from incubator.native import primitives
-from incubator.native.primitives import QUAD
+from incubator.native.primitives import OCTET, QUAD
 
-# The numba type behind `primitives.Quad`, and the instructions for its operations.
+# The numba types behind `primitives.Vector`, and the instructions for their operations.
 
 _WORD = ir.IntType(64)
-_VECTOR = ir.VectorType(_WORD, QUAD)
 
 
-class _QuadType(types.Type):  # type: ignore[misc]
-    pass
+class _VectorType(types.Type):  # type: ignore[misc]
+    def __init__(self, lanes: int) -> None:
+        super().__init__(f"vector{lanes}")
+        self.in_llvm = ir.VectorType(_WORD, lanes)
 
 
-_QUAD = _QuadType("quad")
-register_model(_QuadType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+register_model(_VectorType)(
+    lambda manager, kind: models.PrimitiveModel(manager, kind, kind.in_llvm)
+)
 
 
-def _pointer(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+def _pointer(context: Any, builder: Any, signature: Any, values: Any, vector: Any) -> Any:
     array, index = context.make_array(signature.args[0])(context, builder, values[0]), values[1]
     if context.enable_boundscheck:
-        elements = 64 * QUAD // signature.args[0].dtype.bitwidth
+        elements = 64 * vector.count // signature.args[0].dtype.bitwidth
         for end in (index, builder.add(index, _WORD(elements - 1))):
             with builder.if_then(builder.icmp_unsigned(">=", end, array.nitems), likely=False):
                 context.call_conv.return_user_exc(builder, IndexError, ())
-    return builder.bitcast(builder.gep(array.data, [index]), _VECTOR.as_pointer())
+    return builder.bitcast(builder.gep(array.data, [index]), vector.as_pointer())
 
 
-def _load(_typing: Any, words: Any, index: Any) -> Any:
+def _loader(kind: _VectorType) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_pointer(context, builder, signature, values), align=1)
+        return builder.load(_pointer(context, builder, signature, values, kind.in_llvm), align=1)
 
-    return _QUAD(words, types.int64), emit
+    def typed(_typing: Any, words: Any, index: Any) -> Any:
+        return kind(words, types.int64), emit
+
+    return intrinsic(typed)
 
 
-def _store(_typing: Any, words: Any, index: Any, quad: Any) -> Any:
+def _store(_typing: Any, words: Any, index: Any, vector: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        builder.store(values[2], _pointer(context, builder, signature, values), align=1)
+        pointer = _pointer(context, builder, signature, values, vector.in_llvm)
+        builder.store(values[2], pointer, align=1)
         return context.get_dummy_value()
 
-    return types.none(words, types.int64, _QUAD), emit
+    return types.none(words, types.int64, vector), emit
 
 
-def _nonzero(_typing: Any, quad: Any) -> Any:
+def _nonzero(_typing: Any, vector: Any) -> Any:
     def emit(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
-        flags = builder.icmp_unsigned("!=", values[0], _VECTOR(0))
-        return builder.zext(builder.bitcast(flags, ir.IntType(QUAD)), _WORD)
+        flags = builder.icmp_unsigned("!=", values[0], vector.in_llvm(0))
+        return builder.zext(builder.bitcast(flags, ir.IntType(vector.in_llvm.count)), _WORD)
 
-    return types.int64(_QUAD), emit
+    return types.int64(vector), emit
+
+
+def _of_vector(name: str, gives_a_word: bool) -> Any:
+    """One of LLVM's own functions of a vector."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        vector = values[0].type
+        kind = ir.FunctionType(context.get_value_type(signature.return_type), [vector])
+        function = builder.module.declare_intrinsic(f"llvm.{name}.v{vector.count}i64", fnty=kind)
+        return builder.call(function, values)
+
+    def typed(_typing: Any, vector: Any) -> Any:
+        return (types.int64 if gives_a_word else vector)(vector), emit
+
+    return intrinsic(typed)
 
 
 def _define(symbol: Callable[[Any, Any], Any], instruction: str) -> None:
-    """Let an operator take a quad on the left, and a quad or an integer on the right."""
+    """Let an operator take a vector on the left, and a vector or an integer on the right."""
 
     def typed(_typing: Any) -> Any:
-        return lambda left, right: _QUAD if left == _QUAD else None
+        return lambda left, right: left if isinstance(left, _VectorType) else None
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         left, right = values
-        if right.type != _VECTOR:
+        if right.type != left.type:
             word = context.cast(builder, right, signature.args[1], types.int64)
-            right = _VECTOR(None)
-            for lane in range(QUAD):
+            right = left.type(None)
+            for lane in range(left.type.count):
                 right = builder.insert_element(right, word, _WORD(lane))
         return getattr(builder, instruction)(left, right)
 
     type_callable(symbol)(typed)
-    for other in (_QuadType, types.Integer):
-        lower_builtin(symbol, _QuadType, other)(emit)
+    for other in (_VectorType, types.Integer):
+        lower_builtin(symbol, _VectorType, other)(emit)
 
 
+_define(operator.add, "add")
+_define(operator.sub, "sub")
 _define(operator.and_, "and_")
 _define(operator.or_, "or_")
 _define(operator.xor, "xor")
 _define(operator.lshift, "shl")
 _define(operator.rshift, "lshr")
 
-QUAD_INTRINSICS: dict[object, Any] = {
-    primitives.load_quad: intrinsic(_load),
+_VECTOR_INTRINSICS: dict[object, Any] = {
+    primitives.load_quad: _loader(_VectorType(QUAD)),
+    primitives.load_octet: _loader(_VectorType(OCTET)),
     primitives.store_quad: intrinsic(_store),
+    primitives.store_octet: intrinsic(_store),
     primitives.nonzero_words: intrinsic(_nonzero),
+    primitives.ones_in_each: _of_vector("ctpop", False),
+    primitives.sum_of_words: _of_vector("vector.reduce.add", True),
 }
 
 
@@ -181,7 +208,7 @@ def _call(_typing: Any, address: Any, arguments: Any) -> Any:
     return types.none(types.int64, arguments), emit
 
 
-INTRINSICS: dict[object, Any] = QUAD_INTRINSICS | {
+INTRINSICS: dict[object, Any] = _VECTOR_INTRINSICS | {
     primitives.count_ones: _of_word(lambda builder, word: builder.ctpop(word)),
     primitives.lowest_bit: _of_word(lambda builder, word: builder.cttz(word, _ZERO_IS_UNDEFINED)),
     primitives.highest_bit: _of_word(

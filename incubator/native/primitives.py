@@ -7,31 +7,51 @@ from numpy.typing import NDArray
 _COMPILED_ONLY = "this runs only inside a driver"
 
 
-QUAD = 4
+QUAD, OCTET = 4, 8
 
 
-class Quad(Protocol):
-    """Four words in a vector. LLVM makes its own for a long loop, but a short one needs these."""
+class Vector(Protocol):
+    """Four or eight words. LLVM makes vectors for a long loop, but a short one needs these."""
 
-    def __and__(self, other: "Quad | int") -> "Quad": ...
-    def __or__(self, other: "Quad | int") -> "Quad": ...
-    def __xor__(self, other: "Quad | int") -> "Quad": ...
-    def __lshift__(self, distance: int) -> "Quad": ...
-    def __rshift__(self, distance: "Quad | int") -> "Quad":
+    def __add__(self, other: "Vector | int") -> "Vector": ...
+    def __sub__(self, other: "Vector | int") -> "Vector": ...
+    def __and__(self, other: "Vector | int") -> "Vector": ...
+    def __or__(self, other: "Vector | int") -> "Vector": ...
+    def __xor__(self, other: "Vector | int") -> "Vector": ...
+    def __lshift__(self, distance: int) -> "Vector": ...
+    def __rshift__(self, distance: "Vector | int") -> "Vector":
         """The shift brings in zeros."""
 
 
-def load_quad(words: NDArray[Any], index: int) -> Quad:
+def load_quad(words: NDArray[Any], index: int) -> Vector:
     """The 32 bytes from this element on, whatever the type of the array is."""
     raise TypeError(_COMPILED_ONLY)
 
 
-def store_quad(words: NDArray[Any], index: int, quad: Quad) -> None:
+def load_octet(words: NDArray[Any], index: int) -> Vector:
+    """The 64 bytes from this element on."""
     raise TypeError(_COMPILED_ONLY)
 
 
-def nonzero_words(quad: Quad) -> int:
-    """A bit for each of the four that is not zero."""
+def store_quad(words: NDArray[Any], index: int, vector: Vector) -> None:
+    raise TypeError(_COMPILED_ONLY)
+
+
+def store_octet(words: NDArray[Any], index: int, vector: Vector) -> None:
+    raise TypeError(_COMPILED_ONLY)
+
+
+def ones_in_each(vector: Vector) -> Vector:
+    """The number of set bits in each word."""
+    raise TypeError(_COMPILED_ONLY)
+
+
+def sum_of_words(vector: Vector) -> int:
+    raise TypeError(_COMPILED_ONLY)
+
+
+def nonzero_words(vector: Vector) -> int:
+    """A bit for each word that is not zero."""
     raise TypeError(_COMPILED_ONLY)
 
 

@@ -3,8 +3,8 @@
 The input and the output are each one set of cells, in which pattern k lies about k * `SPACING` rows
 below the first. A periodic population suggests that a pattern has settled, but does not prove it.
 
-Each pattern runs on tiles, except for its escaping gliders, which the first part of the file moves
-by arithmetic. The second part is the run.
+Each pattern runs on tall tiles, except for its escaping gliders, which the first part of the file
+moves by arithmetic. The second part is the run.
 """
 
 from collections import defaultdict
@@ -12,13 +12,26 @@ from typing import NamedTuple
 
 import numpy as np
 
-from incubator.cells import Blocks, SpanList
-from incubator.cells.blocks import BLOCK, pack, sort_and_count_rows
+from incubator.cells import SpanList
 from incubator.cells.cell_set import planes_for
 from incubator.cells.spans import PLANES, SUMMARY_BOX, SUMMARY_FIELDS, X, Y, summarise
+from incubator.engines import tall_tiles
 from incubator.engines.column import Kernels
-from incubator.engines.tile_table import AWAKE, CORE, MARGIN, TILES, TileTable, clear, find, load
-from incubator.engines.tiles import Pass, TileWorkspace, mark_all_changed, pass_alone
+from incubator.engines.tall_tiles import (
+    BAND,
+    HEIGHT,
+    IS_FULL,
+    POPULATION,
+    TallTiles,
+    add_spans,
+    clear,
+    empty_bands,
+    has_cells,
+    make_pass,
+    put_out,
+    row_at,
+)
+from incubator.engines.tile_table import AWAKE, CORE, MARGIN
 from incubator.native import Ints, Ints2D, driver
 from incubator.native.primitives import count_ones, lowest_bit
 from incubator.pattern import Pattern
@@ -53,26 +66,42 @@ class Gliders(NamedTuple):
         return cls._make(np.zeros(shape, np.int64) for shape in shapes)
 
 
-def take_off(table: TileTable, tile: int, tile_counts: Ints, gliders: Gliders) -> None:
-    """Take the five cells of an awake tile off it, if they are a glider that can fly alone."""
-    rows, columns, top = table.words[table.slots[tile], 0], 0, 0
-    for row in range(CORE):
-        columns |= rows[row]
-    while not rows[top]:
+def take_off(tiles: TallTiles, tile: int, gliders: Gliders) -> None:
+    """Take each glider that can fly alone off an awake tile."""
+    occupied = tiles.occupied[tile]
+    # A glider lies in one band or two, and has no other cells in the next two either way.
+    crowded = occupied << 1 | occupied << 2 | occupied >> 2 | occupied >> 3
+    tops = occupied & tiles.table.nearby_changes[tile] & ~crowded
+    while tops and gliders.in_flight[0] < _MOST:
+        _take_off_from(tiles, tile, lowest_bit(tops), gliders)
+        tops &= tops - 1
+
+
+def _take_off_from(tiles: TallTiles, tile: int, band: int, gliders: Gliders) -> None:
+    """Take off the cells of this band and the next, if they are such a glider."""
+    top, end = band * BAND, min((band + 2) * BAND, HEIGHT)
+    columns = population = shape = 0
+    for row in range(top, end):
+        columns |= row_at(tiles, tile, row)
+        population += count_ones(row_at(tiles, tile, row))
+    if population != GLIDER_CELLS:
+        return
+    while not row_at(tiles, tile, top):
         top += 1
-    left, shape = lowest_bit(columns), 0
-    for row in range(min(GLIDER_SIDE, CORE - top)):
-        shape |= (rows[top + row] >> left & 7) << GLIDER_SIDE * row
-    x, y = table.places[tile, 0] * CORE + left - MARGIN, table.places[tile, 1] * CORE + top
+    left, place = lowest_bit(columns), tiles.table.places[tile]
+    for row in range(min(GLIDER_SIDE, end - top)):
+        shape |= (row_at(tiles, tile, top + row) >> left & 7) << GLIDER_SIDE * row
+    x, y = place[X] * CORE + left - MARGIN, place[Y] * HEIGHT + top
     dx, dy = gliders.headings[shape, 0], gliders.headings[shape, 1]
-    if min(dx * (x - CORE // 2), dy * (y - CORE // 2)) < _REACH or gliders.in_flight[0] == _MOST:
+    if min(dx * (x - CORE // 2), dy * (y - HEIGHT // 2)) < _REACH:
         return
-    tile_counts[tile] = 0
-    if _has_company(table, tile_counts, x, y):
-        tile_counts[tile] = GLIDER_CELLS
+    bands = tiles.occupied[tile] & 3 << band
+    tiles.occupied[tile] ^= bands
+    if _has_company(tiles, x, y):
+        tiles.occupied[tile] |= bands
         return
-    for row in range(GLIDER_SIDE):
-        rows[top + row] = 0
+    empty_bands(tiles, tile, bands)
+    tiles.state[POPULATION] -= GLIDER_CELLS
     glider = gliders.flying[gliders.in_flight[0]]
     glider[X], glider[Y], glider[_SHAPE] = x, y, shape
     gliders.in_flight[0] += 1
@@ -85,38 +114,33 @@ def fly(gliders: Gliders) -> None:
         glider[Y] += _STRIDE * gliders.headings[glider[_SHAPE], 1]
 
 
-def land(table: TileTable, tile_counts: Ints, gliders: Gliders, all_of_them: bool) -> int:
-    """Put back the gliders that have company, and count them, or give -1 if the table fills."""
-    flying, spans, kept, before = gliders.flying, gliders.spans, 0, int(gliders.in_flight[0])
-    for index in range(before):
+def land(tiles: TallTiles, gliders: Gliders, all_of_them: bool) -> None:
+    """Put back the gliders that have company."""
+    flying, spans, kept = gliders.flying, gliders.spans, 0
+    for index in range(gliders.in_flight[0]):
         x, y, shape = flying[index, X], flying[index, Y], flying[index, _SHAPE]
-        if all_of_them or _has_company(table, tile_counts, x, y):
+        if all_of_them or _has_company(tiles, x, y):
             for row in range(GLIDER_SIDE):
                 spans[row, X], spans[row, Y] = x, y + row
                 spans[row, PLANES] = shape >> GLIDER_SIDE * row & 7
-            if load(table, spans, 0, 0) < GLIDER_SIDE:
-                return -1
+            add_spans(tiles, spans, 0, 0)
         else:
             flying[kept, X], flying[kept, Y], flying[kept, _SHAPE] = x, y, shape
             kept += 1
     gliders.in_flight[0] = kept
-    return before - kept
 
 
-def _has_company(table: TileTable, tile_counts: Ints, x: int, y: int) -> bool:
-    """Whether any tile within reach of the box at (x, y) has cells."""
-    cells, far_side = 0, GLIDER_SIDE - 1 + _REACH
-    for row in range((y - _REACH) // CORE, (y + far_side) // CORE + 1):
-        for column in range((x - _REACH) // CORE, (x + far_side) // CORE + 1):
-            cells += tile_counts[find(table, column, row)]
-    return cells != 0
+def _has_company(tiles: TallTiles, x: int, y: int) -> bool:
+    """Whether there may be cells within reach of the box at (x, y)."""
+    far_side = GLIDER_SIDE - 1 + _REACH
+    return has_cells(tiles, x - _REACH, y - _REACH, x + far_side, y + far_side)
 
 
 # Running each pattern in turn, and watching its population.
 
 MOST_GENERATIONS, MOST_CELLS, MOST_SIDE = 36_000, 10_000, 2**16
 SPACING = 2**20  # Far more than a pattern of that side can reach in so many generations.
-MOST_BYTES = 2**24  # What the buffers take, if a run fills them.
+MOST_BYTES = tall_tiles.MOST_BYTES  # What the buffers take, if a run fills them.
 SAMPLE_INTERVAL = FLIGHT  # The generations from one count of the population to the next.
 
 # A pattern's record: the age that it must reach, its age, its population's period in samples, and
@@ -125,19 +149,15 @@ LEAST_AGE, AGE, PERIOD, LAST_IRREGULAR, RECORD_FIELDS = range(5)
 CUT_OFF = 0  # The period of a pattern that grows or passed a limit, and whose cells are dropped.
 
 _LONGEST_PERIOD = 64  # In samples. Each is tried after every sample.
-_MOST_TILES = 2**14
 # This is ample. Unused room costs nothing, and once glibc has freed so large a block, it keeps the
 # pages of a batch's other arrays for the next, which would otherwise fault them in again.
 _SPANS_PER_PATTERN = 768
 
 
 class _SoupBuffers(NamedTuple):
-    table: TileTable
-    workspace: TileWorkspace
+    tiles: TallTiles
     gliders: Gliders
-    tile_counts: Ints  # The population of each tile, when it was last counted.
     history: Ints  # The population at each sample.
-    places: Ints2D  # For listing the tiles as blocks.
     summary: Ints
     made: Ints  # One number: the spans that this call has put out.
 
@@ -154,7 +174,7 @@ def run_until_periodic(
     The first pattern lies about the row `top`. The rule must be a 3×3 one that has apgcodes,
     and `headings` has its gliders, as in `Gliders`.
     """
-    pass_, spans = Pass(Kernels.of(patterns), 0, MARGIN), patterns.packed.listed().spans
+    kernels, spans = Kernels.of(patterns), patterns.packed.listed().spans
     limit, bands, planes = min(limit, MOST_GENERATIONS), [], planes_for(patterns.rule.states - 1)
     try:
         buffers = _spares[planes].pop()
@@ -163,7 +183,7 @@ def run_until_periodic(
     buffers.gliders.headings[:] = headings
     while len(indexes):
         room = np.empty((MOST_CELLS + _SPANS_PER_PATTERN * len(indexes), PLANES + planes), np.int64)
-        done = _run_all(buffers, pass_, spans, top, indexes, records, limit, room)
+        done = _run_all(buffers, kernels, spans, top, indexes, records, limit, room)
         bands.append(room[: buffers.made[0]])
         indexes = indexes[done:]
     _spares[planes].append(buffers)
@@ -176,16 +196,15 @@ def index_at(y: Ints, top: int) -> Ints:
 
 
 def _new_buffers(planes: int) -> _SoupBuffers:
-    shapes = _MOST_TILES, MOST_GENERATIONS // SAMPLE_INTERVAL + 2, (_MOST_TILES, 3), SUMMARY_FIELDS
-    arrays = (np.zeros(shape, np.int64) for shape in (*shapes, 1))
-    table = TileTable.empty(_MOST_TILES // planes, planes)
-    return _SoupBuffers(table, TileWorkspace.of(planes), Gliders.empty(), *arrays)
+    shapes = MOST_GENERATIONS // SAMPLE_INTERVAL + 2, SUMMARY_FIELDS, 1
+    arrays = (np.zeros(shape, np.int64) for shape in shapes)
+    return _SoupBuffers(TallTiles.empty(planes), Gliders.empty(), *arrays)
 
 
 @driver
 def _run_all(
     buffers: _SoupBuffers,
-    pass_: Pass,
+    kernels: Kernels,
     spans: Ints2D,
     top: int,
     indexes: Ints,
@@ -194,7 +213,7 @@ def _run_all(
     room: Ints2D,
 ) -> int:
     """Run patterns while the output has room, and say how many."""
-    table, made, box = buffers.table, buffers.made, buffers.summary[SUMMARY_BOX:]
+    tiles, made, box = buffers.tiles, buffers.made, buffers.summary[SUMMARY_BOX:]
     first = made[0] = 0
     for done in range(len(indexes)):
         if made[0] + MOST_CELLS > len(room):
@@ -207,35 +226,29 @@ def _run_all(
             end += 1
         # The pattern starts in the middle of a tile, so that it stays in one for as long as it can.
         summarise(spans[first:end], buffers.summary)
-        x, y = box[0] + (box[2] - CORE) // 2, box[1] + (box[3] - CORE) // 2
-        is_loaded = load(table, spans[first:end], x, y) == end - first
-        record[PERIOD] = _run_one(buffers, pass_, record, limit) if is_loaded else CUT_OFF
-        if land(table, buffers.tile_counts, buffers.gliders, True) < 0:
-            record[PERIOD], buffers.gliders.in_flight[0] = CUT_OFF, 0
+        x, y = box[0] + (box[2] - CORE) // 2, box[1] + (box[3] - HEIGHT) // 2
+        add_spans(tiles, spans[first:end], x, y)
+        period = _run_one(buffers, kernels, record, limit)
+        land(tiles, buffers.gliders, True)
+        record[PERIOD] = CUT_OFF if tiles.state[IS_FULL] else period
         if record[PERIOD] != CUT_OFF:
-            _recount_all(table, buffers.tile_counts)
-            made[0] += _put_out(buffers, x, y, room[made[0] :])
-        for tile in range(table.counts[TILES]):
-            buffers.tile_counts[tile] = 0
-        clear(table)
+            made[0] += put_out(tiles, x, y, room[made[0] :])
+        clear(tiles)
     return len(indexes)
 
 
-def _run_one(buffers: _SoupBuffers, pass_: Pass, record: Ints, limit: int) -> int:
-    table, workspace, gliders, tile_counts, history, _, _, _ = buffers
-    mark_all_changed(table)
-    population, samples = _recount_all(table, tile_counts), 0
+def _run_one(buffers: _SoupBuffers, kernels: Kernels, record: Ints, limit: int) -> int:
+    tiles, gliders, history, _, _ = buffers
+    population, samples = tiles.state[POPULATION], 0
     if record[PERIOD] and record[AGE] >= record[LEAST_AGE]:
         return int(record[PERIOD])
     while max(record[AGE], record[LEAST_AGE]) < limit and population <= MOST_CELLS:
         for _ in range(SAMPLE_INTERVAL // MARGIN):
-            if not pass_alone(table, pass_, workspace):
+            make_pass(tiles, kernels)
+            if tiles.state[IS_FULL]:
                 return CUT_OFF
-        # A tile that the first pass changed is awake in the second.
-        for tile in table.awake[0, : table.counts[AWAKE]]:
-            population += _recount(table, tile, tile_counts)
-        if not _tend_gliders(table, tile_counts, gliders):
-            return CUT_OFF
+        _tend_gliders(tiles, gliders)
+        population = tiles.state[POPULATION] + GLIDER_CELLS * gliders.in_flight[0]
         record[AGE] += SAMPLE_INTERVAL
         history[samples] = population
         samples += 1
@@ -249,38 +262,13 @@ def _run_one(buffers: _SoupBuffers, pass_: Pass, record: Ints, limit: int) -> in
     return CUT_OFF
 
 
-def _tend_gliders(table: TileTable, tile_counts: Ints, gliders: Gliders) -> bool:
-    """Move the gliders, and let them take off and land. False if the table fills."""
+def _tend_gliders(tiles: TallTiles, gliders: Gliders) -> None:
+    """Move the gliders, and let them take off and land."""
     fly(gliders)
-    for tile in table.awake[0, : table.counts[AWAKE]]:
-        if tile_counts[tile] == GLIDER_CELLS and table.words.shape[1] == 1:
-            take_off(table, tile, tile_counts, gliders)
-    landed = land(table, tile_counts, gliders, False)
-    if landed > 0:
-        mark_all_changed(table)
-        _recount_all(table, tile_counts)
-    return landed >= 0
-
-
-def _recount_all(table: TileTable, tile_counts: Ints) -> int:
-    gained = 0
-    for tile in range(1, table.counts[TILES]):
-        gained += _recount(table, tile, tile_counts)
-    return gained
-
-
-def _recount(table: TileTable, tile: int, tile_counts: Ints) -> int:
-    """How many cells a tile has gained since it was last counted."""
-    planes, count, was = table.words[table.slots[tile]], 0, int(tile_counts[tile])
-    for row in range(CORE):
-        count += count_ones(planes[0, row])
-    for row in range(CORE if len(planes) > 1 else 0):
-        higher = 0
-        for plane in range(1, len(planes)):
-            higher |= planes[plane, row]
-        count += count_ones(higher & ~planes[0, row])
-    tile_counts[tile] = count
-    return count - was
+    if tiles.table.words.shape[1] == 1:
+        for tile in tiles.table.awake[0, : tiles.table.counts[AWAKE]]:
+            take_off(tiles, tile, gliders)
+    land(tiles, gliders, False)
 
 
 def _population_period(history: Ints, samples: int) -> int:
@@ -313,20 +301,3 @@ def _note_last_irregular(history: Ints, samples: int, period: int, record: Ints)
         sample -= 1
     if sample >= 0:
         record[LAST_IRREGULAR] = record[AGE] - (samples - 1 - sample) * SAMPLE_INTERVAL
-
-
-def _put_out(buffers: _SoupBuffers, left: int, top: int, room: Ints) -> int:
-    """Write the cells as spans, and count those."""
-    table, places, count = buffers.table, buffers.places, 0
-    for tile in range(1, table.counts[TILES]):
-        places[count, X] = left + table.places[tile, 0] * CORE - MARGIN
-        places[count, Y], places[count, BLOCK] = (
-            top + table.places[tile, 1] * CORE,
-            table.slots[tile],
-        )
-        count += buffers.tile_counts[tile] != 0
-    blocks = Blocks(table.words, places[:count], 0, 1)
-    for index in range(sort_and_count_rows(blocks)):
-        for column in range(PLANES, room.shape[1]):
-            room[index, column] = 0
-    return pack(blocks, room)
