@@ -91,7 +91,9 @@ def _same_files(ours: Path, theirs: Path) -> bool:
 
 
 def _same_content(ours: Path, theirs: Path) -> bool:
-    """A table may have new columns after those of the release."""
+    """A table may have new columns after those of the release, and a tree another order."""
+    if ours.suffix == ".mc":
+        return incubator.read(ours) == incubator.read(theirs)
     if ours.suffix != ".csv":
         return ours.read_bytes() == theirs.read_bytes()
     new, old = (path.read_bytes().splitlines() for path in (ours, theirs))

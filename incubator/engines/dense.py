@@ -48,7 +48,7 @@ from incubator.engines.thread_pool import (
 from incubator.geometry import Box
 from incubator.kernels import MOST_WEAVE, PLANE_STRIDE, WIDEST_LANES
 from incubator.memory import new_array, require_memory
-from incubator.native import Ints, Ints2D, Ints3D, Ints4D, driver
+from incubator.native import Ints, Ints2D, Ints3D, Ints4D, driver, was_compiled
 from incubator.native.primitives import QUAD, load_quad, shift_down, store_quad
 from incubator.pattern import Pattern
 from incubator.rules import Rule
@@ -519,6 +519,10 @@ class Dense(Engine):
         if not pattern.topology.is_finite:
             return "the dense engine needs a grid with a width and a height; give one, or use tiles"
         return None
+
+    @staticmethod
+    def is_compiled() -> bool:
+        return was_compiled(make_passes)
 
     def __init__(self, pattern: Pattern, threads: int, reaches_edges: bool = True) -> None:
         self.generation = pattern.generation

@@ -39,6 +39,11 @@ class Engine(ABC):
     def why_unsupported(pattern: Pattern) -> str | None:
         """Why this engine cannot run a pattern whose rule it supports, if it cannot."""
 
+    @staticmethod
+    def is_compiled() -> bool:
+        """Whether its first step would start at once."""
+        return True
+
     @abstractmethod
     def step(self, generations: int) -> None:
         """Work toward this many more generations, for a fraction of a second at most."""

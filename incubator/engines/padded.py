@@ -49,6 +49,10 @@ class PaddedDense(Engine):
         depth = StripLayout.of(padded(box).width, rule).depth
         return not rule.fills_empty_space and depth >= MARGIN * rule.range
 
+    @staticmethod
+    def is_compiled() -> bool:
+        return Dense.is_compiled()
+
     def __init__(self, pattern: Pattern, threads: int) -> None:
         self._rule, self._threads, self.generation = pattern.rule, threads, pattern.generation
         self._place(pattern.packed)

@@ -36,7 +36,7 @@ from incubator.engines.tiles import (
     begin_pass,
     pass_alone,
 )
-from incubator.native import Ints, Ints2D, driver, example_arguments, is_cached
+from incubator.native import Ints, Ints2D, driver, was_compiled
 from incubator.pattern import Pattern
 from incubator.rules import Rule
 
@@ -94,7 +94,7 @@ class ShortRuns:
 @cache
 def is_compiled() -> bool:
     """Whether the first short run of this process would start at once."""
-    return is_cached(_run_each, *example_arguments(_run_each))
+    return was_compiled(_run_each)
 
 
 @driver

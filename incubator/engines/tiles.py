@@ -61,7 +61,7 @@ from incubator.engines.tile_table import (
 )
 from incubator.geometry import Box
 from incubator.memory import new_array
-from incubator.native import Ints, Ints2D, Ints3D
+from incubator.native import Ints, Ints2D, Ints3D, was_compiled
 from incubator.native.primitives import (
     QUAD,
     address_of,
@@ -570,6 +570,10 @@ class Tiles(Engine):
         if not rule.fills_empty_space or not (rule.needs_finite_grid or grid.has_edges):
             return None
         return f"{rule} brings empty space to life, so every cell of a grid is needed; {remedy}"
+
+    @staticmethod
+    def is_compiled() -> bool:
+        return was_compiled(make_passes)
 
     def __init__(self, pattern: Pattern, threads: int) -> None:
         grid, planes = pattern.topology, planes_for(pattern.rule.states - 1)

@@ -10,8 +10,7 @@ from incubator.native.driver import (
     Ints4D,
     compile_listeners,
     driver,
-    example_arguments,
-    is_cached,
+    was_compiled,
 )
 
 __all__ = [
@@ -23,7 +22,6 @@ __all__ = [
     "Ints4D",
     "compile_listeners",
     "driver",
-    "example_arguments",
-    "is_cached",
+    "was_compiled",
     "working_seconds",
 ]

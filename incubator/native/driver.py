@@ -119,6 +119,11 @@ def is_cached(function: Callable[..., int], arguments: tuple[Any, ...]) -> bool:
     return bool(cache.stored(_key(unwrap(function), arguments), ["native"]))
 
 
+def was_compiled(function: Callable[..., int]) -> bool:
+    """Whether the cache has a driver, for any of the types that it takes."""
+    return any(is_cached(function, arguments) for arguments in example_arguments(function))
+
+
 def _key(function: FunctionType, arguments: tuple[Any, ...]) -> object:
     python = sys.implementation.cache_tag, object.__basicsize__
     return _described(function), _mode, types_of(arguments), python, cache.numba_identity()

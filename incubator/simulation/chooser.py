@@ -50,15 +50,16 @@ _LEAST_STRETCH, _LONGEST_STRETCH = 0.003, 1  # The seconds between looks, which 
 _STRETCHES = 4  # A stretch is the time taken so far over this.
 _STEADY = 0.85  # The rate is steady if a generation takes at least this share of what it last did.
 _LONG_SECONDS = 60  # With this much left, HashLife is worth a try at any rate and any memory.
-_SECONDS_A_LEAP = 3e-4  # HashLife cannot win if the job stops for results more often than this.
+_SECONDS_A_LEAP = 5e-5  # HashLife cannot win if the job stops for results more often than this.
 
 # What a trial may cost.
-_SHARE_AT_RISK = 0.25  # All trials together may lose this share of the time that is left.
+_SHARE_AT_RISK = 0.25  # All trials together may lose this share of the time that is left,
+_SPARE_SECONDS = 0.02  # and this, which is little beside the start of a process.
 _FIRST_STAKE = 0.3  # One trial may lose these seconds, and half of those taken so far.
 _MEMORY_AT_RISK = 1.5  # A rival that is behind may bring the process to this many times its size.
 _SECONDS_TO_LOAD = 0.01  # For any engine, with its code.
-_SECONDS_TO_CONVERT_A_SPAN = 4e-7  # Between spans and a quadtree, either way.
-_SECONDS_TO_MOVE_A_SPAN = 5e-8  # Between two bit-packed engines.
+_SECONDS_WORTH_COMPILING = 0.25  # A job with less to spare would rather not wait for the compiler.
+_SECONDS_TO_MOVE_A_SPAN = 1e-7  # From one engine to another, or out of a quadtree.
 _SECONDS_TO_STEP_A_SPAN = 1e-8  # A guess, for a quadtree that Tiles has not yet run.
 
 
@@ -192,7 +193,7 @@ class Auto(Engine):
     def cells(self) -> Cells:
         cells = self._read(self._engine.cells)
         if self._leaps:  # Whoever takes a quadtree nearly always lists it too.
-            self._pay(cells.most_spans * _SECONDS_TO_CONVERT_A_SPAN)
+            self._pay(cells.most_spans * _SECONDS_TO_MOVE_A_SPAN)
         return cells
 
     # Keeping the accounts.
@@ -275,32 +276,30 @@ class Auto(Engine):
             return
         self._trial = None  # A bit-packed engine that is ahead keeps the run until its next look.
 
-        left = self._left(stride)
-        is_long = left * rate > _LONG_SECONDS
-        stake = min(_SHARE_AT_RISK * left * rate - self._lost, 2 * _FIRST_STAKE + self._taken) / 2
-        # A pattern that is calming down needs less time than its present rate says.
+        remaining = self._left(stride) * rate
+        is_long = remaining > _LONG_SECONDS
+        at_risk = min(_SPARE_SECONDS + _SHARE_AT_RISK * remaining - self._lost, remaining / 2)
+        stake = min(at_risk / 2, _FIRST_STAKE + self._taken / 2)
+        # A pattern that is calming down needs less time than its present rate says. So HashLife
+        # waits for a steady rate, and any move waits until staying has cost more than it would.
         is_steady = 0 < _STEADY * earlier_rate <= rate
         may_leap = (is_steady or is_long) and stride * rate > _SECONDS_A_LEAP
-        # For the same reason, a move waits until staying has cost more than moving would.
-        for rival in self._rivals(
-            2 * stake if is_long else min(2 * stake, self._taken / 2), may_leap
-        ):
+        seconds = at_risk if is_long else min(at_risk, self._taken / 2)
+        for rival in self._rivals(seconds, may_leap):
             if rival and self._taken >= self._not_before.get(rival.name, 0):
                 self._not_before[rival.name] = 2 * self._taken
                 most_bytes = math.inf if is_long else _MEMORY_AT_RISK * resident_bytes()
                 trial = _Trial(type(self._engine), rate, stake, most_bytes)
-                if self._try(rival):
+                if (seconds > _SECONDS_WORTH_COMPILING or rival.is_compiled()) and self._try(rival):
                     self._begin(trial)
                     return
 
     def _rivals(self, seconds: float, may_leap: bool) -> list[type[Engine] | None]:
-        """Those that may be faster, and that the run can be moved to in so many seconds."""
-        spans, spare = self._engine.most_spans, seconds - _SECONDS_TO_LOAD
-        may_leap &= spare > spans * _SECONDS_TO_CONVERT_A_SPAN
-        return [
-            self._by_activity() if spare > spans * _SECONDS_TO_MOVE_A_SPAN else None,
-            engine_named("hashlife") if may_leap and has_a_choice(self._start) else None,
-        ]
+        """Those that may be faster, if the run can be moved in so many seconds."""
+        if seconds < _SECONDS_TO_LOAD + self._engine.most_spans * _SECONDS_TO_MOVE_A_SPAN:
+            return []
+        may_leap = may_leap and has_a_choice(self._start)
+        return [self._by_activity(), engine_named("hashlife") if may_leap else None]
 
     def _by_activity(self) -> type[Engine] | None:
         engine, start, grid = self._engine, self._start, self._start.topology
@@ -318,17 +317,18 @@ class Auto(Engine):
         """Leave an engine that is out of credit or of memory, and say whether that was possible."""
         engine, trial = self._engine, self._trial
         lost = max(trial.stake - self._credit, 0) if trial else 0
-        self._not_before[engine.name] = 2 * self._taken + lost
+        if len(self._names) > 1 or not self._leaps:  # The first trial was against a mere guess.
+            self._not_before[engine.name] = 2 * self._taken + lost
+            self._lost += lost
         self._credit = _FIRST_STAKE + self._taken  # In case it has to go on.
         other: type[Engine] | None
         if self._leaps:
-            listing = engine.most_spans * _SECONDS_TO_CONVERT_A_SPAN
+            listing = engine.most_spans * _SECONDS_TO_MOVE_A_SPAN
             other = Tiles if listing <= _FIRST_STAKE + self._taken else None
         elif trial:
             other = trial.before
         else:  # A padded grid needs more memory than tiles do.
             other = Tiles if has_a_choice(self._start) and not isinstance(engine, Tiles) else None
-        self._lost += lost
         return bool(other and self._try(other))
 
     def _try(self, kind: type[Engine], pattern: Pattern | None = None) -> bool:

@@ -13,6 +13,7 @@ def tick(monkeypatch, seconds):
     """On this clock every step, and every reading of the cells, takes the same time."""
     clock = itertools.count(0, seconds).__next__
     monkeypatch.setattr("incubator.simulation.chooser.thread_time", clock)
+    monkeypatch.setattr("incubator.simulation.chooser._SECONDS_WORTH_COMPILING", 0)
 
 
 def finished(pattern, generations):
@@ -89,6 +90,18 @@ def test_a_rival_that_is_behind_may_not_take_much_memory(monkeypatch):
         return steps
 
     assert 0 < steps_on_trial(2) < steps_on_trial(1)
+
+
+@pytest.mark.parametrize(("is_compiled", "engines"), [(False, "tiles"), (True, "tiles, then hash")])
+def test_a_short_job_does_not_wait_for_a_rival_to_compile(monkeypatch, is_compiled, engines):
+    clock = itertools.count(0, 0.01).__next__
+    monkeypatch.setattr("incubator.simulation.chooser.thread_time", clock)
+    monkeypatch.setattr("incubator.engines.hashlife.was_compiled", lambda _: is_compiled)
+    run = Stepper(named("gosper-glider-gun"))
+    run.expect(12_000)
+    while run.generation < 12_000:
+        run.step(600)
+    assert run.engines_used[: len("tiles, then hash")] == engines
 
 
 def test_ash_goes_to_hashlife():

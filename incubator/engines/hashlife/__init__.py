@@ -30,7 +30,7 @@ from incubator.engines.column import Kernels
 from incubator.engines.engine import Engine
 from incubator.engines.hashlife.crew import Crew
 from incubator.engines.hashlife.garbage import collect_garbage
-from incubator.engines.hashlife.leap import FINISHED, FULL, Leap, full_leap
+from incubator.engines.hashlife.leap import FINISHED, FULL, Leap, full_leap, work_on
 from incubator.engines.hashlife.notes import MOST_TAGS, forget_short_results
 from incubator.engines.hashlife.streams import highest_split
 from incubator.engines.thread_pool import WORK_PER_STEP
@@ -38,6 +38,7 @@ from incubator.errors import LimitError
 from incubator.geometry import Box
 from incubator.limits import MAX_GENERATIONS
 from incubator.memory import is_affordable, require_memory
+from incubator.native import was_compiled
 from incubator.pattern import Pattern, rule_period
 
 _LEAST_ROOM = 2**14
@@ -63,6 +64,10 @@ class HashLife(Engine):
         if pattern.rule.needs_finite_grid:
             return f"{pattern.rule} brings empty space to life, so it needs a bounded grid"
         return None
+
+    @staticmethod
+    def is_compiled() -> bool:
+        return was_compiled(work_on)
 
     def __init__(self, pattern: Pattern, threads: int) -> None:
         self._kernels = Kernels.of(pattern)
