@@ -16,7 +16,7 @@ from incubator.errors import IncubatorError
 from incubator.jobs.input_job import InputJob
 from incubator.jobs.reporter import SILENT, Reporter
 from incubator.jobs.rule_lists import Entry, RuleList, listed
-from incubator.jobs.runner import Sink
+from incubator.jobs.runner import Runner, Sink
 from incubator.jobs.setup import note_b0
 from incubator.jobs.sources import Input, Inputs
 from incubator.jobs.tables import Table
@@ -114,12 +114,27 @@ class FindingSink(Sink):
 
 
 class FindingTable(Table, FindingSink):
+    """A table of nothing but errors replaces no file, since a mistyped input would cost that."""
+
     def __init__(self, target: str, reporter: Reporter) -> None:
         super().__init__(target, reporter)
-        self.place = 0, 0
-        self.columns = [*_NO_FIELDS]
+        self.place, self.columns, self._has_findings = (0, 0), [*_NO_FIELDS], False
+
+    def open(self, runner: Runner, saved: Any) -> None:
+        super().open(runner, saved)
+        self._has_findings = bool(self.count and saved["has_findings"])
+
+    def saved(self) -> Any:
+        return (saved := super().saved()) and saved | {"has_findings": self._has_findings}
+
+    def finish(self) -> None:
+        if not self._has_findings and self.path and self.path.exists():
+            self.runner.reporter.note(f"nothing was analysed, so {self.path} is left as it was")
+            self.count = 0
+        super().finish()
 
     def take(self, item: Input, findings: list[Finding]) -> None:
+        self._has_findings = True
         self.add([[*fields_of(item, finding).values()] for finding in findings])
 
     def take_error(self, item: Input, message: str) -> None:

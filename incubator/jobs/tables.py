@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any
 
 from numpy.typing import NDArray
 
-from incubator.errors import WriteError, printable
-from incubator.formats.registry import stem_and_extension
+from incubator.errors import ArgumentError, WriteError, printable
+from incubator.formats.registry import BOARD, FORMATS, stem_and_extension
 from incubator.jobs.checkpoint import hash_of, new_hash
 from incubator.jobs.reporter import Reporter
 from incubator.jobs.runner import Runner, Sink
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from hashlib import _Hash as Hash
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
+_NOT_FOR_TABLES = {each for known in FORMATS if known is not BOARD for each in known.extensions}
 _PIECE_BYTES = 2**20
 _CUT = "rows have gone from it while the job ran"
 _SECONDS_TO_WAIT, _MOST_WAITING_BYTES = 2, 2**24
@@ -54,6 +55,11 @@ class Table(Sink):
 
     def open(self, runner: Runner, saved: Any) -> None:
         super().open(runner, saved)
+        if self.path and self._extension in _NOT_FOR_TABLES:  # As `-o *.rle` would cost a pattern.
+            raise ArgumentError(
+                f"{self.path} is a name for a pattern or a picture; a table needs one such as "
+                ".csv, .jsonl or .json"
+            )
         self._wait_ends = working_seconds() + _SECONDS_TO_WAIT * bool(runner.checkpoint.path)
         if saved and runner.checkpoint.holds(saved["file"]):
             self._partial, self._written = saved["file"], saved

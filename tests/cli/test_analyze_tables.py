@@ -61,3 +61,26 @@ def test_later_patterns_do_not_wait_for_a_slow_one(incubate, monkeypatch):
         *["xs4_33"] * 20,
         "xs4_252",
     ]
+
+
+@pytest.mark.parametrize(
+    "inputs", ["blok.rle", "blok.rle bad.rle", "blok.rle --rule-range B3/S B3/S2"]
+)
+def test_a_mistyped_input_costs_no_table(incubate, inputs):
+    Path("bad.rle").write_text("x = 1, y = 1\no?!")
+    incubate("analyze -p block -o all.csv")
+    table = Path("all.csv").read_text()
+    status, _, err = incubate(f"analyze {inputs} -o all.csv")
+    assert status == 1 and "all.csv is left as it was" in err
+    assert Path("all.csv").read_text() == table
+    assert sorted(each.name for each in Path().iterdir()) == ["all.csv", "bad.rle"]
+
+
+@pytest.mark.parametrize(
+    "command", ["analyze -p tub -o", "objects -p tub -o", "sweep -o", "-p tub --stats"]
+)
+def test_a_table_never_takes_the_place_of_a_pattern(incubate, command):
+    Path("first.rle").write_text("2o$2o!")
+    status, _, err = incubate(f"{command} first.rle")
+    assert status == 2 and "a table needs one such as .csv" in err
+    assert Path("first.rle").read_text() == "2o$2o!"
