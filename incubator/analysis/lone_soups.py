@@ -124,7 +124,12 @@ def _squares(pattern: Pattern) -> int:
 # Naming growth that is orderly but not steady.
 
 # Catagolue's codes, each for a population that grows below this power of the age.
-_CODES = {0.65: "zz_REPLICATOR", 1.1: "zz_LINEAR", 1.9: "zz_EXPLOSIVE", np.inf: "zz_QUADRATIC"}
+GROWTH_CODES = {
+    0.65: "zz_REPLICATOR",
+    1.1: "zz_LINEAR",
+    1.9: "zz_EXPLOSIVE",
+    np.inf: "zz_QUADRATIC",
+}
 _LEAST_POWER, _LEAST_RISE = 0.15, 64
 _ASH_AGE, _TRACE_LENGTH = 4800, 32  # The objects of this age are counted, if they last.
 # A large soup is judged at the first age. A small one may yet settle, and runs until the second.
@@ -151,7 +156,7 @@ def _irregular(soup: Pattern) -> _Irregular | None:
     first, second = np.diff(means)
     if min(first, second) < _LEAST_RISE or (power := np.log2(second / first) / 2) < _LEAST_POWER:
         return None
-    code = next(code for bound, code in _CODES.items() if power < bound)
+    code = next(code for bound, code in GROWTH_CODES.items() if power < bound)
     # An object that is this large so soon has overrun the rest of its soup.
     is_small = early.population <= min(soup.population + soup_runs.MOST_CELLS, _MOST_CELLS_LISTED)
     lasting = _lasting(Ash.of(early, _TRACE_LENGTH), end) if is_small else ()

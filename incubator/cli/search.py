@@ -42,7 +42,10 @@ def command(
         str | None, flag(SOUPS, "--seed", "Any text. Default: the file's, or a new one.", "TEXT")
     ] = None,
     rule: Annotated[
-        str | None, flag(SOUPS, "-R --rule", "Isotropic, two states, no B0. Default: Life.", "RULE")
+        str | None,
+        flag(
+            SOUPS, "-R --rule", "Two-state or Generations, isotropic, no B0. Default: Life.", "RULE"
+        ),
     ] = None,
     symmetry: Annotated[str, flag(SOUPS, "--symmetry", _SYMMETRIES, "NAME")] = "C1",
     input_files: Annotated[

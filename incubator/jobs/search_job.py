@@ -17,12 +17,14 @@ from incubator import arguments, interrupts
 from incubator.analysis import census as census_file
 from incubator.analysis.census import MOST_SAMPLES, Census
 from incubator.analysis.collisions import Collisions
+from incubator.analysis.lone_soups import GROWTH_CODES
 from incubator.analysis.report import analyze, has_walls, without_notes
 from incubator.analysis.seeded_soups import SeededSoups, checked_symmetry
 from incubator.analysis.tally import Search, Task, require_searchable
 from incubator.cells.span_list import at_origin
 from incubator.errors import ArgumentError, FileError, IncubatorError, Place, excerpt, warn
 from incubator.formats import dumps, named
+from incubator.formats.apgcode import COMMON_NAMES
 from incubator.jobs.reporter import Reporter
 from incubator.jobs.runner import Job, Runner, Sink, run_job
 from incubator.jobs.workers import Workers, checked_progress
@@ -344,11 +346,18 @@ def _checked_seed(seed: str | int | None) -> str | None:
 
 
 def _code_of(text: str, rule: Rule) -> str:
-    """The code under which a census counts an object, from any code for it or a pattern's name."""
-    if re.fullmatch(r"(yl[0-9]+_|zz_|ov_[spq])\w+", text):
-        return text
+    """The code under which a census counts an object, from any code or name for it."""
+    if text.lower().startswith("zz_"):
+        return arguments.choice("find", text, GROWTH_CODES.values())
+    if re.match(r"yl[0-9]|ov_", code := text.lower()):
+        if not re.fullmatch(r"yl([1-9][0-9]*_){3}[0-9a-f]{32}|ov_[spq][1-9][0-9]*", code):
+            raise ArgumentError(f"`find`: {excerpt(text)} is not a whole code from a census")
+        return code
+    by_name = {name.lower(): its_code for its_code, name in COMMON_NAMES.items()}
     try:
-        found = analyze(named(text, rule=rule), _LONGEST_WANTED_PERIOD, threads=1)
+        found = analyze(
+            named(by_name.get(code, text), rule=rule), _LONGEST_WANTED_PERIOD, threads=1
+        )
     except IncubatorError as error:
         raise ArgumentError(f"`find`: {error}") from None
     if not found.apgcode or not found.final_population:

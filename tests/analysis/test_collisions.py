@@ -161,8 +161,27 @@ def test_find_prints_each_start_that_leaves_an_object(incubate, starts):
 
 @pytest.mark.parametrize(
     ("code", "message"),
-    [("xs4_3!", "not a whole apgcode"), ("acorn", "not an object"), ("xs8_rr", "as its parts")],
+    [
+        ("xs4_3!", "not a whole apgcode"),
+        ("acorn", "not an object"),
+        ("xs8_rr", "as its parts"),
+        ("yl144_1_16_afb5", "not a whole code"),
+        ("ov_p5x", "not a whole code"),
+        ("zz_LINE", "zz_LINEAR"),
+    ],
 )
 def test_find_refuses_what_no_census_could_count(incubate, code, message):
     status, out, err = incubate(f"search --find {code}")
     assert (status, out) == (2, "") and message in err
+
+
+@pytest.mark.parametrize(
+    ("typed", "code"),
+    [
+        ("Mango", "xs8_69ic"),
+        ("zz_linear", "zz_LINEAR"),
+        (f"YL144_1_16_{'A' * 32}", f"yl144_1_16_{'a' * 32}"),
+    ],
+)
+def test_find_takes_what_a_table_prints_in_either_case(incubate, typed, code):
+    assert f"leaves {code}" in incubate(f"search --gliders 2 --soups 1 --find {typed}").err
