@@ -12,16 +12,17 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from incubator.analysis.ash import LEAST_TRACE_LENGTH, TRACE_GROWTH, Ash
 from incubator.analysis.cycles import find_cycle
 from incubator.analysis.measures import is_plain_torus, unrolled
 from incubator.analysis.object_types import LONGEST_LISTED_PERIOD, ObjectType, identify
 from incubator.analysis.report import has_walls, kind_of, without_notes
-from incubator.analysis.separation import objects_of
+from incubator.analysis.separation import objects_of, separate
 from incubator.cells import NO_CELLS
 from incubator.cells.span_list import SpanList, from_rows
-from incubator.cells.touching import first_cells
+from incubator.cells.touching import components, first_cells
 from incubator.errors import GridError, RuleError
 from incubator.geometry import Box
 from incubator.limits import MAX_COORDINATE
@@ -80,6 +81,21 @@ class Copies(NamedTuple):
                 rows[..., axis] = (rows[..., axis] - grid.box[axis]) % side + grid.box[axis]
         return rows
 
+    def can_repeat_on(self, grid: Topology) -> NDArray[np.bool_]:
+        """Whether each repeats on a grid as it does on the plane. A ship may yet hit a wall."""
+        can, cycle = np.ones(len(self.places), bool), self.type.cycle
+        if grid.kind == "torus" and len(can):  # On a small one, an object meets itself.
+            one = self._replace(places=self.places[:1])
+            now, then = (from_rows(one.rows_at(age, grid)[0]) for age in (0, cycle.period))
+            alone = Pattern(now, self.type.phases[0].rule, grid)
+            can &= advance(alone, cycle.period, engine="tiles", threads=1).packed == then
+        elif grid.has_edges and not cycle.moves:
+            for axis, side in enumerate((grid.width, grid.height)):
+                _, least, most = self.type.trajectory[3 * axis : 3 * axis + 3]
+                offsets = self.places[:, axis] - grid.box[axis]
+                can &= (not side) | ((offsets + least >= 0) & (offsets + most < side))
+        return can
+
 
 class Separated(NamedTuple):
     """A `pattern` as the objects that repeat, and the cells that are left."""
@@ -135,11 +151,12 @@ class Separated(NamedTuple):
         ]
 
     def active_parts(self) -> list[Part]:
-        if not self.active:
+        """Cells that will interact at once are in one, and so are those that touch over a seam."""
+        if not (active := self.active):
             return []
-        ash = Ash.of(replace(self.active, topology=PLANE), LEAST_TRACE_LENGTH)
-        groups = (from_rows(ash.rows_of(one)) for one in range(len(ash.places)))
-        return [Part(None, "active", None, None, with_cells(self.active, each)) for each in groups]
+        joined = separate(replace(active, topology=PLANE), LEAST_TRACE_LENGTH, lambda: None)[2]
+        groups = components(active.packed, active.topology, joined)
+        return [Part(None, "active", None, None, with_cells(active, each)) for each in groups]
 
 
 def _first_cells(rows: Ints) -> Ints:
@@ -184,7 +201,8 @@ def _claimed(pattern: Pattern) -> tuple[list[Copies], bool]:
     def objects_in(ash: Ash, age: int) -> Iterator[Copies]:
         return _by_type([(each, age) for each in ash.types], ash.type_ids, ash.places)
 
-    if is_settled and ashes[-1].at(ages[-1]) == pattern.packed.listed():
+    is_free_ash = is_settled and not pattern.topology.has_edges
+    if is_free_ash and ashes[-1].at(ages[-1]) == pattern.packed.listed():
         return [*objects_in(ashes[-1], ages[-1])], True
     unclaimed, claimed = _Unclaimed(pattern), []
 
@@ -284,7 +302,7 @@ class _Unclaimed:
         return np.bincount(self._groups)
 
     def take(self, copies: Copies, is_proved: bool) -> Copies:
-        """Those of the copies whose cells are all here and free.
+        """Those of the copies whose cells are all here and free, and that can repeat where they are.
 
         Unless they are proved to be separate, no other cell may touch them either.
         """
@@ -298,6 +316,7 @@ class _Unclaimed:
         used = np.sort(indexes[fits], axis=None)
         if len(shared := used[1:][used[1:] == used[:-1]]):  # Two ships may want one spark.
             fits &= ~np.isin(indexes, shared).any(axis=1)
+        fits[fits] = copies._replace(places=copies.places[fits]).can_repeat_on(self._grid)
         self._is_free[indexes[fits]] = False
         self.count -= indexes[fits].size
         return copies._replace(places=copies.places[fits])

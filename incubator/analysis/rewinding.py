@@ -11,6 +11,7 @@ from incubator.pattern import Pattern, rule_period, with_cells
 from incubator.simulation import advance
 
 _MOST_NAMED = 4
+_LONGEST_BRUSH = 256  # For so many generations, passing objects may disturb only their sparks.
 
 
 class RewindError(IncubatorError, ValueError):
@@ -32,12 +33,13 @@ def rewind(pattern: Pattern, generations: int) -> Pattern:
     if parts := separated.active_parts():
         verb = "does" if len(parts) == 1 else "do"
         raise RewindError(f"cannot rewind, since {_listed(parts)} {verb} not repeat")
-    done = 0
+    done = further = 0
     while done < generations:  # By doubling, so that the wreck of a collision is not run for long.
-        further = min(generations, 2 * done + 1)
-        if not _leads_to(separated, further, done):
+        further = min(generations, 2 * further + 1)
+        if _leads_to(separated, further, done):
+            done = further
+        elif further >= min(generations, 2 * done + _LONGEST_BRUSH):
             raise _collision(separated, further, done)
-        done = further
     earlier = _earlier(separated, generations)
     return with_cells(pattern, earlier.packed, earlier.generation)
 

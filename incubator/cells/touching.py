@@ -20,11 +20,14 @@ from incubator.topology import PLANE, WALLED, Edges, Topology, is_inside, origin
 _BYTES_PER_CELL, _BYTES_PER_COMPONENT = 120, 800
 
 
-def components(cells: Cells, grid: Topology) -> list[SpanList]:
-    """The groups of touching cells, in the reading order of their first cells."""
+def components(cells: Cells, grid: Topology, joined: Ints | None = None) -> list[SpanList]:
+    """The groups of touching cells, in the reading order of their first cells.
+
+    `joined` is a forest of cells that belong together even if they do not touch. It is used up.
+    """
     require_memory(cells.population * _BYTES_PER_CELL, f"grouping {cells.population:,} cells")
     rows = rows_of(cells)
-    count, parents = first_cells(rows, grid)
+    count, parents = first_cells(rows, grid, joined)
     require_memory(count * _BYTES_PER_COMPONENT, f"a list of {count:,} patterns")
 
     order = np.argsort(parents, kind="stable")
@@ -34,9 +37,9 @@ def components(cells: Cells, grid: Topology) -> list[SpanList]:
     return [of_pieces(pieces[start:end]) for start, end in pairwise(starts)]
 
 
-def first_cells(rows: Ints, grid: Topology) -> tuple[int, Ints]:
+def first_cells(rows: Ints, grid: Topology, joined: Ints | None = None) -> tuple[int, Ints]:
     """For cells in reading order, the number of components, and the first cell of each cell's."""
-    parents = np.arange(len(rows))
+    parents = np.arange(len(rows)) if joined is None else joined
     return _unite_neighbours(rows, Edges.of(grid), parents), parents
 
 

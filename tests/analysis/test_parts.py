@@ -93,6 +93,27 @@ def test_what_does_not_repeat_is_active():
     assert "active" in codes(soup(0.5, 32, seed=1, rule="Seeds"))
 
 
+def test_an_object_must_repeat_on_its_grid():
+    blinker = advance(loads("3o!"), 0, topology="P10,10")
+    for dx, dy, kind in (0, -4, "xp2_7"), (0, -5, "active"), (-4, 3, "xp2_7"), (0, 4, "active"):
+        placed = blinker.shift(dx, dy)
+        assert codes(placed) == [kind]
+        assert (advance(placed, 2).packed == placed.packed) == (kind != "active")
+    for side, kind in (4, "active"), (5, "xq4_153"):
+        assert codes(advance(GLIDER.shift(-1, -1), 0, topology=f"T{side},{side}")) == [kind]
+
+
+def test_an_active_part_may_straddle_the_corner_of_a_torus():
+    assert codes(advance(named("r-pentomino"), 0, topology="T20,20").shift(9, 9)) == ["active"]
+
+
+def test_objects_that_only_brush_sparks_can_be_rewound():
+    start = loads("19bo2bo$18bo$18bo3bo$18b4o5$2bo4bo$2ob4ob2o$2bo4bo!")
+    assert rewind(advance(start, 97), 97) == start
+    with pytest.raises(IncubatorError, match="would have met 63 generations earlier"):
+        rewind(advance(start, 97), 63)
+
+
 def test_an_object_of_a_history_rule_is_its_live_cells():
     trail = advance(GLIDER, 40, rule="LifeHistory")
     assert [(part.apgcode, part.pattern.population) for part in objects(trail)] == [("xq4_153", 5)]
