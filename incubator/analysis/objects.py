@@ -8,7 +8,7 @@ taken away, and the rest is traced again without them. What no trace claims is a
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -28,6 +28,7 @@ from incubator.geometry import Box
 from incubator.limits import MAX_COORDINATE
 from incubator.native import Ints
 from incubator.pattern import Pattern, checked_pattern, require_true_states, rule_period, with_cells
+from incubator.rules.symmetry import touching_cells
 from incubator.simulation import advance
 from incubator.topology import PLANE, Topology
 
@@ -201,18 +202,13 @@ def _claimed(pattern: Pattern) -> tuple[list[Copies], bool]:
     def objects_in(ash: Ash, age: int) -> Iterator[Copies]:
         return _by_type([(each, age) for each in ash.types], ash.type_ids, ash.places)
 
-    is_free_ash = is_settled and not pattern.topology.has_edges
-    if is_free_ash and ashes[-1].at(ages[-1]) == pattern.packed.listed():
-        return [*objects_in(ashes[-1], ages[-1])], True
+    last, age = ashes[-1], ages[-1]
+    is_free_ash = is_settled and not pattern.topology.has_edges and last.last_collision(age) is None
+    if is_free_ash and last.at(age) == pattern.packed.listed():
+        return [*objects_in(last, age)], True
     unclaimed, claimed = _Unclaimed(pattern), []
-
-    def proposals() -> Iterator[tuple[Copies, bool]]:
-        for ash, age in zip(ashes[::-1], ages[::-1], strict=True):
-            yield from ((each, is_settled and ash is ashes[-1]) for each in objects_in(ash, age))
-        yield from ((copies, False) for copies in _lone_groups(pattern))
-
-    for proposed, is_proved in proposals():
-        if len((copies := unclaimed.take(proposed, is_proved)).places):
+    for proposed in chain(*map(objects_in, ashes[::-1], ages[::-1]), _lone_groups(pattern)):
+        if len((copies := unclaimed.take(proposed)).places):
             claimed.append(copies)
         if not unclaimed.count:
             break
@@ -251,16 +247,22 @@ def _traces(pattern: Pattern) -> tuple[list[Ash], bool]:
 
 
 def _lone_groups(pattern: Pattern) -> Iterator[Copies]:
-    """The groups of touching cells that repeat alone, however soon something will hit them."""
+    """The groups that repeat alone, however soon something will hit them.
+
+    Those of cells that interact now are tried first, and then those of cells that touch.
+    """
     plane, box = _on_the_plane(pattern)
-    cells = plane.cells()
-    groups = first_cells(cells, PLANE)[1]
-    if box:
-        offsets = cells[groups, :2] - box[:2]
-        is_inside = ((offsets >= 0) & (offsets < box[2:])).all(axis=1)
-        cells, groups = cells[is_inside], groups[is_inside]
-    shapes, shape_ids, places = objects_of(plane, cells, groups)
-    return _by_type([_alone(shape, plane) for shape in shapes], shape_ids, places)
+    _, cells, interacting = separate(plane, 1, lambda: None)
+    for groups in interacting, _touching(cells, plane):
+        offsets = cells[groups, :2] - (box or plane.bounds)[:2]
+        is_inside = ((offsets >= 0) & (offsets < (box or plane.bounds)[2:])).all(axis=1)
+        shapes, shape_ids, places = objects_of(plane, cells[is_inside], groups[is_inside])
+        yield from _by_type([_alone(shape, plane) for shape in shapes], shape_ids, places)
+
+
+def _touching(cells: Ints, like: Pattern) -> Ints:
+    """For each cell, the first of its component. On hexagons, not all that seem to touch do."""
+    return first_cells(cells, like.topology, touching=touching_cells(like.rule))[1]
 
 
 def _alone(shape: bytes, like: Pattern) -> tuple[ObjectType | None, int]:
@@ -291,28 +293,17 @@ class _Unclaimed:
         self._xs, self._ys = (np.unique(self._cells[:, axis]) for axis in range(2))
         self._keys, self.count = self._keys_of(self._cells), len(self._cells)
         self._is_free = np.ones(self.count, bool)
+        self._groups = _touching(self._cells, pattern)
+        self._sizes = np.bincount(self._groups)
 
-    @cached_property
-    def _groups(self) -> Ints:
-        """For each cell, the first of those that it touches or is joined to."""
-        return first_cells(self._cells, self._grid)[1]
-
-    @cached_property
-    def _sizes(self) -> Ints:
-        return np.bincount(self._groups)
-
-    def take(self, copies: Copies, is_proved: bool) -> Copies:
-        """Those of the copies whose cells are all here and free, and that can repeat where they are.
-
-        Unless they are proved to be separate, no other cell may touch them either.
-        """
+    def take(self, copies: Copies) -> Copies:
+        """The copies whose cells are all here and free, touch no others, and can repeat here."""
         rows = copies.rows_at(0, self._grid)
         indexes = self._keys.searchsorted(self._keys_of(rows)).clip(max=len(self._keys) - 1)
         fits = ((self._cells[indexes] == rows).all(axis=2) & self._is_free[indexes]).all(axis=1)
-        if not is_proved:
-            groups = np.sort(self._groups[indexes], axis=1)
-            is_first = np.diff(groups, axis=1, prepend=-1) != 0
-            fits &= (self._sizes[groups] * is_first).sum(axis=1) == rows.shape[1]
+        groups = np.sort(self._groups[indexes], axis=1)
+        is_first = np.diff(groups, axis=1, prepend=-1) != 0
+        fits &= (self._sizes[groups] * is_first).sum(axis=1) == rows.shape[1]
         used = np.sort(indexes[fits], axis=None)
         if len(shared := used[1:][used[1:] == used[:-1]]):  # Two ships may want one spark.
             fits &= ~np.isin(indexes, shared).any(axis=1)

@@ -128,9 +128,8 @@ def separate(
     if rule.range > 1:
         return _separate_widely(pattern, lead, trace_length, on_progress)
     cells, tables = pattern.cells(), _patch_tables(rule)
-    # Groups that start whole are traced much faster. On hexagons, not all that seem to touch do.
-    is_square = tables.touching == PATCHES[-1]
-    now = _Generation(cells, first_cells(cells, PLANE)[1] if is_square else np.arange(len(cells)))
+    # Groups that start whole are traced much faster.
+    now = _Generation(cells, first_cells(cells, PLANE, touching=tables.touching)[1])
     trace = _Trace(tables, now.groups.copy(), np.empty(3, np.int64), np.empty(1, np.int64))
     run = None if rule.has_apgcodes else Stepper(pattern, engine="tiles", threads=1)
     contacts = []

@@ -17,6 +17,7 @@ from incubator.memory import new_array, require_memory
 from incubator.native import Ints, Ints2D, driver
 from incubator.topology import PLANE, WALLED, Edges, Topology, is_inside, original
 
+_WHOLE_PATCH = 0b111111111
 _BYTES_PER_CELL, _BYTES_PER_COMPONENT = 120, 800
 
 
@@ -37,10 +38,15 @@ def components(cells: Cells, grid: Topology, joined: Ints | None = None) -> list
     return [of_pieces(pieces[start:end]) for start, end in pairwise(starts)]
 
 
-def first_cells(rows: Ints, grid: Topology, joined: Ints | None = None) -> tuple[int, Ints]:
-    """For cells in reading order, the number of components, and the first cell of each cell's."""
+def first_cells(
+    rows: Ints, grid: Topology, joined: Ints | None = None, touching: int = _WHOLE_PATCH
+) -> tuple[int, Ints]:
+    """For cells in reading order, the number of components, and the first cell of each cell's.
+
+    A cell touches those whose bits of its 3×3 patch are in `touching`.
+    """
     parents = np.arange(len(rows)) if joined is None else joined
-    return _unite_neighbours(rows, Edges.of(grid), parents), parents
+    return _unite_neighbours(rows, Edges.of(grid), touching, parents), parents
 
 
 def find(cells: Cells, grid: Topology, small: Cells, wraps: bool) -> Ints:
@@ -87,7 +93,7 @@ def _state(spans: Ints, x: int, y: int) -> int:
 
 
 @driver
-def _unite_neighbours(rows: Ints2D, edges: Edges, parents: Ints) -> int:
+def _unite_neighbours(rows: Ints2D, edges: Edges, touching: int, parents: Ints) -> int:
     """Give each cell the first cell of its component as its parent, and count the components."""
     above = 0  # The first cell that is not before this one's north-west neighbour.
     for cell in range(len(rows)):
@@ -95,12 +101,14 @@ def _unite_neighbours(rows: Ints2D, edges: Edges, parents: Ints) -> int:
         while rows[above, Y] < y - 1 or (rows[above, Y] == y - 1 and rows[above, X] < x - 1):
             above += 1
         for other in (above, above + 1, above + 2, cell - 1):
-            if 0 <= other < cell and max(abs(rows[other, X] - x), y - rows[other, Y]) <= 1:
-                unite(parents, cell, other)
+            if 0 <= other < cell:
+                west, north = x - rows[other, X], y - rows[other, Y]
+                if max(abs(west), north) <= 1 and touching >> 4 + 3 * north + west & 1:
+                    unite(parents, cell, other)
         for side in range(9 if edges.width or edges.height else 0):
             near = x + side % 3 - 1, y + side // 3 - 1
             joined_x, joined_y = _on_grid(edges, near[0], near[1])
-            if joined_x != near[0] or joined_y != near[1]:
+            if (joined_x != near[0] or joined_y != near[1]) and touching >> 8 - side & 1:
                 other = last_up_to(rows, joined_x, joined_y)
                 if other >= 0 and rows[other, X] == joined_x and rows[other, Y] == joined_y:
                     unite(parents, cell, other)

@@ -93,6 +93,17 @@ def test_what_does_not_repeat_is_active():
     assert "active" in codes(soup(0.5, 32, seed=1, rule="Seeds"))
 
 
+@pytest.mark.parametrize(
+    "rle", ["o2bo$4o2$4o3b2obo$o2bo4b2o$7b3o!", "4b2o3bob2o$3bo2bo2b4o$3bobo5bo$b2obo$o2bo$obo$bo!"]
+)
+def test_a_heap_is_active_even_if_it_has_the_cells_of_an_object_that_it_will_leave(rle):
+    assert sorted(code[:2] for code in codes(loads(rle))) == ["ac", "xs"]
+
+
+def test_an_object_in_pieces_is_found_just_before_something_reaches_it():
+    assert codes(loads("o2bo$4o2$4o2b3o$o2bo2b4o$6bob2o!")) == ["xs12_raar", "active"]
+
+
 def test_an_object_must_repeat_on_its_grid():
     blinker = advance(loads("3o!"), 0, topology="P10,10")
     for dx, dy, kind in (0, -4, "xp2_7"), (0, -5, "active"), (-4, 3, "xp2_7"), (0, 4, "active"):
