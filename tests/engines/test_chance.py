@@ -173,12 +173,19 @@ def test_the_fold_is_splitmix64():
     assert outputs.tolist() == [6457827717110365317, 3203168211198807973, 9817491932198370423]
 
 
+def test_the_digits_come_from_xoroshiro128_plus():
+    """The first outputs of the reference generator from the state (1, 2)."""
+    words = plain.xoroshiro(np.array([1], "u8"), np.array([2], "u8"))
+    outputs = [next(words).item() for _ in range(4)]
+    assert outputs == [3, 412333834243, 2360170716294286339, 9295852285959843169]
+
+
 @pytest.mark.parametrize(
     ("seed", "generation", "x", "y", "number"),
     [
-        (0, 0, 0, 0, 1512099750),
-        (7, 100, 70, 3, 2088300821),
-        (2**64 + 7, 2**64 - 1, 127, 7, 489253649),
+        (0, 0, 0, 0, 4137015498),
+        (7, 100, 70, 3, 160693106),
+        (2**64 + 7, 2**64 - 1, 127, 7, 4019608568),
     ],
 )
 def test_the_numbers_are_fixed_for_good_and_every_digit_counts(seed, generation, x, y, number):

@@ -19,15 +19,23 @@ def fold(key, n):
     return z ^ z >> np.uint64(31)
 
 
+def xoroshiro(a, b):
+    """The outputs of xoroshiro128+ from the state (a, b)."""
+    while True:
+        yield a + b
+        b = a ^ b
+        a, b = (a << 24 | a >> 40) ^ b ^ b << 16, b << 37 | b >> 27
+
+
 def numbers(seed, generation, width, height, draw=0):
     """Indexed [y, x]."""
     y, x = np.indices((height, width), np.uint64)
     key = np.zeros((1, 1), np.uint64)
-    for n in (np.array([seed % 2**64], "u8"), np.array([generation % 2**64], "u8"), x // 64, y):
-        key = fold(key, n)
-    number = np.zeros_like(x)
-    for level in range(32):
-        number = 2 * number + (fold(key, np.array([32 * draw + level], "u8")) >> x % 64 & 1)
+    for n in (seed % 2**64, generation % 2**64, x // 64, draw):
+        key = fold(key, np.array(n, "u8", ndmin=2))
+    number, words = np.zeros_like(x), xoroshiro(fold(key, 2 * y), fold(key, 2 * y + 1))
+    for _ in range(32):
+        number = 2 * number + (next(words) >> x % 64 & 1)
     return number.astype(np.int64)
 
 
