@@ -9,6 +9,9 @@ A pass copies each band that is awake into a column, with those above and below 
 steps them all together, and stores them where they were.
 """
 
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
@@ -53,6 +56,7 @@ _ALL_BANDS, _LAST_BAND = low_bits(_BANDS), _BANDS - 1
 _ABOVE, _BELOW = ITSELF - 3, ITSELF + 3
 _MOST_WORDS, _MOST_COLUMN_WORDS = 2**21, 2**19
 _TILE, _WOKEN, _COLUMN, _START, _PLACED_FIELDS = range(5)
+MOST_CELLS = 2**14  # That can be put out.
 MOST_BYTES = 8 * (_MOST_WORDS + _MOST_COLUMN_WORDS)
 
 
@@ -76,8 +80,23 @@ class TallTiles(NamedTuple):
         words = aligned_words(capacity * _BANDS, planes, BAND)
         table = TileTable.allocated(capacity, 0)._replace(words=words)
         columns = aligned_words(_MOST_COLUMN_WORDS // (planes * PLANE_STRIDE), planes, PLANE_STRIDE)
-        lists = (np.empty(shape, np.int64) for shape in [(capacity, _PLACED_FIELDS), (2**14, 3)])
+        shapes = (capacity, _PLACED_FIELDS), (MOST_CELLS, 3)
+        lists = (np.empty(shape, np.int64) for shape in shapes)
         return cls(table, np.zeros(capacity, np.int64), np.zeros(2, np.int64), columns, *lists)
+
+
+_spares: defaultdict[int, list[TallTiles]] = defaultdict(list)  # By their number of planes.
+
+
+@contextmanager
+def borrowed(planes: int) -> Iterator[TallTiles]:
+    """Tiles with no cells, which no other thread has meanwhile. They must be left clear."""
+    try:
+        tiles = _spares[planes].pop()
+    except IndexError:
+        tiles = TallTiles.empty(planes)
+    yield tiles
+    _spares[planes].append(tiles)
 
 
 # Putting cells on the tiles, and taking them off.
@@ -131,7 +150,7 @@ def has_cells(tiles: TallTiles, left: int, top: int, right: int, bottom: int) ->
 def put_out(tiles: TallTiles, left: int, top: int, room: Ints) -> int:
     """Write the cells as spans, with the origin at (left, top), and count those.
 
-    The cells must be no more than the rows of `room`, and of `tiles.places`.
+    The cells must be no more than `MOST_CELLS`, nor than the rows of `room`.
     """
     table, places, count = tiles.table, tiles.places, 0
     for tile in range(1, table.counts[TILES]):
@@ -148,7 +167,7 @@ def put_out(tiles: TallTiles, left: int, top: int, room: Ints) -> int:
     return pack(blocks, room)
 
 
-def clear(tiles: TallTiles) -> None:
+def clear_tiles(tiles: TallTiles) -> None:
     for tile in range(1, tiles.table.counts[TILES]):
         empty_bands(tiles, tile, tiles.occupied[tile])
     forget_tiles(tiles.table)
@@ -195,13 +214,30 @@ def _wake(tiles: TallTiles, tile: int, direction: int, bands: int) -> None:
 # A pass.
 
 
-def make_pass(tiles: TallTiles, kernels: Kernels) -> None:
-    """Advance the cells by `MARGIN` generations, under a 3×3 rule that is the same at each."""
+def step_tall_tiles(tiles: TallTiles, kernels: Kernels, generations: int) -> bool:
+    """Step under a 3×3 rule that is the same at each generation. False if the cells are too many.
+
+    A band sleeps only through whole passes of `MARGIN` generations, so any shorter one goes first,
+    and must follow `add_spans` at once.
+    """
+    while generations:
+        length = (generations - 1) % MARGIN + 1
+        _make_pass(tiles, kernels, length)
+        for tile in range(1, tiles.table.counts[TILES] if length < MARGIN else 0):
+            bands = tiles.occupied[tile]
+            _wake_near(tiles, tile, bands, bands, bands)
+        if tiles.state[IS_FULL] or tiles.state[POPULATION] > MOST_CELLS:
+            return False
+        generations -= length
+    return True
+
+
+def _make_pass(tiles: TallTiles, kernels: Kernels, length: int) -> None:
     table, placed = tiles.table, tiles.placed[: tiles.table.counts[AWAKE]]
     column = rows = table.counts[AWAKE] = 0
     for index in range(len(placed)):
         if rows > COLUMN_ROWS - HEIGHT - 2 * BAND:
-            _step(kernels, tiles.columns[column], rows)
+            _step(kernels, length, tiles.columns[column], rows)
             column, rows = column + 1, 0
             if column == len(tiles.columns):
                 tiles.state[IS_FULL] = True
@@ -216,10 +252,11 @@ def make_pass(tiles: TallTiles, kernels: Kernels) -> None:
         if woken >> _LAST_BAND:
             rows = _gather(table, tile, _BELOW, 1, tiles.columns[column], rows)
     if rows:
-        _step(kernels, tiles.columns[column], rows)
+        _step(kernels, length, tiles.columns[column], rows)
     for index in range(len(placed)):
         tile, woken = placed[index, _TILE], placed[index, _WOKEN]
-        _store(tiles, tile, woken, tiles.columns[placed[index, _COLUMN]], placed[index, _START])
+        start = row_of(MARGIN - length) + placed[index, _START]
+        _store(tiles, tile, woken, tiles.columns[placed[index, _COLUMN]], start)
 
 
 def _gather(
@@ -243,8 +280,8 @@ def _gather(
     return rows + BAND * count_ones(bands)
 
 
-def _step(kernels: Kernels, column: Ints, rows: int) -> None:
-    for age in range(MARGIN):
+def _step(kernels: Kernels, length: int, column: Ints, rows: int) -> None:
+    for age in range(length):
         step_rows(kernels, age, column, row_of(MARGIN - age), rows, 0, 0)
 
 
@@ -255,7 +292,7 @@ def _store(tiles: TallTiles, tile: int, woken: int, column: Ints, start: int) ->
     occupied, gained = tiles.occupied[tile] & ~woken, load_octet(words, 0) & 0
     while woken:
         band = lowest_bit(woken)
-        source = row_of(0) + start + BAND * count_ones(gathered & (1 << band) - 1)
+        source = start + BAND * count_ones(gathered & (1 << band) - 1)
         target = (tile * _BANDS + band) * planes * BAND
         before, after = load_octet(words, target), load_octet(column, source) & CORE_MASK
         changed = before ^ after

@@ -4,7 +4,8 @@ A collision is made of pieces, which are its gliders and its target. Each piece 
 its own. Two groups at a time are run to a drawn generation, and one is moved so that a drawn cell
 of it is then near a drawn cell of the other. Any collision can be built that way, by joining its
 groups in the order in which they meet. A join is drawn again unless its pieces can come from
-infinity, have met in time, and all take part.
+infinity, have met in time, and all take part. Most draws for two lone gliders would fail, so all
+their ways to meet are listed once.
 
 The file has the pieces in free flight, then the run of a group, and then the drawing.
 """
@@ -15,10 +16,21 @@ from typing import NamedTuple
 import numpy as np
 
 from incubator.cells import SpanList
-from incubator.cells.spans import LEFT_OUT, PLANES, SPAN, SUMMARY_FIELDS, X, Y, shifted
-from incubator.engines.short_run import KeptBuffers, ShortRuns, run_spans
+from incubator.cells.spans import LEFT_OUT, PLANES, SPAN, X, Y, shifted
+from incubator.engines.column import Kernels
+from incubator.engines.tall_tiles import (
+    HEIGHT,
+    MOST_CELLS,
+    TallTiles,
+    add_spans,
+    borrowed,
+    clear_tiles,
+    put_out,
+    step_tall_tiles,
+)
+from incubator.engines.tile_table import CORE
 from incubator.errors import LimitError
-from incubator.native import Array3D, Ints, Ints2D, driver
+from incubator.native import Array3D, Ints, Ints2D, Ints3D, driver
 from incubator.native.primitives import count_ones, highest_bit, lowest_bit, shift_down
 from incubator.pattern import Pattern
 
@@ -27,6 +39,7 @@ from incubator.pattern import Pattern
 GLIDER_PERIOD = 4
 _HEADINGS = _TARGET = 4  # The kinds of piece are a glider for each heading, and then the target.
 _NEVER = 2**40
+_GLIDER_FRAMES = _HEADINGS * GLIDER_PERIOD
 
 # A kind's row starts with the box of the cells that can see any of its phases.
 _WIDTH, _HEIGHT, _FIRST_FRAME, _PERIOD, _DX, _DY = range(2, 8)
@@ -42,6 +55,7 @@ class Kinds(NamedTuple):
     spans: Ints2D  # Those of each frame in turn.
     starts: Ints  # Where each frame's spans begin, and where the last ends.
     lives: Ints  # For each patch, whether its centre is alive next.
+    meetings: Ints3D  # Each pair of gliders, as pieces, that first interact in generation 0.
 
     @classmethod
     def of(cls, kinds: Sequence[tuple[Sequence[Pattern], int, int]]) -> "Kinds":
@@ -62,7 +76,27 @@ class Kinds(NamedTuple):
                 image[y + bit // 3 - 1, x + bit % 3 - 1] |= 1 << bit
         spans = [frame.packed.listed().spans for frame in frames]
         lives = np.frombuffer(frames[0].rule.two_state_table(), np.uint8).astype(np.int64)
-        return cls(table, patches, np.concatenate(spans), np.cumsum([0, *map(len, spans)]), lives)
+        starts = np.cumsum([0, *map(len, spans)])
+        side = int(table[:_HEADINGS, _WIDTH : _HEIGHT + 1].max())
+        pairs = np.zeros(((2 * side * _GLIDER_FRAMES) ** 2, 2, _PIECE_FIELDS), np.int64)
+        made = cls(table, patches, np.concatenate(spans), starts, lives, pairs)
+        return made._replace(meetings=pairs[: _list_meetings(made, side)].copy())
+
+
+@driver
+def _list_meetings(kinds: Kinds, side: int) -> int:
+    """Try each two frames wherever their boxes, of at most this side, overlap."""
+    count, shifts = 0, 2 * side - 1
+    for frames in range(_GLIDER_FRAMES**2):
+        for place in range(shifts * shifts):
+            pair = kinds.meetings[count]
+            for index, frame in enumerate(divmod(frames, _GLIDER_FRAMES)):
+                pair[index, _KIND], pair[index, _PHASE] = divmod(frame, GLIDER_PERIOD)
+            ours, theirs = kinds.rows[pair[0, _KIND]], kinds.rows[pair[1, _KIND]]
+            for axis, shift in enumerate(divmod(place, shifts)):
+                pair[1, axis] = ours[axis] - theirs[axis] + shift + 1 - side
+            count += _generations_clear(kinds, pair, 0) == 0 and _have_flown_freely(kinds, pair, 0)
+    return count
 
 
 def _fly(kinds: Kinds, pieces: Ints, generation: int) -> None:
@@ -146,14 +180,14 @@ _MIXERS = 0x2545F4914F6CDD1D, 0x5851F42D4C957F2D
 
 
 class _Workspace(NamedTuple):
-    runs: KeptBuffers
+    tiles: TallTiles
+    kernels: Kernels
     pieces: Ints2D  # The collision so far, with any target first.
     starts: Ints  # The generation of each group's first join.
     gathered: Ints2D  # The pieces of one group, or of two that are being joined.
     laid: Ints2D  # Their spans in free flight, in the order of their rows.
     whole: Ints2D  # The spans that those become.
     rest: Ints2D  # The same for all but one of the pieces.
-    summary: Ints
     counter: Ints  # One number, from which the next random one is made.
 
 
@@ -187,8 +221,13 @@ def _lay(kinds: Kinds, pieces: Ints, generation: int, without: int, laid: Ints) 
 
 
 def _run_laid(work: _Workspace, count: int, generations: int, room: Ints) -> int:
-    work.runs.spent[0] = 0
-    return run_spans(work.runs, work.laid[:count], 0, generations, room, work.summary)
+    """Put what so many laid spans become in `room`, and count the spans, or give `LEFT_OUT`."""
+    left, top = work.laid[0, X] - CORE // 2, work.laid[0, Y] - HEIGHT // 2
+    add_spans(work.tiles, work.laid[:count], left, top)
+    fits = step_tall_tiles(work.tiles, work.kernels, generations)
+    count = put_out(work.tiles, left, top, room) if fits else LEFT_OUT
+    clear_tiles(work.tiles)
+    return count
 
 
 def _all_take_part(kinds: Kinds, work: _Workspace, pieces: Ints, start: int, end: int) -> bool:
@@ -246,7 +285,6 @@ def _mixed(number: int) -> int:
 
 _NEAR = 2  # Cells that are further apart have no neighbour in common.
 _TRIES_PER_JOIN, _TRIES_PER_COLLISION = 64, 2**14
-_MOST_SPANS = 2**14  # In a group that has been run.
 
 
 def draw_collisions(
@@ -258,13 +296,15 @@ def draw_collisions(
     rule of `like`, and a target stays where its kind has it.
     """
     count = gliders + len(kinds.rows) - _HEADINGS
-    most = count * int(np.diff(kinds.starts[: _HEADINGS * GLIDER_PERIOD + 1]).max())
+    most = count * int(np.diff(kinds.starts[: _GLIDER_FRAMES + 1]).max())
     most += int(np.diff(kinds.starts).max())
-    pieces, spans = (count, _PIECE_FIELDS), (_MOST_SPANS, PLANES + 1)
-    shapes = pieces, count, pieces, (most, PLANES + 1), spans, spans, SUMMARY_FIELDS, 1
-    work = _Workspace(ShortRuns(like).buffers, *(np.empty(shape, np.int64) for shape in shapes))
+    pieces, spans = (count, _PIECE_FIELDS), (MOST_CELLS, PLANES + 1)
+    shapes = pieces, count, pieces, (most, PLANES + 1), spans, spans, 1
     room = np.empty((most * len(keys), PLANES + 1), np.int64)
-    if (made := _draw_all(kinds, work, within, keys, spacing, room)) == _NONE:
+    with borrowed(1) as tiles:
+        work = _Workspace(tiles, Kernels.of(like), *(np.empty(shape, np.int64) for shape in shapes))
+        made = _draw_all(kinds, work, within, keys, spacing, room)
+    if made == _NONE:
         raise LimitError(
             f"too few collisions of {gliders} gliders fit in {within} generations to draw one; "
             "give fewer `gliders`, or a longer `within`"
@@ -329,17 +369,24 @@ def _draw(kinds: Kinds, work: _Workspace, within: int) -> bool:
         tries += 1
         one, other = _below(work, groups), _below(work, groups - 1)
         one, other = min(one, other), max(one, other + (other >= one))
-        if not _bring_near(kinds, work, one, other, generation):
-            return False
         following = within + 1  # The next join is the earliest of those that are left.
         for _ in range(groups - 2):
             following = min(following, generation + _below(work, within + 1 - generation))
-        joined = work.gathered[: _gather(work, one, other)]
         start = min(work.starts[one], work.starts[other], generation)
         # Joins in one generation are judged together, since three groups may touch as no two do.
-        if _have_flown_freely(kinds, joined, start) and (
-            following == generation or _all_take_part(kinds, work, joined, start, generation + 1)
-        ):
+        is_judged = following != generation
+        joined = work.gathered[: _gather(work, one, other)]
+        if is_judged and len(joined) == 2 and joined[0, _KIND] != _TARGET:
+            _aim_two_gliders(kinds, work, one, other, generation)
+            is_sound = True
+        elif _bring_near(kinds, work, one, other, generation):
+            _gather(work, one, other)
+            is_sound = _have_flown_freely(kinds, joined, start) and (
+                not is_judged or _all_take_part(kinds, work, joined, start, generation + 1)
+            )
+        else:
+            return False
+        if is_sound:
             groups -= 1
             work.starts[one], work.starts[other] = start, work.starts[groups]
             for piece in pieces:
@@ -347,6 +394,17 @@ def _draw(kinds: Kinds, work: _Workspace, within: int) -> bool:
                 piece[_GROUP] = other if group == groups else group
             generation, tries = following, 0
     return groups == 1
+
+
+def _aim_two_gliders(kinds: Kinds, work: _Workspace, one: int, other: int, generation: int) -> None:
+    """Draw a way for the gliders that are these two groups to meet in this generation."""
+    pair = kinds.meetings[_below(work, len(kinds.meetings))]
+    for piece in work.pieces:
+        if piece[_GROUP] == one or piece[_GROUP] == other:
+            drawn = pair[int(piece[_GROUP] == other)]
+            cycles, piece[_PHASE] = divmod(drawn[_PHASE] - generation, GLIDER_PERIOD)
+            piece[_KIND], kind = drawn[_KIND], kinds.rows[drawn[_KIND]]
+            piece[X], piece[Y] = drawn[X] + cycles * kind[_DX], drawn[Y] + cycles * kind[_DY]
 
 
 def _bring_near(kinds: Kinds, work: _Workspace, one: int, other: int, generation: int) -> bool:

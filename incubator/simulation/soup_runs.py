@@ -7,7 +7,6 @@ Each pattern runs on tall tiles, except for its escaping gliders, which the firs
 moves by arithmetic. The second part is the run.
 """
 
-from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
@@ -24,12 +23,12 @@ from incubator.engines.tall_tiles import (
     POPULATION,
     TallTiles,
     add_spans,
-    clear,
+    clear_tiles,
     empty_bands,
     has_cells,
-    make_pass,
     put_out,
     row_at,
+    step_tall_tiles,
 )
 from incubator.engines.tile_table import AWAKE, CORE, MARGIN
 from incubator.native import Ints, Ints2D, driver
@@ -61,9 +60,9 @@ class Gliders(NamedTuple):
     spans: Ints2D  # Room for one glider.
 
     @classmethod
-    def empty(cls) -> "Gliders":
-        shapes = (1 << GLIDER_SIDE**2, 2), (_MOST, 3), (1,), (GLIDER_SIDE, PLANES + 1)
-        return cls._make(np.zeros(shape, np.int64) for shape in shapes)
+    def of(cls, headings: Ints) -> "Gliders":
+        shapes = (_MOST, 3), (1,), (GLIDER_SIDE, PLANES + 1)
+        return cls(headings, *(np.zeros(shape, np.int64) for shape in shapes))
 
 
 def take_off(tiles: TallTiles, tile: int, gliders: Gliders) -> None:
@@ -162,10 +161,6 @@ class _SoupBuffers(NamedTuple):
     made: Ints  # One number: the spans that this call has put out.
 
 
-# By their number of planes. One is taken out while in use, so threads never share it.
-_spares: defaultdict[int, list[_SoupBuffers]] = defaultdict(list)
-
-
 def run_until_periodic(
     patterns: Pattern, top: int, indexes: Ints, records: Ints, limit: int, headings: Ints
 ) -> SpanList:
@@ -175,30 +170,22 @@ def run_until_periodic(
     and `headings` has its gliders, as in `Gliders`.
     """
     kernels, spans = Kernels.of(patterns), patterns.packed.listed().spans
-    limit, bands, planes = min(limit, MOST_GENERATIONS), [], planes_for(patterns.rule.states - 1)
-    try:
-        buffers = _spares[planes].pop()
-    except IndexError:
-        buffers = _new_buffers(planes)
-    buffers.gliders.headings[:] = headings
-    while len(indexes):
-        room = np.empty((MOST_CELLS + _SPANS_PER_PATTERN * len(indexes), PLANES + planes), np.int64)
-        done = _run_all(buffers, kernels, spans, top, indexes, records, limit, room)
-        bands.append(room[: buffers.made[0]])
-        indexes = indexes[done:]
-    _spares[planes].append(buffers)
-    return SpanList(np.concatenate(bands))
+    limit, parts, planes = min(limit, MOST_GENERATIONS), [], planes_for(patterns.rule.states - 1)
+    with tall_tiles.borrowed(planes) as tiles:
+        sizes = MOST_GENERATIONS // SAMPLE_INTERVAL + 2, SUMMARY_FIELDS, 1
+        buffers = _SoupBuffers(tiles, Gliders.of(headings), *(np.zeros(n, np.int64) for n in sizes))
+        while len(indexes):
+            shape = MOST_CELLS + _SPANS_PER_PATTERN * len(indexes), PLANES + planes
+            room = np.empty(shape, np.int64)
+            done = _run_all(buffers, kernels, spans, top, indexes, records, limit, room)
+            parts.append(room[: buffers.made[0]])
+            indexes = indexes[done:]
+    return SpanList(np.concatenate(parts))
 
 
 def index_at(y: Ints, top: int) -> Ints:
     """The index of the pattern that each of these rows is in."""
     return (y + (SPACING // 2 - top)) // SPACING
-
-
-def _new_buffers(planes: int) -> _SoupBuffers:
-    shapes = MOST_GENERATIONS // SAMPLE_INTERVAL + 2, SUMMARY_FIELDS, 1
-    arrays = (np.zeros(shape, np.int64) for shape in shapes)
-    return _SoupBuffers(TallTiles.empty(planes), Gliders.empty(), *arrays)
 
 
 @driver
@@ -233,7 +220,7 @@ def _run_all(
         record[PERIOD] = CUT_OFF if tiles.state[IS_FULL] else period
         if record[PERIOD] != CUT_OFF:
             made[0] += put_out(tiles, x, y, room[made[0] :])
-        clear(tiles)
+        clear_tiles(tiles)
     return len(indexes)
 
 
@@ -243,20 +230,19 @@ def _run_one(buffers: _SoupBuffers, kernels: Kernels, record: Ints, limit: int) 
     if record[PERIOD] and record[AGE] >= record[LEAST_AGE]:
         return int(record[PERIOD])
     while max(record[AGE], record[LEAST_AGE]) < limit and population <= MOST_CELLS:
-        for _ in range(SAMPLE_INTERVAL // MARGIN):
-            make_pass(tiles, kernels)
-            if tiles.state[IS_FULL]:
-                return CUT_OFF
+        if not step_tall_tiles(tiles, kernels, SAMPLE_INTERVAL):
+            return CUT_OFF
         _tend_gliders(tiles, gliders)
         population = tiles.state[POPULATION] + GLIDER_CELLS * gliders.in_flight[0]
         record[AGE] += SAMPLE_INTERVAL
         history[samples] = population
         samples += 1
-        if record[AGE] >= record[LEAST_AGE] and population <= MOST_CELLS:
-            period = _population_period(history, samples)
-            if period:
-                _note_last_irregular(history, samples, period, record)
-                return period
+        is_due = record[AGE] >= record[LEAST_AGE] and population <= MOST_CELLS
+        # A pattern that has died stops at once, so its age is a close bound for the record.
+        period = 1 if not population else _population_period(history, samples) if is_due else 0
+        if period:
+            _note_last_irregular(history, samples, period, record)
+            return period
         if samples % _LONGEST_PERIOD == 0 and _rises_steadily(history, samples):
             break
     return CUT_OFF
