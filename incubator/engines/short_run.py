@@ -46,7 +46,7 @@ _CAPACITY = 256  # In tiles. The buffers then take about half a megabyte for eac
 _GROWTH = 8  # A batch's results have room for this many times the spans that it starts with.
 
 
-class KeptBuffers(NamedTuple):
+class _KeptBuffers(NamedTuple):
     table: TileTable
     kernels: Kernels
     workspace: TileWorkspace
@@ -60,7 +60,7 @@ class ShortRuns:
 
     def __init__(self, like: Pattern) -> None:
         self._planes, kernels = planes_for(like.rule.states - 1), Kernels.of(like)
-        self.buffers = KeptBuffers(
+        self.buffers = _KeptBuffers(
             TileTable.allocated(_CAPACITY, self._planes),
             kernels,
             TileWorkspace.of(self._planes),
@@ -99,7 +99,7 @@ def is_compiled() -> bool:
 
 @driver
 def _run_each(
-    buffers: KeptBuffers,
+    buffers: _KeptBuffers,
     spans: Ints2D,
     starts: Ints,
     parity: int,
@@ -112,7 +112,7 @@ def _run_each(
         start, summary = spans[starts[index] : starts[index + 1]], results.summaries[index]
         added = LEFT_OUT
         if summary[0] != LEFT_OUT:
-            added = run_spans(buffers, start, parity, generations, results.spans[count:], summary)
+            added = _run_spans(buffers, start, parity, generations, results.spans[count:], summary)
         if added == LEFT_OUT:
             summary[0], added = LEFT_OUT, 0
         count += added
@@ -120,8 +120,8 @@ def _run_each(
     return count
 
 
-def run_spans(
-    buffers: KeptBuffers, spans: Ints, parity: int, generations: int, room: Ints, summary: Ints
+def _run_spans(
+    buffers: _KeptBuffers, spans: Ints, parity: int, generations: int, room: Ints, summary: Ints
 ) -> int:
     """Put the result's spans in `room`, fill in its summary, and count them."""
     table, workspace = buffers.table, buffers.workspace
