@@ -119,9 +119,10 @@ def as_batch(
     require_fit(rules[0], grid)
     compiled = compiled or isinstance(family, FamilyOfOne)
     masks = family.masks_of(rules)[:, : 0 if compiled else None]
-    even, odd = (
-        rule_data.batch_kernel(family, each if compiled else None) for each in rules[0].turns
-    )
+    # Two addresses mean two turns. So ask once for each, since a racing thread may load another.
+    turns = [each if compiled else None for each in rules[0].turns]
+    addresses = {turn: rule_data.batch_kernel(family, turn) for turn in dict.fromkeys(turns)}
+    even, odd = (addresses[turn] for turn in turns)
     for_each = np.broadcast_to(masks, (len(cells), masks.shape[1]))
     program = Program(grid, (even, odd), family.cost, family.states, family.reach, poll)
     return Worlds(program, cells, for_each)

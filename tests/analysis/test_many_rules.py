@@ -5,7 +5,7 @@ import pytest
 
 from incubator import Pattern, Rule, analyze, analyze_rules, named, rule_range, soup, sweep
 from incubator.analysis.under_rules import GIVEN_UP
-from incubator.kernels import kernel_for, rules_as_data
+from incubator.kernels import kernel_for, rule_data, rules_as_data
 from tests.support import oracle
 
 LIFE_LIKE = "B/S", "B012345678/S012345678"
@@ -142,3 +142,10 @@ def test_a_range_of_generations_rules_is_analysed_too():
 def test_a_rule_that_explodes_is_given_up(side):
     (finding,) = analyze_rules(soup(0.3, side, seed=1), "Seeds")
     assert finding.analysis is GIVEN_UP
+
+
+def test_an_odd_period_is_found_even_if_a_kernel_is_loaded_twice(monkeypatch):
+    """Threads that want a kernel at once may each load it, at different addresses."""
+    monkeypatch.setattr(rule_data, "batch_kernel", rule_data.batch_kernel.__wrapped__)
+    rows = sweep(["B/S012345678"], [0.5], trials=64, seed=1, size=(4, 3), generations=9)
+    assert {row.period for row in rows} == {1}
