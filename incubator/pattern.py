@@ -99,7 +99,8 @@ class Pattern:
         fields["packed"], fields["rule"], fields["topology"] = packed, rule, topology
         fields["generation"], fields["comments"] = generation, comments
         fields["b0_is_undecided"] = b0_is_undecided
-        fields["seed"] = seed if seed is not None and rule.chances else None
+        has_seed = seed is not None and rule.chances
+        fields["seed"] = arguments.printable_number("seed", seed, 0) if has_seed else None
 
     @classmethod
     def from_cells(
@@ -543,9 +544,10 @@ def require_fit(rule: Rule, grid: Topology) -> None:
     if not period.depends_on_place or grid.kind in ("infinite", "bordered"):
         return
     if grid.kind != "torus":
+        others = " or a bordered grid" if rule.chances else ", a bordered grid or the plane"
         raise GridError(
             f"{rule.name or rule} depends on a cell's place, which the joins of a {grid.kind} grid "
-            "do not keep; use a torus, a bordered grid or the plane"
+            f"do not keep; use a torus{others}"
         )
     for name, lap in ("width", (grid.width, grid.shift_y)), ("height", (grid.shift_x, grid.height)):
         if not period.keeps(0, *lap):

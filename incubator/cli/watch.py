@@ -95,6 +95,7 @@ class Screen:
         facts = [f"generation {pattern.generation:,}", f"population {now.population:,}", remark]
         facts += [
             f"1:{view.shrink}" * (view.shrink > 1),
+            f"seed {pattern.seed}" * (pattern.seed is not None),
             self._name,
             pattern.rule.name or str(pattern.rule),
         ]

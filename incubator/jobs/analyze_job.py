@@ -171,8 +171,8 @@ class AnalyzeJob(InputJob):
         return self._sink.place[0] > index
 
     def work(self) -> None:
-        if self._asked.is_a_sample and self.inputs.seed is None:
-            self.runner.reporter.note(f"the seed is {self.seed}")
+        if self._asked.is_a_sample:
+            self.tell_seed()
         super().work()
 
     def left_of(self, items: Iterator[tuple[int, Input]]) -> Iterator[tuple[int, Input]]:

@@ -30,6 +30,7 @@ class InputJob(Job):
         identity, self.several = inputs.identity(), inputs.are_several
         self.settings, self.reads = identity and (identity, settings), inputs.files
         self.inputs, self.seed = inputs, checked_seed(inputs.seed)
+        self.is_seed_told = False  # By a note, or by the results themselves.
         self.failed: dict[int, str] = {}
         self._rules: dict[int, Rule | None] = {}  # None for a pattern that could not be loaded.
         self._rules_seen: set[object] = set()
@@ -96,12 +97,21 @@ class InputJob(Job):
             is_unused = self.inputs.density is None and not rule.chances
             if is_unused and self.inputs.setup.seed is not None:
                 self.runner.reporter.note(f"`seed` changes nothing, since {rule} has no chances")
-        return self.seeded(index, pattern)
+        return self._seeded(index, pattern)
 
-    def seeded(self, index: int, pattern: Pattern) -> Pattern:
+    def _seeded(self, index: int, pattern: Pattern) -> Pattern:
         """Pattern i gets the job's seed plus i, unless it has its own and none was given."""
-        takes_ours = pattern.rule.chances and (pattern.seed is None or self.inputs.seed is not None)
-        return seeded(pattern, self.seed + index) if takes_ours else pattern
+        if pattern.rule.chances and (pattern.seed is None or self.inputs.seed is not None):
+            pattern = seeded(pattern, self.seed + index)
+        if pattern.seed == self.seed + index:
+            self.tell_seed()
+        return pattern
+
+    def tell_seed(self) -> None:
+        """A seed that was drawn is noted once, so that the job can be repeated."""
+        if self.inputs.seed is None and not self.is_seed_told:
+            self.is_seed_told = True
+            self.runner.reporter.note(f"the seed is {self.seed}")
 
     def _attempt(self, index: int, item: Input) -> None:
         self.runner.between_steps()

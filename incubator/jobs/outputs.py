@@ -124,6 +124,11 @@ class Output(RunSink):
     def wanted(self, run: Run) -> int | None:
         return None if self.has_film else super().wanted(run)
 
+    @property
+    def records_seed(self) -> bool:
+        formats = None, registry.RLE, registry.MACROCELL, registry.PLAINTEXT
+        return self.format in formats and not self.style.bare
+
     def has_written(self, number: int) -> bool:
         """Whether this run's result is out of the job's hands."""
         return self.taken(number) == EVERYTHING

@@ -54,6 +54,7 @@ class RunJob(InputJob):
         self._asked, self._threads = settings, checked_threads(settings.threads)
         self._length = settings.length()
         self._output = next((sink for sink in self.sinks if isinstance(sink, Output)), None)
+        self.is_seed_told = bool(self._output and self._output.records_seed)
         self._run: Run | None = None
         self._reached: Callable[[], Pattern] | None = None  # The latest generation of that run.
         self._state: _State | None = None

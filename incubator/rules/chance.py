@@ -49,6 +49,10 @@ def odds_of(chances: Mapping[Any, Any], states: int) -> Odds:
     listed = sorted((int(state), float(chance)) for state, chance in chances.items() if chance)
     if abs((total := math.fsum(chance for _, chance in listed)) - 1) > _SUM_TOLERANCE:
         raise RuleError(f"the chances sum to {total:.9g}, and not to 1")
+    # What the sum is off by is taken from the likeliest state, so that a rare one keeps its chance.
+    state, _ = likeliest = max(listed, key=lambda each: each[1])
+    others = math.fsum(each[1] for each in listed if each != likeliest)
+    listed[listed.index(likeliest)] = state, 1 - others
     sums = [*accumulate(chance for _, chance in reversed(listed))]
     ends = [*(min(threshold_of(each), CERTAIN) for each in sums[:-1]), CERTAIN]
     steps = zip(reversed(listed), [0, *ends], ends, strict=False)

@@ -74,7 +74,8 @@ def advance_batch(
     sequence with one for each. `topology` is a finite surface, which takes the array's width and
     height. `every` adds a time axis, as in [n, t, y, x], with generations 0, `every`, twice that
     and so on, and the last. `threads` is by default one for each core. Under a rule with chance,
-    world i uses the `seed` plus i, and with none, one is drawn.
+    world i uses the `seed` plus i, and with none, one is drawn. Each call starts at generation 0,
+    so one that goes on from an earlier call needs other seeds, or it makes the same draws again.
 
     >>> advance_batch(np.ones((100, 8, 8)), 10, every=5).shape
     (100, 3, 8, 8)
@@ -94,8 +95,9 @@ def advance_batch(
 
 
 def _checked_worlds(worlds: ArrayLike) -> NDArray[Any]:
-    if isinstance(worlds, Pattern):
-        raise arguments.wrong_type("worlds", "an array", worlds, "advance runs a pattern")
+    for each in worlds if isinstance(worlds, list | tuple) else [worlds]:
+        if isinstance(each, Pattern):  # As an array, it would lose its rule, grid and seed.
+            raise arguments.wrong_type("worlds", "an array", each, "advance runs a pattern")
     try:
         array = np.asarray(worlds)
     except ValueError:

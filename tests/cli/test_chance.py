@@ -2,6 +2,8 @@
 
 import csv
 import io
+import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -17,6 +19,31 @@ def test_a_pipeline_goes_on_with_the_seed_that_was_drawn(incubate):
     piped, seed = loads(incubate("-n 6", stdin=first).out), loads(first).seed
     assert piped == loads(incubate(f"{NOISY} -n 11 --seed {seed}").out)
     assert loads(incubate(f"{NOISY} -n 5").out).seed != seed
+
+
+@pytest.mark.parametrize("start", [NOISY, "--random 0.5 -R Noisy(Life,0.05):T16,16"])
+@pytest.mark.parametrize("output", ["-o out.npy", "-o out.png", "-o out.gif", "--bare -o out.rle"])
+def test_a_drawn_seed_is_noted_if_no_output_records_it(incubate, start, output):
+    job, path = f"{start} -n 3 {output}", Path(output.split()[1])
+    (seed,) = re.findall(r"the seed is (\d+)", incubate(job).err)
+    first = path.read_bytes()
+    path.unlink()
+    assert "the seed is" not in incubate(f"{job} --seed {seed}").err
+    assert path.read_bytes() == first
+
+
+def test_a_seed_that_is_on_record_is_not_noted(incubate):
+    assert not incubate(f"{NOISY} -n 3").err + incubate(f"{NOISY} -n 3 -o out.rle").err
+    assert not incubate("out.rle -n 3 -o out.npy").err
+    assert not incubate("-p glider -n 3 -o out.png").err
+
+
+def test_analyze_and_watch_tell_the_seed_that_they_drew(incubate):
+    start = "-p blinker -R Async(Life,0.5):T8,8"
+    first = incubate(f"analyze {start} --json")
+    seed = re.search(r"the seed is (\d+)", first.err)[1]
+    assert incubate(f"analyze {start} --json --seed {seed}").out == first.out
+    assert re.search(r"seed \d+", incubate(f"watch {start} -n 1 -r 1e6").out)
 
 
 def test_a_seed_that_is_given_wins(incubate):

@@ -167,4 +167,4 @@ def test_following_keeps_a_ship_where_it_is(incubate):
 def test_under_chance_it_stops_only_when_nothing_can_change(incubate):
     """The lone cell lasts for several generations before its update comes up."""
     status = incubate("watch -p cell -R Async(Life,0.05):T6,4 --seed 1 -r 1e6").out.splitlines()[-1]
-    assert "generation 10   population 0   nothing changes" in status
+    assert "generation 43   population 0   nothing changes" in status

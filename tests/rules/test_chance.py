@@ -13,6 +13,7 @@ from incubator import (
     Rule,
     Simulation,
     advance,
+    advance_batch,
     analyze,
     dumps,
     loads,
@@ -190,3 +191,27 @@ def test_only_what_chance_cannot_change_has_settled(name, rule, kind):
 def test_an_absorbing_state_is_skipped():
     block = replace(named("block"), comments=())
     assert advance(block, 10**15, rule="Async(Life,0.5):T8,8").population == 4
+
+
+@pytest.mark.parametrize("rare", [0, 1])
+def test_a_rare_state_keeps_its_chance_when_the_sum_is_slightly_off(rare):
+    loose = Rule.from_function(lambda *_: {rare: 5e-7, 1 - rare: 1}, 2, symmetric=True)
+    (chance,) = loose.chances
+    assert (chance.threshold if rare else 2**32 - chance.threshold) == round(5e-7 * 2**32)
+
+
+def test_a_pattern_s_own_seed_is_checked():
+    start = soup(0.5, 8, seed=3, rule="Async(Life,0.7)", topology="torus")
+    assert advance(replace(start, seed=np.int64(3)), 2) == advance(start, 2)
+    with pytest.raises(IncubatorError, match="from 0 up"):
+        replace(start, seed=-3)
+
+
+def test_a_batch_does_not_run_a_list_of_patterns_under_another_rule():
+    with pytest.raises(IncubatorError, match="advance runs a pattern"):
+        advance_batch([soup(0.5, 8, seed=3, rule="Async(Life,0.7)", topology="torus")], 2)
+
+
+def test_the_plane_is_not_suggested_for_a_rule_that_needs_a_grid():
+    with pytest.raises(IncubatorError, match=r"use a torus or a bordered grid$"):
+        soup(0.5, 6, rule="Glauber(2):K6*,6")
