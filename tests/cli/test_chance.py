@@ -22,7 +22,7 @@ def test_a_pipeline_goes_on_with_the_seed_that_was_drawn(incubate):
 
 
 @pytest.mark.parametrize("start", [NOISY, "--random 0.5 -R Noisy(Life,0.05):T16,16"])
-@pytest.mark.parametrize("output", ["-o out.npy", "-o out.png", "-o out.gif", "--bare -o out.rle"])
+@pytest.mark.parametrize("output", ["-o out.npy", "-o out.png", "-o out.gif", "-o out.rle --bare"])
 def test_a_drawn_seed_is_noted_if_no_output_records_it(incubate, start, output):
     job, path = f"{start} -n 3 {output}", Path(output.split()[1])
     (seed,) = re.findall(r"the seed is (\d+)", incubate(job).err)
