@@ -583,8 +583,13 @@ class Dense(Engine):
         self._grids[length, threads] = grid = Grid(*storage, edges, self._kernels, *plan)
         return grid
 
-    def share_changed(self) -> float:
-        """About how much of the grid is near a cell that the latest pass changed."""
+    def share_changed(self, generations: int) -> float:
+        """One pass writes only the spare side, so it can be taken back."""
+        now, side = self.generation, self._progress[SIDE]
+        try:
+            self.step(min(generations, self._longest_pass))
+        finally:
+            self.generation, self._progress[SIDE] = now, side
         return share_differing(self._layout, self._words)
 
     @property

@@ -57,8 +57,8 @@ class Engine(ABC):
     @abstractmethod
     def cells(self) -> Cells: ...
 
-    def share_changed(self) -> float:
-        """About how much of what it steps is near a change of the latest pass, if it can tell."""
+    def share_changed(self, generations: int) -> float:
+        """About how much of what it steps would change in a pass so long, if it can tell."""
         return 1.0
 
     @property

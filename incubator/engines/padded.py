@@ -78,8 +78,8 @@ class PaddedDense(Engine):
         finally:
             self.generation = dense.generation
 
-    def share_changed(self) -> float:
-        return self._placement.dense.share_changed()
+    def share_changed(self, generations: int) -> float:
+        return self._placement.dense.share_changed(generations)
 
     def _renew_padding(self) -> None:
         """Cells seldom spread at the speed of light, so most of the padding may still be there."""

@@ -130,7 +130,8 @@ class Auto(Engine):
         self._stretch = _LEAST_STRETCH
         self._rate = 0.0  # The seconds a generation, in the stretch before.
         # The latest step that was timed: its end, its length, and its seconds with the readings.
-        self._timed_at, self._timed_generations, self._timed_seconds = pattern.generation, 1, 0.0
+        self._timed_at = self._loaded_at = pattern.generation
+        self._timed_generations, self._timed_seconds = 1, 0.0
         self._untimed_until = 0.0
         # The engine for a short job needs the least memory.
         first, leanest = first_engine(pattern, generations), first_engine(pattern, 0)
@@ -179,7 +180,7 @@ class Auto(Engine):
             if not self._hand_back():
                 raise
         if self._seconds >= self._stretch:
-            self._look(every)
+            self._look(every, MARGIN)
 
     def measure(self) -> tuple[int, Box]:
         return self._read(self._engine.measure)
@@ -199,23 +200,22 @@ class Auto(Engine):
     # Keeping the accounts.
 
     def _timed_step(self, stride: int) -> None:
-        """Step as far as the next look or comparison, at most."""
-        engine, now, is_look_due = self._engine, self.generation, self._seconds >= self._stretch
-        # After a pass of `MARGIN`, any engine shows what Tiles would find awake.
-        most = stride if self._leaps else MARGIN if is_look_due else self._longest_step
+        """Step, at most as far as the next comparison, and see to whatever is due."""
+        engine, now = self._engine, self.generation
+        most = stride if self._leaps else self._longest_step
         comparison = self._next_comparison(stride)
         self._timed(engine.step, int(min(stride, most, comparison - now)))
         if self._repeats and self.generation == comparison:
             self._repeats.compare(self._engine, self._taken, self._latest_rate)
         elif self._timed_seconds < _SHORT_STEP and not self._leaps:
             self._untimed_until = min(now + _STEPS_A_SAMPLE * self._timed_generations, comparison)
-        if is_look_due:
-            self._look(stride)
+        if self._seconds >= self._stretch:
+            self._look(stride, min(stride, MARGIN))
 
     @property
     def _longest_step(self) -> int:
-        """One that doubles the run's age, so that even a small job is looked at in good time."""
-        return ((self.generation - self._start.generation) // _WHOLE_PASSES + 1) * _WHOLE_PASSES
+        """One that doubles the engine's run, so that a poor choice is noticed in good time."""
+        return ((self.generation - self._loaded_at) // _WHOLE_PASSES + 1) * _WHOLE_PASSES
 
     def _next_comparison(self, stride: int) -> float:
         if not self._repeats:
@@ -266,7 +266,8 @@ class Auto(Engine):
 
     # Moving to a rival, and back.
 
-    def _look(self, stride: int) -> None:
+    def _look(self, stride: int, tiles_pass: int) -> None:
+        """`tiles_pass` is the length of the passes that Tiles would make."""
         if self._leaps or not self._generations or not Tiles.supports(self._start.rule):
             return
         earlier_rate, rate = self._rate, self._seconds / self._generations
@@ -285,7 +286,7 @@ class Auto(Engine):
         is_steady = 0 < _STEADY * earlier_rate <= rate
         may_leap = (is_steady or is_long) and stride * rate > _SECONDS_A_LEAP
         seconds = at_risk if is_long else min(at_risk, self._taken / 2)
-        for rival in self._rivals(seconds, may_leap):
+        for rival in self._rivals(seconds, may_leap, tiles_pass):
             if rival and self._taken >= self._not_before.get(rival.name, 0):
                 self._not_before[rival.name] = 2 * self._taken
                 most_bytes = math.inf if is_long else _MEMORY_AT_RISK * resident_bytes()
@@ -294,18 +295,18 @@ class Auto(Engine):
                     self._begin(trial)
                     return
 
-    def _rivals(self, seconds: float, may_leap: bool) -> list[type[Engine] | None]:
+    def _rivals(self, seconds: float, may_leap: bool, tiles_pass: int) -> list[type[Engine] | None]:
         """Those that may be faster, if the run can be moved in so many seconds."""
         if seconds < _SECONDS_TO_LOAD + self._engine.most_spans * _SECONDS_TO_MOVE_A_SPAN:
             return []
         may_leap = may_leap and has_a_choice(self._start)
-        return [self._by_activity(), engine_named("hashlife") if may_leap else None]
+        return [self._by_activity(tiles_pass), engine_named("hashlife") if may_leap else None]
 
-    def _by_activity(self) -> type[Engine] | None:
+    def _by_activity(self, tiles_pass: int) -> type[Engine] | None:
         engine, start, grid = self._engine, self._start, self._start.topology
         if not isinstance(engine, Tiles):
             may_sleep = not Tiles.why_unsupported(start)
-            return Tiles if may_sleep and engine.share_changed() < _CALM_SHARE else None
+            return Tiles if may_sleep and engine.share_changed(tiles_pass) < _CALM_SHARE else None
         if grid.is_finite:
             is_active = engine.cells_awake > _ACTIVE_SHARE * grid.width * grid.height
             return engine_named("dense") if is_active else None
@@ -343,7 +344,8 @@ class Auto(Engine):
     def _load(self, kind: type[Engine], pattern: Pattern) -> None:
         engine = kind(pattern, self._threads)
         self._begin(None)
-        self._timed_at, self._untimed_until = pattern.generation, 0
+        self._loaded_at = self._timed_at = pattern.generation
+        self._untimed_until = 0
         self._engine, self._leaps = engine, kind.name == "hashlife"
         if self._names[-1:] != [kind.name]:
             self._names.append(kind.name)

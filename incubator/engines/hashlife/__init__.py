@@ -46,6 +46,7 @@ _LEAST_ROOM = 2**14
 # and so can grow later without being copied.
 _AMPLE_ROOM = 2**20
 _FIRST_LEAP = 1024  # Each leap, however short, touches all of the pattern.
+_FIRST_HALVINGS = 4  # The first steps do less work, so that `auto` soon sees if they are in vain.
 _LEAST_SUMMARIES, _NODES_PER_SUMMARY = 2**10, 16
 _OVERHEAD = 1.25  # Memory for a store, with its summaries or a copy of the pattern.
 _KEPT_SHARE = 0.5  # How much of the store a collection leaves full.
@@ -74,7 +75,7 @@ class HashLife(Engine):
         self.generation, self._alternates = pattern.generation, rule_period(pattern).t == 2
         self._splits_streams = pattern.rule.has_apgcodes  # These are the rules of the proof.
         self._first = pattern.generation
-        self._longest = _FIRST_LEAP
+        self._longest, self._halvings = _FIRST_LEAP, _FIRST_HALVINGS
         self._leap: Leap | None = None
         self._share_done: float | None = None  # Of that leap, once it has been asked for.
         self._tags: dict[tuple[int, int], int] = {}  # By a leap's generations and parity.
@@ -97,8 +98,8 @@ class HashLife(Engine):
         # The leap is put back only if it pauses. After an interruption it starts again.
         leap, self._leap = self._leap, None
         if leap and leap.generations <= generations:
-            leap = leap._replace(store=self._store, root=int(self._root[0]))
-            outcome = self._crew.work_on(leap, is_long=True)
+            leap = leap._replace(store=self._store, root=int(self._root[0]), budget=self._budget)
+            outcome = self._crew.work_on(leap, is_long=not self._halvings)
         else:
             leap = self._begin(generations)
             outcome = self._crew.work_on(leap, is_long=False)
@@ -107,9 +108,13 @@ class HashLife(Engine):
             self._root[:], self._tree = (leap.result[0], leap.level - 1), None
             self.generation += leap.generations
             return
-        self._leap, self._share_done = leap, None
+        self._leap, self._share_done, self._halvings = leap, None, max(self._halvings - 1, 0)
         if outcome == FULL:
             self._make_room()
+
+    @property
+    def _budget(self) -> int:
+        return WORK_PER_STEP // 2 >> self._halvings
 
     @property
     def underway(self) -> int:
@@ -176,7 +181,7 @@ class HashLife(Engine):
             length,
             parity,
             self._tag(length, parity),
-            WORK_PER_STEP // 2,
+            self._budget,
             highest_split(self.generation + length - self._first) if self._splits_streams else 0,
             np.zeros(1, np.int64),
         )
