@@ -70,6 +70,7 @@ JOBS = (
     ("1024² soup on the plane", 10**6, "--every 250000"),
     ("1024² soup on the plane", 10**12, ""),
     ("34 Life on the plane", 6000, ""),
+    ("34 Life on the plane", 15_000, ""),
     ("Star Wars on the plane", 1500, "--stats 1"),
     ("An ant on the plane", 10**6, ""),
     ("The acorn", 300_000, "--stats 1"),

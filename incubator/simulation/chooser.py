@@ -56,7 +56,8 @@ _SECONDS_A_LEAP = 5e-5  # HashLife cannot win if the job stops for results more 
 _SHARE_AT_RISK = 0.25  # All trials together may lose this share of the time that is left,
 _SPARE_SECONDS = 0.02  # and this, which is little beside the start of a process.
 _FIRST_STAKE = 0.3  # One trial may lose these seconds, and half of those taken so far.
-_MEMORY_AT_RISK = 1.5  # A rival that is behind may bring the process to this many times its size.
+_MEMORY_AT_RISK = 1.7  # A rival that is behind may bring the process to this many times its size.
+_BYTES_A_SPAN = 40  # In a bit-packed engine.
 _SECONDS_TO_LOAD = 0.01  # For any engine, with its code.
 _SECONDS_WORTH_COMPILING = 0.25  # A job with less to spare would rather not wait for the compiler.
 _SECONDS_TO_MOVE_A_SPAN = 1e-7  # From one engine to another, or out of a quadtree.
@@ -125,7 +126,7 @@ class Auto(Engine):
         self._taken = self._lost = 0.0  # The seconds of the whole run, and those lost on trials.
         self._not_before: dict[str, float] = {}  # By an engine's name, if it has had a trial.
         self._trial: _Trial | None = None
-        self._credit = 0.0
+        self._credit, self._other_bytes = 0.0, 0
         self._seconds, self._generations = 0.0, 0  # Of the stretch since the last look.
         self._stretch = _LEAST_STRETCH
         self._rate = 0.0  # The seconds a generation, in the stretch before.
@@ -289,7 +290,7 @@ class Auto(Engine):
         for rival in self._rivals(seconds, may_leap, tiles_pass):
             if rival and self._taken >= self._not_before.get(rival.name, 0):
                 self._not_before[rival.name] = 2 * self._taken
-                most_bytes = math.inf if is_long else _MEMORY_AT_RISK * resident_bytes()
+                most_bytes = math.inf if is_long else _MEMORY_AT_RISK * self._own_bytes()
                 trial = _Trial(type(self._engine), rate, stake, most_bytes)
                 if (seconds > _SECONDS_WORTH_COMPILING or rival.is_compiled()) and self._try(rival):
                     self._begin(trial)
@@ -301,6 +302,12 @@ class Auto(Engine):
             return []
         may_leap = may_leap and has_a_choice(self._start)
         return [self._by_activity(tiles_pass), engine_named("hashlife") if may_leap else None]
+
+    def _own_bytes(self) -> int:
+        """The size of the process, less whatever the allocator has kept of earlier trials."""
+        cells = self._engine.most_spans * _BYTES_A_SPAN
+        self._other_bytes = self._other_bytes or resident_bytes() - cells
+        return self._other_bytes + cells
 
     def _by_activity(self, tiles_pass: int) -> type[Engine] | None:
         engine, start, grid = self._engine, self._start, self._start.topology
