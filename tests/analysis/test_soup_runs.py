@@ -5,7 +5,8 @@ import pytest
 
 import incubator
 from incubator.analysis.joint_proofs import JointProof
-from incubator.engines.tall_tiles import HEIGHT
+from incubator.engines.tall_tiles import HEIGHT, TallTiles
+from incubator.engines.tile_table import CORE
 from incubator.simulation import soup_runs
 
 
@@ -23,3 +24,13 @@ def test_the_ash_is_the_pattern_at_its_age(rule, width, height):
             assert np.array_equal(ash.pattern.cells(), later.cells())
             compared += 1
     assert compared
+
+
+def test_a_pattern_that_fills_the_tiles_is_cut_off_and_spoils_no_later_run():
+    tiles = len(TallTiles.empty(1).occupied)
+    places = [(k % 100 * CORE, k // 100 * HEIGHT) for k in range(tiles)]
+    dots = incubator.Pattern.from_cells(places)
+    for pattern, is_cut_off in (dots, True), (incubator.named("r-pentomino"), False):
+        joint = JointProof(pattern, 1, pattern.bounds.y)
+        censuses = [ash.census() for ash, settled in joint.proofs(2000) if settled[0]]
+        assert [sum(each.values()) for each in censuses] == ([] if is_cut_off else [25])
