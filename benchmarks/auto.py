@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.harness import (
+    CORPUS,
     INCUBATE,
     TURING_MACHINE,
     PeerJob,
@@ -44,6 +45,7 @@ STARTS = {
     "An ant on the plane": ("-p langtons-ant", PLANE),
     "The acorn": ("-p acorn", PLANE),
     "A gun": ("-p gosper-glider-gun", PLANE),
+    "Gemini as RLE": (f"-i {CORPUS}/giants/gemini.mc", PLANE),
     "A Turing machine": (f"-i {TURING_MACHINE}", PLANE),
 }
 
@@ -83,6 +85,7 @@ JOBS = (
     ("A Turing machine", 100_000, ""),
     ("A Turing machine", 2**30, ""),
 )
+JOBS += (("Gemini as RLE", 512, ""),) if CORPUS else ()
 UNDER_LOAD = JOBS[1::4]
 
 LOOP = """

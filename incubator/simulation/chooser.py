@@ -12,6 +12,7 @@ the cells counts, since that costs more on some engines than on others.
 """
 
 import math
+from bisect import bisect_left
 from collections.abc import Callable
 from contextlib import suppress
 from time import thread_time
@@ -21,9 +22,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from incubator.cells import Cells, SpanList
-from incubator.cells.spans import SPAN
+from incubator.cells.spans import SPAN, X, Y
 from incubator.engines import Engine, engine_named
-from incubator.engines.tile_table import MARGIN
+from incubator.engines.tile_table import CORE, MARGIN
 from incubator.engines.tiles import Tiles
 from incubator.errors import LimitError
 from incubator.geometry import Box
@@ -40,6 +41,9 @@ _CALM_SHARE = 0.4  # Tiles spends 2.5 times as much on a cell, so it wins with l
 _ACTIVE_SHARE = 1.5 * _CALM_SHARE  # Higher, so that a pattern near the line is not moved often.
 _LONG_JOB = 200  # Fewer generations would not repay moving the cells to a dense grid.
 _LARGE_AREA = 2048 * 2048  # A smaller pattern may calm down before the first look.
+
+# Tiles or HashLife, for a start. Ash has about 20 spans in a tile, and Gemini 3.
+_MANY_SPANS, _THIN, _SAMPLED_BANDS = 50_000, 16, 16
 
 # Reading the clock costs as much as a small step, so only a sample of those is timed.
 _SHORT_STEP, _STEPS_A_SAMPLE = 1e-4, 31
@@ -61,7 +65,7 @@ _BYTES_A_SPAN = 40  # In a bit-packed engine.
 _SECONDS_TO_LOAD = 0.01  # For any engine, with its code.
 _SECONDS_WORTH_COMPILING = 0.25  # A job with less to spare would rather not wait for the compiler.
 _SECONDS_TO_MOVE_A_SPAN = 1e-7  # From one engine to another, or out of a quadtree.
-_SECONDS_TO_STEP_A_SPAN = 1e-8  # A guess, for a quadtree that Tiles has not yet run.
+_SECONDS_TO_STEP_A_SPAN = 1e-8  # A guess, for a pattern that Tiles has not yet run.
 
 
 def has_a_choice(pattern: Pattern) -> bool:
@@ -80,10 +84,21 @@ def first_engine(pattern: Pattern, generations: int) -> type[Engine]:
         return Tiles if is_sparse and not Tiles.why_unsupported(pattern) else engine_named("dense")
     if grid.has_edges:
         return Tiles
-    if not isinstance(cells, SpanList):  # A quadtree, which may be too vast for any other.
+    # A quadtree may be too vast for any other engine.
+    if not isinstance(cells, SpanList) or _is_large_and_thin(cells):
         return engine_named("hashlife")
     is_large = generations >= _LONG_JOB and box.width * box.height >= _LARGE_AREA
     return (_padded_if_active(pattern, box, covered) if is_large else None) or Tiles
+
+
+def _is_large_and_thin(cells: SpanList) -> bool:
+    """Whether its tiles would be nearly empty, as a great machine's are. A sample is counted."""
+    if len(spans := cells.spans) < _MANY_SPANS:
+        return False
+    tops = spans[:: len(spans) // _SAMPLED_BANDS, Y]
+    ends = [(bisect_left(spans[:, Y], top), bisect_left(spans[:, Y], top + CORE)) for top in tops]
+    tiles = sum(len(set((spans[first:end, X] // CORE).tolist())) for first, end in ends)
+    return sum(end - first for first, end in ends) < _THIN * tiles
 
 
 def _padded_if_active(pattern: Pattern, box: Box, active_cells: int) -> type[Engine] | None:

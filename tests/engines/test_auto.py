@@ -31,6 +31,15 @@ def test_a_short_run_takes_one_engine(topology, engine):
     assert finished(advance(named("glider"), 0, topology=topology), 10).engines_used == engine
 
 
+@pytest.mark.parametrize(("pitch", "engine"), [(6, "tiles"), (100, "hashlife")])
+def test_a_large_thin_pattern_starts_on_hashlife(pitch, engine):
+    places = np.indices((1000, 20, 1)).reshape(3, -1).T * [100, pitch, 0]
+    start = Pattern.from_cells((places[:, None] + named("glider").cells()).reshape(-1, 3))
+    run = finished(start, 4)
+    assert run.engines_used.startswith(engine)
+    assert run.pattern().same_cells(start.shift(1, 1))
+
+
 @pytest.mark.parametrize("rule", ["B34/S34", "B013/S24"])
 def test_chaos_goes_back_to_tiles_and_the_cells_never_show_it(monkeypatch, rule):
     """HashLife's steps do little."""
