@@ -22,6 +22,11 @@ JOBS = {
         "Real files": "Nearly 1,200 real files for 1,000 generations, file to file",
         "A glider": "One glider for 100, file to file",
     },
+    "hashlife": {
+        "Gemini to 2^10": "Gemini to 2^10, file to file",
+        "0hd Demonoid": "The 0hd Demonoid to 2^20, file to file",
+    },
+    "auto": {"A gun to 1,000,000 with": "`--every 1000 --stats` for a gun to 10^6"},
     "families": {
         "tlife (isotropic), 500": "An isotropic soup (tlife)",
         "Star Wars": "A Generations soup (Star Wars)",
@@ -41,7 +46,14 @@ JOBS = {
         "`--stats`": "`--stats` for 300,000 generations of the acorn",
         "`--many": "`--many` on 10,000 small soups, file to file",
     },
-    "many-worlds": {"50,000 tori of 32², 5": "`advance_batch` of 50,000 small tori for 5"},
+    "many-worlds": {
+        "50,000 tori of 32², 5": "`advance_batch` of 50,000 small tori for 5",
+        "GKL": "GKL on 100,000 rings of 149",
+    },
+    "chance": {
+        "Async": "Asynchronous Life on a 1024² torus",
+        "Glauber": "The Ising model on a 1024² torus",
+    },
     "analysis": {"`search` of": "`search` of 50,000 soups, whole process"},
 }
 

@@ -119,13 +119,13 @@ def write_array_of(name: str, across: int, down: int, pitch: int, path: str) -> 
 
 
 def against_lifelib(work: str, pattern: incubator.Pattern, generations: int) -> Row:
-    """Stepping time only. Each round starts with nothing remembered."""
+    """Stepping time only, on one thread. Each round starts with nothing remembered."""
     session = lifelib_session()
     incubator.write(pattern, "start.mc")
-    result = incubator.advance(pattern, generations, engine="hashlife")
-    ours, theirs = [], []
+    leap = partial(incubator.advance, pattern, generations, engine="hashlife", threads=1)
+    result, ours, theirs = leap(), [], []
     for _ in range(5):
-        ours.append(seconds(lambda: incubator.advance(pattern, generations, engine="hashlife")))
+        ours.append(seconds(leap))
         start, ends = session.lifetree(n_layers=1, memory=4000).load("start.mc"), []
         theirs.append(seconds(lambda start=start, ends=ends: ends.append(start[generations])))
     ends[0].save("theirs.mc")
