@@ -165,7 +165,7 @@ def rings(count: int, width: int, generations: int) -> Iterator[Row]:
         return incubator.advance_batch(worlds, generations, rule="GKL", threads=1)[:, 0]
 
     work = f"GKL on {count:,} rings of {width} for {generations} generations"
-    for packs, least, peer in ((False, 10, "NumPy"), (True, 1, "NumPy, 8 rings to a byte")):
+    for packs, least, peer in ((True, 1, "NumPy, 8 rings to a byte"), (False, 10, "NumPy")):
         theirs = partial(numpy_gkl, worlds[:, 0], generations, packs)
         if not np.array_equal(ours(), theirs()):
             sys.exit("the rings differ from NumPy's")

@@ -1,5 +1,6 @@
 """Each kind of job as a whole process, beside the latest release, with the same files made."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -91,9 +92,12 @@ def _same_files(ours: Path, theirs: Path) -> bool:
 
 
 def _same_content(ours: Path, theirs: Path) -> bool:
-    """A table may have new columns after those of the release, and a tree another order."""
+    """A table may have more columns or keys than the release's, and a tree another order."""
     if ours.suffix == ".mc":
         return incubator.read(ours) == incubator.read(theirs)
+    if ours.name == "stdout" and ours.read_bytes().startswith(b"{"):
+        new, old = ([*map(json.loads, path.read_bytes().splitlines())] for path in (ours, theirs))
+        return len(new) == len(old) and all(a | b == a for a, b in zip(new, old, strict=True))
     if ours.suffix != ".csv":
         return ours.read_bytes() == theirs.read_bytes()
     new, old = (path.read_bytes().splitlines() for path in (ours, theirs))

@@ -106,7 +106,7 @@ def _padded_if_active(pattern: Pattern, box: Box, active_cells: int) -> type[Eng
     from incubator.engines.padded import PaddedDense, padded  # A small job never needs it.
 
     area = padded(box).width * padded(box).height
-    is_filled = _SMALL_AREA <= area < active_cells / _ACTIVE_SHARE
+    is_filled = _SMALL_AREA <= area < min(active_cells, box.width * box.height) / _ACTIVE_SHARE
     return PaddedDense if is_filled and PaddedDense.suits(pattern.rule, box) else None
 
 
@@ -148,6 +148,7 @@ class Auto(Engine):
         # The latest step that was timed: its end, its length, and its seconds with the readings.
         self._timed_at = self._loaded_at = pattern.generation
         self._timed_generations, self._timed_seconds = 1, 0.0
+        self._stepping_rate = 0.0  # Its seconds a generation, without them.
         self._untimed_until = 0.0
         # The engine for a short job needs the least memory.
         first, leanest = first_engine(pattern, generations), first_engine(pattern, 0)
@@ -248,6 +249,7 @@ class Auto(Engine):
         seconds, made = thread_time() - began, engine.generation + engine.underway - before
         self._timed_at, self._timed_generations, self._timed_seconds = engine.generation, made, 0
         self._pay(seconds)
+        self._stepping_rate = seconds / made if made else self._stepping_rate
         self._generations += untimed + made
         if trial := self._trial:
             # The cap keeps old gains from hiding for long that the pattern has changed.
@@ -300,7 +302,7 @@ class Auto(Engine):
         # A pattern that is calming down needs less time than its present rate says. So HashLife
         # waits for a steady rate, and any move waits until staying has cost more than it would.
         is_steady = 0 < _STEADY * earlier_rate <= rate
-        may_leap = (is_steady or is_long) and stride * rate > _SECONDS_A_LEAP
+        may_leap = (is_steady or is_long) and stride * self._stepping_rate > _SECONDS_A_LEAP
         seconds = at_risk if is_long else min(at_risk, self._taken / 2)
         for rival in self._rivals(seconds, may_leap, tiles_pass):
             if rival and self._taken >= self._not_before.get(rival.name, 0):

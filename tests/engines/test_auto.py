@@ -113,6 +113,13 @@ def test_a_short_job_does_not_wait_for_a_rival_to_compile(monkeypatch, is_compil
     assert run.engines_used[: len("tiles, then hash")] == engines
 
 
+def test_a_long_row_is_not_taken_for_a_filled_box(monkeypatch):
+    tick(monkeypatch, 0.01)
+    run = finished(Pattern.from_array(oracle.random_grid(1, 9000, 1), "Rule30"), 2000)
+    assert run.engines_used.startswith("tiles")
+    assert "dense" not in run.engines_used
+
+
 def test_ash_goes_to_hashlife():
     run = finished(named("acorn"), 10**12)
     assert run.engines_used.endswith("hashlife")
