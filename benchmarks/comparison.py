@@ -94,7 +94,7 @@ def _draw(lines: list[list[str]]) -> None:
         bars = axes.barh(places, lengths, left=1, label=f"against {peer}", alpha=0.85)
         axes.bar_label(bars, [f"{ratio}×" for ratio in ratios], padding=4)
     axes.set_yticks(range(len(ranked)), [cells[0].replace("`", "") for cells in ranked])
-    axes.set_xlim(min(float(ranked[0][-1]) / 4, 0.5), 4 * float(ranked[-1][-1]))
+    axes.set_xlim(min(float(ranked[0][-1]) / 7, 0.5), 4 * float(ranked[-1][-1]))
     axes.set_ylim(-0.7, len(ranked) - 0.3)
     axes.axvline(1, color="black", linewidth=0.8)
     axes.xaxis.set_major_formatter("{x:g}×")

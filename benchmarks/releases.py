@@ -91,12 +91,17 @@ def _same_files(ours: Path, theirs: Path) -> bool:
     )
 
 
+def _records(path: Path) -> list[dict[str, object]]:
+    text = path.read_text()
+    return [*map(json.loads, [text] if path.suffix == ".json" else text.splitlines())]
+
+
 def _same_content(ours: Path, theirs: Path) -> bool:
     """A table may have more columns or keys than the release's, and a tree another order."""
     if ours.suffix == ".mc":
         return incubator.read(ours) == incubator.read(theirs)
-    if ours.name == "stdout" and ours.read_bytes().startswith(b"{"):
-        new, old = ([*map(json.loads, path.read_bytes().splitlines())] for path in (ours, theirs))
+    if ours.read_bytes().startswith(b"{"):
+        new, old = map(_records, (ours, theirs))
         return len(new) == len(old) and all(a | b == a for a, b in zip(new, old, strict=True))
     if ours.suffix != ".csv":
         return ours.read_bytes() == theirs.read_bytes()
