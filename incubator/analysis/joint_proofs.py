@@ -11,7 +11,8 @@ from functools import lru_cache, partial
 import numpy as np
 from numpy.typing import NDArray
 
-from incubator.analysis.ash import FIRST, LEAST_TRACE_LENGTH, ONE, TRACE_GROWTH, Ash
+from incubator.analysis.ash import LEAST_TRACE_LENGTH, TRACE_GROWTH, Ash
+from incubator.analysis.encounters import FIRST, ONE
 from incubator.cells import SpanList
 from incubator.cells.span_list import from_array
 from incubator.cells.spans import Y

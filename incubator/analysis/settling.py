@@ -13,8 +13,9 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple, TypeAlias
 
-from incubator.analysis.ash import FIRST, LEAST_TRACE_LENGTH, TRACE_GROWTH, Ash
+from incubator.analysis.ash import LEAST_TRACE_LENGTH, TRACE_GROWTH, Ash
 from incubator.analysis.cycles import Trend, find_cycle, longest_period_found
+from incubator.analysis.encounters import FIRST
 from incubator.analysis.joint_proofs import JointProof, suits_a_joint_proof
 from incubator.geometry import Box
 from incubator.pattern import Pattern, with_cells
