@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from incubator.analysis.object_types import ObjectType
 from incubator.native import Array2D, Ints, Ints2D, driver
-from incubator.native.primitives import shift_down
+from incubator.native.primitives import OTHER_MIXER, shift_down
 
 ONE, OTHER, FIRST, LAST = range(4)  # An encounter: two objects, and the ages when they are near.
 ALWAYS = 2**62
@@ -22,7 +22,6 @@ _NO_TRAJECTORY = (0.0,) * 7
 _NEAR = 2.001  # Cells so many ranges apart have a neighbour in common. The excess is for rounding.
 _ROUNDING = 1e-15  # Bounds the relative error of a distance held as a float.
 _END = -1
-_MIXER = 0x5851F42D4C957F2D
 
 
 class _Trajectories(NamedTuple):
@@ -92,17 +91,25 @@ def _list_encounters(objects: _Trajectories, lanes: _Lanes, found: _Findings) ->
         found.joint[one] = 1 if objects.types[objects.type_ids[one], _PERIOD] else ALWAYS
     count = start = 0
     for end in range(1, total + 1):
-        if end < total and soup_ids[end] == soup_ids[start]:
-            continue
-        for velocity in range(len(lanes.velocities)):
-            is_filed = False
-            for one in range(start, end):
-                type_id = objects.type_ids[one]
-                if lanes.velocity_ids[type_id] == velocity and _outlasts_trace(objects, type_id):
-                    if not is_filed:
-                        _file(objects, lanes, start, end, velocity)
-                    is_filed, count = True, _visit(objects, lanes, start, end, one, found, count)
-        start = end
+        if end == total or soup_ids[end] != soup_ids[start]:
+            count, start = _list_in_soup(objects, lanes, start, end, found, count), end
+    return count
+
+
+def _list_in_soup(
+    objects: _Trajectories, lanes: _Lanes, start: int, end: int, found: _Findings, count: int
+) -> int:
+    """Give the new count. The soup is filed once for each velocity that outlasts the trace."""
+    for velocity in range(len(lanes.velocities)):
+        is_filed = False
+        for one in range(start, end):
+            type_id = objects.type_ids[one]
+            if lanes.velocity_ids[type_id] != velocity or not _outlasts_trace(objects, type_id):
+                continue
+            if not is_filed:
+                _file(objects, lanes, start, end, velocity)
+                is_filed = True
+            count = _visit(objects, lanes, start, end, one, found, count)
     return count
 
 
@@ -138,7 +145,7 @@ def _lane(lanes: _Lanes, place: Ints, ours: int, theirs: int) -> tuple[int, int,
 
 
 def _key(velocity: int, lane: int, along: int) -> int:
-    return ((velocity * _MIXER + lane) * _MIXER + along) * _MIXER
+    return ((velocity * OTHER_MIXER + lane) * OTHER_MIXER + along) * OTHER_MIXER
 
 
 def _bucket(key: int, start: int, end: int) -> int:

@@ -24,7 +24,7 @@ from incubator.cells.touching import first_cells, flatten, last_up_to, root_of, 
 from incubator.geometry import Box
 from incubator.memory import require_memory
 from incubator.native import Array2D, Ints, Ints2D, driver
-from incubator.native.primitives import lowest_bit, shift_down
+from incubator.native.primitives import OTHER_MIXER, lowest_bit, shift_down
 from incubator.pattern import Pattern, with_cells
 from incubator.rules import Rule
 from incubator.rules.neighbourhood import CENTRE_BIT, PATCHES
@@ -373,7 +373,6 @@ def _unite_within(centres: _Generation, near: _Generation, reach: _Reach, parent
 # From groups of cells to objects, each of which is a place and one of a few distinct shapes.
 
 _END = -1
-_MIXER = 0x5851F42D4C957F2D
 _ROW_BYTES = 24
 
 
@@ -440,7 +439,8 @@ def _list_objects(
                 cells[cell, 1] - y,
                 cells[cell, 2],
             )
-            mixed = (mixed + rows[end, 0] + (rows[end, 1] << 20) + (rows[end, 2] << 40)) * _MIXER
+            mixed += rows[end, 0] + (rows[end, 1] << 20) + (rows[end, 2] << 40)
+            mixed *= OTHER_MIXER
             cell, end = nexts[cell], end + 1
         starts[shapes + 1] = end
         bucket = shift_down(mixed, 32) & len(buckets) - 1

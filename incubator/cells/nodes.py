@@ -25,6 +25,8 @@ from numpy.typing import NDArray
 
 from incubator.native import Array2D, Array3D, Ints, driver
 from incubator.native.primitives import (
+    MIXER,
+    OTHER_MIXER,
     address_of,
     fetch,
     load_quad,
@@ -43,7 +45,6 @@ MOST_NODES = 2**31 - 1
 _BYTES_PER_NODE = 40  # Its row, and up to two buckets.
 _FEW_NODES, _FIRST_SHARE = 2**16, 16
 _LOOK_AHEAD = 64
-_MIX = 0x2545F4914F6CDD1D  # An odd multiplier for hashing.
 
 
 class Store(NamedTuple):
@@ -175,8 +176,8 @@ def give_back(lease: Lease) -> None:
 
 
 def _node_bucket(store: Store, nw: int, ne: int, sw: int, se: int) -> int:
-    mixed = (nw + (ne << 32)) * _MIX + (sw + (se << 32)) * 0x5851F42D4C957F2D
-    return (mixed ^ mixed >> 29) * _MIX >> 32 & len(store.buckets) - 1
+    mixed = (nw + (ne << 32)) * MIXER + (sw + (se << 32)) * OTHER_MIXER
+    return (mixed ^ mixed >> 29) * MIXER >> 32 & len(store.buckets) - 1
 
 
 def _leaf_bucket(store: Store, place: int) -> int:
@@ -187,8 +188,8 @@ def _leaf_bucket(store: Store, place: int) -> int:
             word = 0
             for row in range(4):
                 word |= rows[first + row] << 16 * row
-            mixed = (mixed ^ mixed >> 29) * _MIX + word
-    return (mixed ^ mixed >> 29) * _MIX >> 32 & len(store.buckets) - 1
+            mixed = (mixed ^ mixed >> 29) * MIXER + word
+    return (mixed ^ mixed >> 29) * MIXER >> 32 & len(store.buckets) - 1
 
 
 def _add(

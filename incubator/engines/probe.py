@@ -16,6 +16,7 @@ from incubator.kernels import WIDEST_LANES, rule_data
 from incubator.kernels.rule_data import TableFamily, Tables
 from incubator.native import Ints, Ints2D, driver
 from incubator.native.primitives import (
+    OTHER_MIXER,
     address_of,
     call,
     count_ones,
@@ -36,7 +37,6 @@ _STRIPS, _ROWS = 21, 1208
 _X, _Y, _WIDTH, _HEIGHT, _POPULATION, _HASH, _FIELDS = range(7)  # What is noted of each age.
 _STEADY = 48  # A population is regular if it has one rise in each period for so many generations.
 _MOST_TREND_PERIOD, _MOST_GROWTH = 128, 256  # Past both of these, a pattern cannot be settled.
-_MIXER = 0x5851F42D4C957F2D
 
 
 class Bounds(NamedTuple):
@@ -193,7 +193,7 @@ def _earlier_age(workspace: _ProbeWorkspace, age: int, is_odd: int, limit: int) 
     for y in range(height):
         own, east = window[strip, top + y] & _CORE_BITS, window[strip + 1, top + y] & _CORE_BITS
         shapes[age, y] = row = own >> 1 + bit | east >> 1 << _CORE - bit
-        mixed = (mixed ^ shift_down(mixed, 29) ^ row) * _MIXER
+        mixed = (mixed ^ shift_down(mixed, 29) ^ row) * OTHER_MIXER
     # The low bits are exact. An empty pattern is the same whatever the background is.
     hashes[age] = mixed << 8 | height << 2 | (is_odd if height else 0) << 1 | 1
     matches = 0

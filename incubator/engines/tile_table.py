@@ -19,7 +19,7 @@ from incubator.cells.blocks import BLOCK
 from incubator.cells.spans import PLANES, X, Y, live_bits, low_bits, shifted
 from incubator.memory import require_memory
 from incubator.native import Array2D, Ints, Ints2D, Ints3D, driver
-from incubator.native.primitives import highest_bit
+from incubator.native.primitives import MIXER, OTHER_MIXER, highest_bit
 
 # A hash table of tiles by their place, with linear probing. Tile 0 marks an empty bucket. The wide
 # engine keeps its own tiles, which are of another shape, in the same kind of hash table.
@@ -32,8 +32,8 @@ def new_buckets(capacity: int) -> NDArray[np.int32]:
 def bucket_of(buckets: NDArray[np.int32], places: Ints, x: int, y: int) -> int:
     """The bucket that holds the tile at this place, or the empty one where it would go."""
     last = len(buckets) - 1
-    mixed = x * 0x2545F4914F6CDD1D + y * 0x5851F42D4C957F2D
-    bucket = (mixed ^ mixed >> 32) * 0x2545F4914F6CDD1D >> 32 & last
+    mixed = x * MIXER + y * OTHER_MIXER
+    bucket = (mixed ^ mixed >> 32) * MIXER >> 32 & last
     while True:
         tile = buckets[bucket]
         if tile == 0 or (places[tile, 0] == x and places[tile, 1] == y):

@@ -8,6 +8,7 @@ _COMPILED_ONLY = "this runs only inside a driver"
 
 
 QUAD, OCTET = 4, 8
+MIXER, OTHER_MIXER = 0x2545F4914F6CDD1D, 0x5851F42D4C957F2D  # Odd multipliers for hashing.
 
 
 class Vector(Protocol):

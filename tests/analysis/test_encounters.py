@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from incubator import Pattern, analyze, named, objects
@@ -31,7 +31,7 @@ def overlap(one, other, gap):
     return (first, last) if first <= last else None
 
 
-@settings(max_examples=20, suppress_health_check=list(HealthCheck))
+@settings(max_examples=20)
 @given(seeds, st.sampled_from([30, 300]), st.sampled_from([0, -(2**40), 2**59]))
 def test_lanes_miss_no_pair(each_way_to_compile, types, seed, side, offset):
     random, count = np.random.default_rng(seed), 60

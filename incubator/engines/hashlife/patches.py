@@ -18,14 +18,13 @@ from incubator.cells.nodes import LEAF_SIDE, LEAVES, NW, Store, keep_leaves
 from incubator.engines.column import Kernels, row_of
 from incubator.engines.hashlife.base_case import step_squares
 from incubator.native import Ints, Ints2D, Ints3D
-from incubator.native.primitives import address_of, prefetch
+from incubator.native.primitives import MIXER, address_of, prefetch
 
 COSTLY = 2000  # Below this `Kernels.cost`, the look-ups can take longer than they save.
 GENERATIONS, _HALF = 8, 4  # Those of a square's result, and of a patch's.
 _MEMO_BYTES, _WORDS_IN_A_LINE = 2**20, 8
 _BLOCK_SIDE, _BLOCKS_ACROSS, _MOST_PATCHES = 8, 4, 9
 _LEFT_HALVES = 0x00FF00FF00FF00FF
-_MIX = 0x2545F4914F6CDD1D
 
 
 class Patches(NamedTuple):
@@ -142,10 +141,10 @@ def _find_middles(
 def _row_for(memo: Ints, blocks: Ints, first: int) -> int:
     planes, mixed = blocks.shape[1], 0
     for plane in range(planes):
-        north = blocks[first, plane] * _MIX + blocks[first + 1, plane]
-        south = blocks[first + 4, plane] * _MIX + blocks[first + 5, plane]
-        mixed = (mixed ^ north ^ north >> 29) * _MIX + south
-        mixed = (mixed ^ mixed >> 29) * _MIX
+        north = blocks[first, plane] * MIXER + blocks[first + 1, plane]
+        south = blocks[first + 4, plane] * MIXER + blocks[first + 5, plane]
+        mixed = (mixed ^ north ^ north >> 29) * MIXER + south
+        mixed = (mixed ^ mixed >> 29) * MIXER
     return (mixed >> 32 & 2**32 - 1) * len(memo) >> 32
 
 

@@ -53,7 +53,7 @@ from incubator.engines.column import Kernels, row_of
 from incubator.engines.hashlife.base_case import BASE_LEVEL, BASE_SIDE, lay_out, step_squares
 from incubator.engines.hashlife.notes import UNKNOWN, recall_headings, remember_headings
 from incubator.native import Array2D, Ints, Ints2D
-from incubator.native.primitives import lowest_bit
+from incubator.native.primitives import MIXER, lowest_bit
 
 # Smaller squares seldom hold two streams. In larger ones a cut would take longer than a result of
 # streams that repeat together, and their parts are cut anyway.
@@ -77,7 +77,6 @@ _FAILED, _BY_QUARTERS = -1, -2  # In place of an edited node.
 _KIND, _NODE, _OTHER, _EDITED = range(4)  # A row of the memo.
 _NEXT_QUARTER, _QUARTERS = 0, 3  # A row of the stack of edits also has `_NODE` and `_OTHER`.
 _MEMO_ROWS = 2**15
-_MIX = 0x2545F4914F6CDD1D
 
 
 class Splitter(NamedTuple):
@@ -335,4 +334,4 @@ def _finished(store: Store, splitter: Splitter, kind: int, edit: Ints, level: in
 
 
 def _memo_row(kind: int, node: int, other: int) -> int:
-    return ((node << 32) + (other << 4) + kind) * _MIX >> 40 & _MEMO_ROWS - 1
+    return ((node << 32) + (other << 4) + kind) * MIXER >> 40 & _MEMO_ROWS - 1
